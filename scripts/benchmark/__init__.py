@@ -1,0 +1,1 @@
+"""The benchmark: Pantograph over HTTP beside libvips in-process."""

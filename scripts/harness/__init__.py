@@ -1,0 +1,1 @@
+"""What the benchmark and the load tests share: HTTP, wrk, metrics and made-up pictures."""

@@ -1,0 +1,1 @@
+"""Load tests for a running Pantograph: steady, overload and soak."""
