@@ -1,0 +1,61 @@
+// Helpers for every stage. The host puts its constants and descriptor structs (src/gpu/layout.rs) before this file.
+//
+// Three buffers of 32-bit words serve a batch: `params` (descriptors, tables, weights; written by the host),
+// `work` (scratch) and `results` (read back). Descriptors hold offsets into them, counted in words.
+
+// One row of work-groups for each picture of a batch; a group with nothing to do returns at once.
+#define LINE_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+// One work-item for each pixel.
+#define PIXEL_KERNEL kernel __attribute__((reqd_work_group_size(TILE_WIDTH, TILE_HEIGHT, 1))) void
+
+constant sampler_t EXACT = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+uint lane(void) { return get_local_id(0); }
+
+void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+int2 own_pixel(void) { return (int2)((int)get_global_id(0), (int)get_global_id(1)); }
+
+bool inside(int2 at, int2 size) { return at.x >= 0 && at.y >= 0 && at.x < size.x && at.y < size.y; }
+
+// The sum of `value` over the lanes before this one; `total` gets the sum over all. Every lane must call it.
+uint sum_before(uint value, local uint *scratch, uint *total) {
+    uint sum = value;
+    for (uint stride = 1; stride < GROUP; stride *= 2) {
+        scratch[lane()] = sum;
+        sync_group();
+        if (lane() >= stride) sum += scratch[lane() - stride];
+        sync_group();
+    }
+    scratch[lane()] = sum;
+    sync_group();
+    *total = scratch[GROUP - 1];
+    sync_group();
+    return sum - value;
+}
+
+// The sum of every `step`th word of `values`, `count` of them. Every lane must call it.
+uint sum_of(global const uint *values, uint count, uint step, local uint *scratch) {
+    uint part = 0, total;
+    for (uint i = lane(); i < count; i += GROUP) part += values[i * step];
+    sum_before(part, scratch, &total);
+    return total;
+}
+
+float3 to_srgb(float3 light) {
+    light = clamp(light, 0.0f, 1.0f);
+    float3 curved = 1.055f * native_powr(fmax(light, 0.003f), (float3)(1.0f / 2.4f)) - 0.055f;
+    return select(curved, 12.92f * light, light <= 0.0031308f);
+}
+
+float4 premultiplied(float4 pixel) { return (float4)(pixel.xyz * pixel.w, pixel.w); }
+
+// A pixel that rounds to transparent keeps no colour.
+float4 straight(float4 pixel) {
+    return pixel.w < 0.5f / 255.0f ? (float4)(0.0f) : (float4)(pixel.xyz / pixel.w, pixel.w);
+}
+
+// Rounds to the nearest level here, since OpenCL lets a device's own conversion be 0.6 of a level off.
+void write_levels(write_only image2d_t image, int2 at, float4 pixel) {
+    write_imagef(image, at, floor(clamp(pixel, 0.0f, 1.0f) * 255.0f + 0.5f) * (1.0f / 255.0f));
+}

@@ -1,0 +1,110 @@
+// Coefficients to samples. One work-item reads one block's AC symbols into local memory, transforms the block, and
+// averages it down to the size that the plane is decoded at. A work-group's blocks belong to one component.
+
+// The sum of a component's DC differences over all spans before this one.
+uint dc_before(global const Decode *picture, global const uint *work, uint span, uint component) {
+    return work[picture->group_dc + span / GROUP * 4 + component] + work[picture->span_dc + span * 4 + component];
+}
+
+short dc_of(global const Decode *picture, global const uint *work, uint block, uint2 record, uint component) {
+    uint segment = block / picture->segment_blocks;
+    uint segment_start = segment ? work[picture->segment_ends + segment - 1] : 0;
+    uint span = (record.x - (record.y & 31)) / SPAN_BITS;
+    return as_short((ushort)((record.y >> 16) + dc_before(picture, work, span, component) -
+                             dc_before(picture, work, segment_start / SPAN_BITS, component)));
+}
+
+// Coefficient k of this lane's block, in zigzag order, is at `coefficients[k * GROUP]`.
+void read_ac(global const uint *stream, uint at, local const ushort *fast, global const uint *tables,
+             global const LongCodes *long_codes, local short *coefficients) {
+    uint word = at / 32, high = stream[word], low = stream[word + 1];
+    for (uint zigzag = 1; zigzag < 64;) {
+        if (at / 32 != word) {
+            high = low;
+            low = stream[++word + 1];
+        }
+        uint bits = funnel(high, low, at), symbol = fast[bits >> (32 - FAST_BITS)];
+        if (!symbol) symbol = long_symbol(tables, long_codes, bits);
+        at += symbol_bits(symbol);
+        zigzag += zigzag_step(symbol);
+        if (zigzag <= 64) coefficients[(zigzag - 1) * GROUP] = symbol_value(symbol, bits);
+    }
+}
+
+// Stores `row`, averaged down to `width` samples.
+void store_row(global uchar *to, float8 row, uint width) {
+    float4 halves = 0.5f * (row.even + row.odd);
+    float2 quarters = 0.5f * (halves.even + halves.odd);
+    if (width == 8) *(global uchar8 *)to = convert_uchar8_sat_rte(row);
+    else if (width == 4) *(global uchar4 *)to = convert_uchar4_sat_rte(halves);
+    else if (width == 2) *(global uchar2 *)to = convert_uchar2_sat_rte(quarters);
+    else *to = convert_uchar_sat_rte(0.5f * (quarters.x + quarters.y));
+}
+
+void transform_block(local const short *coefficients, local const float *quantisers, global uchar *to, uint stride,
+                     uint width, uint height) {
+    float samples[8][8], line[8];
+#pragma unroll
+    for (uint x = 0; x < 8; x++) {
+#pragma unroll
+        for (uint y = 0; y < 8; y++) line[y] = coefficients[ZIGZAG_OF[8 * y + x] * GROUP] * quantisers[8 * y + x];
+        vstore8(inverse_8(vload8(0, line)), 0, line);
+#pragma unroll
+        for (uint y = 0; y < 8; y++) samples[y][x] = line[y];
+    }
+    // The transform is linear, so rows that will be averaged are added first and transformed once.
+    uint rows = 8 / height;
+    float share = 0.125f * height;
+    float8 sum = 0.0f;
+#pragma unroll
+    for (uint y = 0; y < 8; y++) {
+        sum += share * vload8(0, samples[y]);
+        if (((y + 1) & (rows - 1)) == 0) {
+            store_row(to, inverse_8(sum) + 128.0f, width);
+            to += stride;
+            sum = 0.0f;
+        }
+    }
+}
+
+LINE_KERNEL inverse_dct(global const uint *params, uint first, global uint *work, global uint *results) {
+    local short all_coefficients[64 * GROUP];
+    local uint fast[FAST_ENTRIES / 2];
+    local float quantisers[64];
+    global const Decode *picture = decode_of_group(params, first);
+    uint group = get_group_id(0);
+    if (group >= picture->planes[2].end_group || ((global const Report *)(results + picture->report))->faults) return;
+    uint component = (group >= picture->planes[0].end_group) + (group >= picture->planes[1].end_group);
+    global const Plane *plane = &picture->planes[component];
+    global const uint *tables = params + picture->tables;
+    work += picture->work;
+    for (uint i = lane(); i < FAST_ENTRIES / 2; i += GROUP) fast[i] = tables[plane->ac_table * FAST_ENTRIES / 2 + i];
+    if (lane() < 64) quantisers[lane()] = as_float(tables[plane->quantisers + lane()]);
+    sync_group();
+
+    uint index = (group - plane->first_group) * GROUP + lane(), x = index % plane->blocks_across;
+    uint y = index / plane->blocks_across;
+    if (y >= plane->blocks_down) return;
+    uint mcu = y / plane->v * picture->mcus_across + x / plane->h;
+    uint block = mcu * picture->slots + plane->first_slot + y % plane->v * plane->h + x % plane->h;
+    uint2 record = ((global const uint2 *)(work + picture->records))[block];
+    short dc = dc_of(picture, work, block, record, component);
+    uint stride = plane->blocks_across * plane->block_width;
+    global uchar *to = (global uchar *)(work + plane->samples) + y * plane->block_height * stride + x * plane->block_width;
+    if (plane->block_width * plane->block_height == 1) {
+        *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + 128.0f);
+        return;
+    }
+
+    local short *coefficients = all_coefficients + lane();
+    coefficients[0] = dc;
+#pragma unroll
+    for (uint k = 1; k < 64; k++) coefficients[k * GROUP] = 0;
+    read_ac(work + picture->stream, record.x, (local const ushort *)fast, tables, &picture->long_codes[plane->ac_table],
+            coefficients);
+#ifdef REPORT_COEFFICIENTS
+    global short *reported = (global short *)(results + picture->report + sizeof(Report) / 4) + 64 * block;
+    for (uint k = 0; k < 64 && picture->reports_coefficients; k++) reported[k] = coefficients[k * GROUP];
+#endif
+    transform_block(coefficients, quantisers, to, stride, plane->block_width, plane->block_height);
+}

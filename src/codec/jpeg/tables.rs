@@ -1,0 +1,75 @@
+//! Quantisation and Huffman tables.
+
+/// The zigzag position of each coefficient, by rows (T.81 figure A.6).
+pub const ZIGZAG_OF: [u8; 64] = {
+    let (mut table, mut next, mut diagonal) = ([0; 64], 0, 0);
+    while diagonal < 15 {
+        let mut step = 0;
+        while step <= diagonal {
+            let (row, column) = if diagonal % 2 == 1 { (step, diagonal - step) } else { (diagonal - step, step) };
+            if row < 8 && column < 8 {
+                table[8 * row + column] = next;
+                next += 1;
+            }
+            step += 1;
+        }
+        diagonal += 1;
+    }
+    table
+};
+
+/// T.81 tables K.1 and K.2, by rows.
+#[rustfmt::skip]
+const EXAMPLE_QUANTISERS: [[u8; 64]; 2] = [
+    [
+        16, 11, 10, 16,  24,  40,  51,  61,    12, 12, 14, 19,  26,  58,  60,  55,
+        14, 13, 16, 24,  40,  57,  69,  56,    14, 17, 22, 29,  51,  87,  80,  62,
+        18, 22, 37, 56,  68, 109, 103,  77,    24, 35, 55, 64,  81, 104, 113,  92,
+        49, 64, 78, 87, 103, 121, 120, 101,    72, 92, 95, 98, 112, 100, 103,  99,
+    ],
+    [
+        17, 18, 24, 47, 99, 99, 99, 99,    18, 21, 26, 66, 99, 99, 99, 99,
+        24, 26, 56, 99, 99, 99, 99, 99,    47, 66, 99, 99, 99, 99, 99, 99,
+        99, 99, 99, 99, 99, 99, 99, 99,    99, 99, 99, 99, 99, 99, 99, 99,
+        99, 99, 99, 99, 99, 99, 99, 99,    99, 99, 99, 99, 99, 99, 99, 99,
+    ],
+];
+
+/// The luma and chroma quantisers, by rows, that `quality` means in libjpeg.
+pub fn quantisers(quality: u8) -> [[u8; 64]; 2] {
+    let quality = u32::from(quality.clamp(1, 100));
+    let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };
+    EXAMPLE_QUANTISERS.map(|table| table.map(|base| ((u32::from(base) * percent + 50) / 100).clamp(1, 255) as u8))
+}
+
+/// A table as DHT states it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HuffmanTable {
+    /// How many codes have each length from 1 to 16.
+    pub counts: [u8; 16],
+    pub symbols: Vec<u8>,
+}
+
+impl HuffmanTable {
+    /// Reads one table from the front of `bytes`, and returns the rest too.
+    pub fn read(bytes: &[u8]) -> Option<(Self, &[u8])> {
+        let (counts, rest) = bytes.split_first_chunk::<16>()?;
+        let (symbols, rest) = rest.split_at_checked(counts.iter().map(|&count| usize::from(count)).sum())?;
+        (symbols.len() <= 256).then(|| (Self { counts: *counts, symbols: symbols.to_vec() }, rest))
+    }
+
+    /// Each symbol with its code's length, and the code in the top bits of sixteen.
+    pub fn codes(&self) -> impl Iterator<Item = (u8, u32, u32)> {
+        let lengths = (1..).zip(self.counts).flat_map(|(length, count)| std::iter::repeat_n(length, count.into()));
+        self.symbols.iter().zip(lengths).scan(0, |next, (&symbol, length)| {
+            let code = *next;
+            *next += 1 << (16 - length);
+            Some((symbol, length, code))
+        })
+    }
+
+    /// Whether the codes fit their lengths with the code of all ones left over, as the standard demands.
+    pub fn is_valid(&self) -> bool {
+        self.codes().all(|(_, length, code)| code + (1 << (16 - length)) < 1 << 16)
+    }
+}

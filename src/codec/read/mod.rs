@@ -1,0 +1,52 @@
+//! One decoder for each format. Each has a `probe`, which reads headers only, and a `decode`.
+
+mod bitmap;
+mod canvas;
+mod directory;
+mod gif;
+mod heif;
+mod jxl;
+mod png;
+mod svg;
+mod tiff;
+mod webp;
+
+pub use directory::Directory;
+pub use heif::has_libheif;
+pub use svg::{BASE_BYTES as SVG_BASE_BYTES, BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL};
+pub use svg::{helper as svg_helper, text as svg_text, use_own_helper as use_own_svg_helper};
+
+use super::{Decoding, FrameSink, Header, jpeg};
+use crate::model::{Format, Frame, Limits, Pixels, Result};
+
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+    match format {
+        Format::Jpeg => jpeg::probe(bytes, limits),
+        Format::Png => png::probe(bytes, limits),
+        Format::Webp => webp::probe(bytes),
+        Format::Gif => gif::probe(bytes, limits),
+        Format::Tiff => tiff::probe(bytes),
+        Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
+        Format::Jxl => jxl::probe(bytes, limits),
+        Format::Svg => svg::probe(bytes, limits),
+        Format::Heic | Format::Avif => heif::probe(bytes, format),
+    }
+}
+
+pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
+    match job.header.format {
+        Format::Jpeg => still(jpeg::decode(job)?, sink),
+        Format::Png => png::decode(job.bytes, sink),
+        Format::Webp => webp::decode(job, sink),
+        Format::Gif => gif::decode(job, sink),
+        Format::Tiff => still(tiff::decode(job)?, sink),
+        Format::Bmp | Format::Ico => bitmap::decode(job, sink),
+        Format::Jxl => jxl::decode(job, sink),
+        Format::Svg => still(svg::draw(job)?, sink),
+        Format::Heic | Format::Avif => heif::decode(job, sink),
+    }
+}
+
+fn still(pixels: Pixels, sink: FrameSink<'_>) -> Result<()> {
+    sink(Frame { pixels, delay_ms: 0 }).map(drop)
+}

@@ -1,0 +1,132 @@
+//! The helper process: measures or draws one SVG document. It opens no file but the system's fonts, and no URL.
+
+use std::io::{self, Read, Write};
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{self, fontdb, roxmltree};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::{Order, exit};
+use crate::model::{Error, ErrorKind, Result, round_half_up};
+
+const WATCH_EVERY: Duration = Duration::from_millis(10);
+/// The time limit counts processor time; on a busy host this many times as much may pass on the clock.
+const WALL_CLOCK_FACTOR: u32 = 6;
+const STACK_BYTES: usize = 64 << 20;
+
+/// Carries out the order, writes the answer and ends the process.
+pub fn run(order: &str) -> ! {
+    let order: Order = serde_json::from_str(order).unwrap_or_else(|_| std::process::exit(2));
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || finish(answer(&order)));
+        let (began, mut system, own) = (Instant::now(), System::new().ok(), sysinfo::Pid::from_u32(std::process::id()));
+        while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
+            std::thread::sleep(WATCH_EVERY);
+            let figures = ProcessRefreshKind::nothing().with_memory().with_cpu();
+            let process = system.as_mut().and_then(|system| {
+                let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, figures);
+                system.process(own)
+            });
+            let (memory, busy_ms) = process.map_or((0, 0), |it| (it.memory(), it.accumulated_cpu_time()));
+            let spent = Duration::from_millis(busy_ms).max(began.elapsed() / WALL_CLOCK_FACTOR);
+            if spent > order.time {
+                let limit = format!("{:?}", order.time);
+                finish(Err(Error::too_large(
+                    "The SVG's drawing time",
+                    format!("over {limit}"),
+                    limit,
+                    "limits.svg_time",
+                )));
+            }
+            if memory > order.memory {
+                let detail = format!(
+                    "The SVG needs more than the {} that a drawing of this size may use.",
+                    ByteSize(order.memory)
+                );
+                finish(Err(Error::new(ErrorKind::TooLarge, detail)));
+            }
+        }
+    });
+    std::process::exit(1)
+}
+
+/// Whichever thread gets here first holds the output until the process has ended.
+fn finish(answer: Result<Vec<u8>>) -> ! {
+    let mut out = io::stdout().lock();
+    let (code, bytes) = match answer {
+        Ok(bytes) => (0, bytes),
+        Err(error) if error.kind == ErrorKind::TooLarge => (exit::TOO_LARGE, error.detail.into_bytes()),
+        Err(error) => (exit::BROKEN, error.detail.into_bytes()),
+    };
+    std::process::exit(if out.write_all(&bytes).and_then(|()| out.flush()).is_ok() { code } else { 1 })
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::BrokenImage, cause.to_string().chars().take(200).collect::<String>())
+}
+
+fn answer(order: &Order) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(broken)?;
+    let text = super::text(&bytes, order.text_bytes as usize);
+    drop(bytes);
+    let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(&text, parsing).map_err(broken)?;
+    check(&document, order)?;
+
+    let fonts = usvg::FontdbResolver::new(system_fonts);
+    let mut resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    resolvers.image_href.resolve_string = Box::new(|_, _, _| None);
+    let options = usvg::Options { dpi: 96.0, max_depth: order.depth, ..Default::default() };
+    let tree = usvg::Tree::from_xmltree(&document, &options, &resolvers).map_err(|error| match error {
+        usvg::Error::ElementsLimitReached | usvg::Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => {
+            let limit = format!("{} deep and a million in all", order.depth);
+            Error::too_large("The SVG, with its references filled in,", "too deep or large", limit, "limits.svg_depth")
+        }
+        other => broken(other),
+    })?;
+    let own = [tree.size().width(), tree.size().height()].map(f64::from);
+    let Some((window, [width, height])) = order.draw else { return serde_json::to_vec(&own).map_err(broken) };
+
+    // The window is in pixels of the rounded size, onto which the whole document maps.
+    let zoom = [f64::from(width) / window[2], f64::from(height) / window[3]];
+    let [x, y] = [0, 1].map(|axis| (zoom[axis] * f64::from(round_half_up(own[axis])) / own[axis]) as f32);
+    let transform = Transform::from_row(x, 0.0, 0.0, y, (-window[0] * zoom[0]) as f32, (-window[1] * zoom[1]) as f32);
+    let mut pixmap = Pixmap::new(width, height).ok_or_else(|| broken("it cannot be drawn at this size"))?;
+    resvg::render(&tree, transform, &mut pixmap.as_mut());
+    Ok(pixmap.take_demultiplied())
+}
+
+fn check(document: &roxmltree::Document<'_>, order: &Order) -> Result<()> {
+    let (mut elements, mut filters) = (0, 0);
+    for element in document.descendants().filter(roxmltree::Node::is_element) {
+        elements += 1;
+        filters += u32::from(element.tag_name().name().starts_with("fe"));
+        let depth = element.ancestors().take(order.depth as usize + 2).count() as u32 - 1;
+        for (what, value, limit, setting) in [
+            ("The number of SVG elements", elements, order.elements, "limits.svg_elements"),
+            ("The number of SVG filter primitives", filters, order.filters, "limits.svg_filters"),
+            ("The SVG's nesting", depth, order.depth, "limits.svg_depth"),
+        ] {
+            if value > limit {
+                return Err(Error::too_large(what, format!("{value} or more"), limit, setting));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Text whose font is missing falls back to the serif family, so that must name a font that is there.
+fn system_fonts() -> fontdb::Database {
+    let mut fonts = fontdb::Database::new();
+    fonts.load_system_fonts();
+    if fonts.query(&fontdb::Query { families: &[fontdb::Family::Serif], ..Default::default() }).is_none() {
+        let names = fonts.faces().filter_map(|face| Some(face.families.first()?.0.clone()));
+        if let Some(name) = names.min_by_key(|name| (!name.ends_with("Sans"), name.clone())) {
+            fonts.set_serif_family(name);
+        }
+    }
+    fonts
+}

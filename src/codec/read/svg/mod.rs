@@ -1,0 +1,108 @@
+//! SVG. A few bytes of it can ask for any amount of work, and the renderer cannot be interrupted,
+//! so each file is read by a helper process that ends itself when it passes its time or memory.
+
+mod helper;
+
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use flate2::read::GzDecoder;
+pub use helper::run as helper;
+use serde::{Deserialize, Serialize};
+
+use crate::codec::{Decoding, Header};
+use crate::model::{Channels, Error, Format, Limits, Pixels, Result, Size, round_half_up};
+
+/// The memory that the helper may use for the document and fonts, and for layers and filters.
+pub const BASE_BYTES: u64 = 96 << 20;
+pub const BYTES_PER_PIXEL: u64 = 48;
+
+static HELPER: OnceLock<PathBuf> = OnceLock::new();
+
+/// Says that this process is the `pantograph` program. Otherwise the helper is looked for on the `PATH`.
+pub fn use_own_helper() {
+    // On Linux this name still works after the program's file is replaced.
+    let own = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
+    HELPER.get_or_init(|| own.unwrap_or_else(|_| "pantograph".into()));
+}
+
+/// The helper's one argument, as JSON. The document comes on its standard input.
+#[derive(Serialize, Deserialize)]
+struct Order {
+    /// The window (x, y, width, height) to draw, and at what size. Without it, the document is only measured.
+    draw: Option<([f64; 4], [u32; 2])>,
+    text_bytes: u64,
+    elements: u32,
+    depth: u32,
+    filters: u32,
+    time: Duration,
+    memory: u64,
+}
+
+/// The helper's exit codes. With any but 0, its output is the cause.
+mod exit {
+    pub const BROKEN: i32 = 10;
+    pub const TOO_LARGE: i32 = 11;
+}
+
+pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
+    let [width, height]: [f64; 2] = serde_json::from_slice(&ask(bytes, None, limits)?).map_err(Error::internal)?;
+    let size = Size::new(round_half_up(width), round_half_up(height));
+    Ok(Header { scratch_bytes: BASE_BYTES, ..Header::still(Format::Svg, size, true, 0) })
+}
+
+pub fn draw(job: Decoding<'_>) -> Result<Pixels> {
+    let (window, size) = (job.view.window, job.view.size);
+    let rgba = ask(
+        job.bytes,
+        Some(([window.x, window.y, window.width, window.height], [size.width, size.height])),
+        job.limits,
+    )?;
+    Ok(Pixels::new(size, Channels::Rgba, rgba))
+}
+
+fn ask(bytes: &[u8], draw: Option<([f64; 4], [u32; 2])>, limits: &Limits) -> Result<Vec<u8>> {
+    let area = draw.map_or(0, |(_, [width, height])| Size::new(width, height).area());
+    let order = Order {
+        draw,
+        text_bytes: limits.upload_bytes.as_u64(),
+        elements: limits.svg_elements,
+        depth: limits.svg_depth,
+        filters: limits.svg_filters,
+        time: limits.svg_time,
+        memory: BASE_BYTES + (BYTES_PER_PIXEL - 4) * area,
+    };
+    let mut child = Command::new(HELPER.get_or_init(|| "pantograph".into()))
+        .args(["svg-helper", &serde_json::to_string(&order).map_err(Error::internal)?])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .map_err(|error| Error::internal(format!("starting the SVG helper: {error}")))?;
+    // The helper reads all of its input before it writes. If it ends early, its status says why.
+    let _ = child.stdin.take().map(|mut input| input.write_all(bytes));
+    let output = child.wait_with_output().map_err(Error::internal)?;
+    let cause = || String::from_utf8_lossy(&output.stdout).into_owned();
+    match output.status.code() {
+        Some(0) => Ok(output.stdout),
+        Some(exit::BROKEN) => Err(Error::broken(cause())),
+        Some(exit::TOO_LARGE) => Err(Error::new(crate::model::ErrorKind::TooLarge, cause())),
+        _ => Err(Error::broken("the SVG renderer gave up").because(output.status)),
+    }
+}
+
+/// The text of up to `most` bytes of a file that may be gzipped, and may have a byte-order mark.
+pub fn text(bytes: &[u8], most: usize) -> String {
+    let mut unpacked = Vec::new();
+    let bytes = if bytes.starts_with(b"\x1F\x8B") {
+        // What a damaged stream yields is cut-off XML, and is reported as that.
+        let _ = GzDecoder::new(bytes).take(most as u64).read_to_end(&mut unpacked);
+        &unpacked
+    } else {
+        &bytes[..bytes.len().min(most)]
+    };
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

@@ -1,0 +1,149 @@
+//! WebP, still and animated, through libwebp.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::{mem, slice};
+
+use libwebp_sys::{self as sys, WebPMuxError};
+
+use super::animation::changed;
+use crate::codec::foreign::Foreign;
+use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Pixels, Rect, Result, Size};
+
+/// libwebp's effort, 0 to 6. Its default of 4 is the least that optimises rate against distortion in full.
+const STILL_METHOD: c_int = 4;
+const FRAME_METHOD: c_int = 2;
+const LOSSLESS_METHOD: c_int = 1;
+/// In lossless mode, "quality" is one more measure of effort.
+const LOSSLESS_EFFORT: f32 = 40.0;
+/// Browsers show a frame with a shorter delay, as many GIFs have, for 100 ms in either format, so delays are kept.
+const LONGEST_DELAY_MS: u32 = (1 << 24) - 1;
+const COPY: c_int = 1;
+
+pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+    let file = compress(pixels, Rect::whole(pixels.size), encoding, STILL_METHOD, cancel)?;
+    if exif.is_none() {
+        return Ok(file);
+    }
+    let mux = Mux::new()?;
+    // SAFETY: the mux is alive, and copies the data.
+    checked(unsafe { sys::WebPMuxSetImage(mux.0.get(), &data(&file), COPY) })?;
+    mux.assemble(exif)
+}
+
+pub struct Writer {
+    mux: Mux,
+    encoding: Encoding,
+    shown: Option<Pixels>,
+}
+
+impl Writer {
+    pub fn new(encoding: Encoding, size: Size, plays: u32) -> Result<Self> {
+        let mux = Mux::new()?;
+        let parameters = sys::WebPMuxAnimParams { bgcolor: 0, loop_count: plays.min(u16::MAX.into()) as c_int };
+        // SAFETY: the mux is alive.
+        unsafe {
+            checked(sys::WebPMuxSetCanvasSize(mux.0.get(), size.width as c_int, size.height as c_int))?;
+            checked(sys::WebPMuxSetAnimationParams(mux.0.get(), &parameters))?;
+        }
+        Ok(Self { mux, encoding, shown: None })
+    }
+
+    pub fn push(&mut self, frame: Frame, cancel: &Cancel) -> Result<()> {
+        let area = changed(self.shown.as_ref(), &frame.pixels);
+        let file = compress(&frame.pixels, area, self.encoding, FRAME_METHOD, cancel)?;
+        let info = sys::WebPMuxFrameInfo {
+            bitstream: data(&file),
+            x_offset: area.x as c_int,
+            y_offset: area.y as c_int,
+            duration: frame.delay_ms.min(LONGEST_DELAY_MS) as c_int,
+            id: sys::WebPChunkId::WEBP_CHUNK_ANMF,
+            dispose_method: sys::WebPMuxAnimDispose::WEBP_MUX_DISPOSE_NONE,
+            blend_method: sys::WebPMuxAnimBlend::WEBP_MUX_NO_BLEND,
+            pad: [0],
+        };
+        self.shown = Some(frame.pixels);
+        // SAFETY: the mux is alive, and copies the data.
+        checked(unsafe { sys::WebPMuxPushFrame(self.mux.0.get(), &info, COPY) })
+    }
+
+    pub fn finish(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+        self.mux.assemble(exif)
+    }
+}
+
+struct Mux(Foreign<sys::WebPMux>);
+
+impl Mux {
+    fn new() -> Result<Self> {
+        // SAFETY: the deleter is the mux's own.
+        unsafe { Foreign::new(sys::WebPMuxNew(), sys::WebPMuxDelete) }
+            .map(Self)
+            .ok_or_else(|| Error::internal("no WebP mux"))
+    }
+
+    fn assemble(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+        let mut file = data(&[]);
+        // SAFETY: the mux is alive and copies the block; on success `file` is memory of libwebp's, which we free.
+        unsafe {
+            if let Some(exif) = exif {
+                checked(sys::WebPMuxSetChunk(self.0.get(), c"EXIF".as_ptr(), &data(exif), COPY))?;
+            }
+            checked(sys::WebPMuxAssemble(self.0.get(), &mut file))?;
+            let bytes = slice::from_raw_parts(file.bytes, file.size).to_vec();
+            sys::WebPDataClear(&mut file);
+            Ok(bytes)
+        }
+    }
+}
+
+fn data(bytes: &[u8]) -> sys::WebPData {
+    sys::WebPData { bytes: bytes.as_ptr(), size: bytes.len() }
+}
+
+fn checked(status: WebPMuxError) -> Result<()> {
+    if status == WebPMuxError::WEBP_MUX_OK { Ok(()) } else { Err(Error::internal(format!("{status:?}"))) }
+}
+
+unsafe extern "C" fn go_on(_percent: c_int, picture: *const sys::WebPPicture) -> c_int {
+    // SAFETY: `compress` points the user data at a `Cancel` that outlives the encoding.
+    c_int::from(!unsafe { &*(*picture).user_data.cast::<Cancel>() }.is_cancelled())
+}
+
+fn compress(pixels: &Pixels, area: Rect, encoding: Encoding, method: c_int, cancel: &Cancel) -> Result<Vec<u8>> {
+    let mismatch = |()| Error::internal("libwebp's version does not match its bindings");
+    let (mut config, mut picture) =
+        (sys::WebPConfig::new().map_err(mismatch)?, sys::WebPPicture::new().map_err(mismatch)?);
+    (config.lossless, config.quality, config.method) = match encoding.quality() {
+        Some(quality) => (0, quality.into(), method),
+        None => (1, LOSSLESS_EFFORT, LOSSLESS_METHOD),
+    };
+    (picture.width, picture.height, picture.use_argb) =
+        (area.size.width as c_int, area.size.height as c_int, config.lossless);
+    let corner = &pixels.data[area.y as usize * pixels.stride() + area.x as usize * pixels.channels.count()..];
+    let import = if pixels.has_alpha() { sys::WebPPictureImportRGBA } else { sys::WebPPictureImportRGB };
+    // SAFETY: `area` lies within the pixels; the writer and `cancel` outlive the encoding; both objects are freed.
+    let file = unsafe {
+        let mut writer: sys::WebPMemoryWriter = mem::zeroed();
+        sys::WebPMemoryWriterInit(&mut writer);
+        picture.writer = Some(sys::WebPMemoryWrite);
+        picture.custom_ptr = (&raw mut writer).cast();
+        picture.progress_hook = Some(go_on);
+        picture.user_data = std::ptr::from_ref(cancel).cast_mut().cast();
+        let done = import(&mut picture, corner.as_ptr(), pixels.stride() as c_int) != 0
+            && sys::WebPEncode(&config, &mut picture) != 0;
+        let file = done.then(|| slice::from_raw_parts(writer.mem, writer.size).to_vec());
+        sys::WebPPictureFree(&mut picture);
+        sys::WebPMemoryWriterClear(&mut writer);
+        file
+    };
+    cancel.check()?;
+    file.ok_or_else(|| match picture.error_code {
+        sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION0_OVERFLOW
+        | sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION_OVERFLOW => Error::new(
+            ErrorKind::TooLarge,
+            "The result has more detail than a WebP file holds. Ask for fewer pixels or a lower quality.",
+        ),
+        other => Error::internal(format!("{other:?}")),
+    })
+}

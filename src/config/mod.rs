@@ -1,0 +1,226 @@
+//! Settings: the built-in defaults, then a file, then the environment, then flags.
+
+mod catalog;
+mod secrets;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::time::Duration;
+
+use axum::http::HeaderValue;
+use figment::providers::{Format as _, Serialized, Toml};
+use figment::value::{Dict, Map, Value};
+use figment::{Figment, Metadata, Profile, Provider};
+use serde::{Deserialize, Deserializer};
+
+use crate::dialect::Catalog;
+use crate::engine::{self, DeviceChoice, GpuSettings};
+use crate::model::{DEFAULT_SETTINGS, Limits, OutputFormat};
+use crate::server::Access;
+
+const PREFIX: &str = "PANTOGRAPH_";
+
+/// Why the server cannot start, in words for its operator.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartError(pub(crate) String);
+
+/// All settings. `config/default.toml` lists and describes them.
+pub struct Config {
+    pub(crate) sections: Sections,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Sections {
+    pub server: Server,
+    pub limits: Limits,
+    pub gpu: GpuSettings,
+    pub log: Log,
+    output: Output,
+    auth: secrets::Auth,
+    cors: Cors,
+    presets: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
+    watermarks: BTreeMap<String, catalog::WatermarkSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Server {
+    #[serde(deserialize_with = "address")]
+    pub listen: SocketAddr,
+    pub device: DeviceChoice,
+    pub connections: std::num::NonZeroUsize,
+    #[serde(with = "humantime_serde")]
+    pub header_timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub drain_delay: Duration,
+    #[serde(default, deserialize_with = "some_address")]
+    pub metrics_listen: Option<SocketAddr>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Log {
+    pub format: LogFormat,
+    pub level: LogLevel,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Output {
+    auto_formats: Vec<OutputFormat>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Cors {
+    origins: Vec<String>,
+}
+
+impl Config {
+    /// Reads the defaults, then `file`, then `PANTOGRAPH_<SECTION>__<KEY>` variables, then `overrides`,
+    /// which are pairs such as `("server.listen", "0.0.0.0:8080")`.
+    pub fn load(file: Option<&Path>, overrides: &[(&str, &str)]) -> Result<Self, StartError> {
+        let mut figment = Figment::from(Named("the built-in settings".into(), Toml::string(DEFAULT_SETTINGS)));
+        if let Some(path) = file {
+            figment = figment.merge(Named(path.display().to_string(), Toml::string(&read_text(path, "--config")?)));
+        }
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().into_owned())));
+        for (name, text) in variables {
+            if let Some(key) = name.strip_prefix(PREFIX).filter(|key| key.contains("__") && !text.trim().is_empty()) {
+                figment =
+                    with_text(figment, &key.to_lowercase().replace("__", "."), &text, format!("the variable {name}"));
+            }
+        }
+        for (key, text) in overrides {
+            figment = with_text(figment, key, text, "the command line".into());
+        }
+        // Figment reads numbers and booleans out of text, so a key of digits can stay text.
+        let sections = figment.extract_lossy().map_err(|error| {
+            let source = error.metadata.as_ref().map_or("the settings".into(), |metadata| metadata.name.clone());
+            let key = error.path.join(".");
+            // The message for a wrong type quotes the value, and a syntax error its line.
+            let is_secret = key.contains("key") || key.contains("salt");
+            let cause = match &error.kind {
+                figment::error::Kind::InvalidType(_, wanted) if is_secret => format!("expected {wanted}"),
+                kind => kind.to_string().lines().filter(|line| !line.contains(" |")).collect::<Vec<_>>().join(": "),
+            };
+            StartError(format!("{} in {source}: {cause}", if key.is_empty() { "A mistake" } else { &key }))
+        })?;
+        Ok(Self { sections })
+    }
+
+    /// Where the server listens.
+    pub(crate) fn listen(&self) -> SocketAddr {
+        self.sections.server.listen
+    }
+
+    /// A path and query with its signature, made with the first of `auth.signing_keys`.
+    pub(crate) fn sign(&self, path: &str) -> Result<String, StartError> {
+        let uri: axum::http::Uri =
+            path.parse().map_err(|_| StartError("The path must be percent-encoded, as a client sends it.".into()))?;
+        let target = uri
+            .path_and_query()
+            .map(|target| target.as_str())
+            .filter(|target| target.starts_with('/') && path.ends_with(target));
+        let target =
+            target.ok_or_else(|| StartError("Give a path that begins with /, such as /resize?width=800.".into()))?;
+        let signed = self.access()?.sign(target).ok_or_else(|| StartError("auth.signing_keys is empty.".into()))?;
+        Ok(format!("{}{signed}", &path[..path.len() - target.len()]))
+    }
+
+    /// Self-tests every OpenCL device, and says of each whether it is usable, or why not and what would mend it.
+    pub(crate) fn survey_devices(&self) -> String {
+        engine::survey_devices(&self.sections.gpu, &self.sections.limits)
+    }
+
+    pub(crate) fn access(&self) -> Result<Access, StartError> {
+        self.sections.auth.access()
+    }
+
+    pub(crate) fn catalog(&self) -> Result<Catalog, StartError> {
+        let Sections { presets, watermarks, output, limits, .. } = &self.sections;
+        catalog::load(presets, watermarks, &output.auto_formats, limits)
+    }
+
+    pub(crate) fn cors_origins(&self) -> Result<Vec<HeaderValue>, StartError> {
+        // Browsers send an origin in lower case, without a default port or a slash at its end.
+        let origin = |text: &String| {
+            let url = url::Url::parse(text.trim()).ok().filter(|url| url.has_host() && url.path().len() <= 1);
+            let origin = url
+                .map(|url| url.as_str().trim_end_matches('/').to_owned())
+                .or_else(|| (text == "*").then(|| text.clone()));
+            let refusal = || {
+                StartError(format!(
+                    "cors.origins: {text:?} is not an origin such as \"https://shop.example\", or \"*\"."
+                ))
+            };
+            origin.and_then(|origin| origin.try_into().ok()).ok_or_else(refusal)
+        };
+        self.sections.cors.origins.iter().map(origin).collect()
+    }
+}
+
+/// Sets a key from text. A list is written with commas, or as in TOML.
+fn with_text(figment: Figment, key: &str, text: &str, source: String) -> Figment {
+    let text = text.trim();
+    let is_list = matches!(figment.find_value(key), Ok(Value::Array(..)));
+    let value = match text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).or(is_list.then_some(text)) {
+        Some(items) => {
+            let items =
+                items.split(',').map(|item| item.trim().trim_matches(['"', '\''])).filter(|item| !item.is_empty());
+            Value::from(items.collect::<Vec<_>>())
+        }
+        None => Value::from(text),
+    };
+    figment.merge(Named(source, Serialized::default(key, value)))
+}
+
+/// A text file in UTF-8, or in whatever its byte-order mark says.
+fn read_text(path: &Path, setting: &str) -> Result<String, StartError> {
+    let bytes = std::fs::read(path).map_err(|error| StartError(format!("{setting}: {}: {error}", path.display())))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let first =
+        std::net::ToSocketAddrs::to_socket_addrs(text.trim()).ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or_else(|| serde::de::Error::custom(format!("{text:?} is not a host and port, such as 0.0.0.0:8080")))
+}
+
+fn some_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SocketAddr>, D::Error> {
+    address(deserializer).map(Some)
+}
+
+/// Gives settings the name by which errors refer to their source.
+struct Named<P>(String, P);
+
+impl<P: Provider> Provider for Named<P> {
+    fn metadata(&self) -> Metadata {
+        Metadata::named(self.0.clone())
+    }
+
+    fn data(&self) -> Result<Map<Profile, Dict>, figment::Error> {
+        self.1.data()
+    }
+}

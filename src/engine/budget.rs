@@ -1,0 +1,171 @@
+//! One memory budget for uploads, pictures and replies. Dropping a receipt pays it back.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use bytesize::ByteSize;
+use parking_lot::Mutex;
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+use tokio::sync::oneshot;
+
+use crate::model::{Error, Result};
+
+/// Half of what the host, or the container, allows.
+pub fn default_bytes() -> u64 {
+    const IF_UNKNOWN: u64 = 1 << 30;
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let Ok(mut system) = System::new_with_specifics(wanted) else { return IF_UNKNOWN };
+    let own = sysinfo::Pid::from_u32(std::process::id());
+    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
+    let groups = [system.cgroup_limits(), system.process(own).and_then(sysinfo::Process::cgroup_limits)];
+    groups.iter().flatten().map(|group| group.total_memory).fold(system.total_memory(), u64::min) / 2
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Uploads get at most half of the budget, so that those which have arrived can always be worked on.
+    Upload,
+    Work,
+}
+
+pub struct Budget {
+    total: u64,
+    wait: Duration,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    reserved: u64,
+    uploads: u64,
+    waiting: VecDeque<(Purpose, u64, oneshot::Sender<Receipt>)>,
+}
+
+impl Budget {
+    pub fn new(total: u64, wait: Duration) -> Arc<Self> {
+        Arc::new(Self { total, wait, ledger: Mutex::default() })
+    }
+
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+
+    pub fn reserved(&self) -> u64 {
+        self.ledger.lock().reserved
+    }
+
+    /// A receipt for nothing yet.
+    pub fn receipt(self: &Arc<Self>, purpose: Purpose) -> Receipt {
+        Receipt { budget: Arc::clone(self), purpose, bytes: 0 }
+    }
+
+    /// Refuses what would not fit even if nothing else were running.
+    pub fn check(&self, purpose: Purpose, bytes: u64) -> Result<()> {
+        let (what, most, setting) = match purpose {
+            Purpose::Upload => ("The file", self.total / 2, "limits.memory_bytes, half of which uploads may use"),
+            Purpose::Work => ("The memory that this job needs", self.total, "limits.memory_bytes"),
+        };
+        if bytes <= most { Ok(()) } else { Err(Error::too_large(what, ByteSize(bytes), ByteSize(most), setting)) }
+    }
+
+    fn book(&self, ledger: &mut Ledger, purpose: Purpose, bytes: u64) -> bool {
+        let uploads = ledger.uploads + if purpose == Purpose::Upload { bytes } else { 0 };
+        let fits = ledger.reserved + bytes <= self.total && uploads <= self.total / 2;
+        if fits {
+            (ledger.reserved, ledger.uploads) = (ledger.reserved + bytes, uploads);
+        }
+        fits
+    }
+
+    /// Serves the waiting in order, but lets a small request pass a large one that does not fit yet.
+    fn pay_back(self: &Arc<Self>, purpose: Purpose, bytes: u64) {
+        let mut granted = Vec::new();
+        let mut ledger = self.ledger.lock();
+        ledger.reserved -= bytes;
+        ledger.uploads -= if purpose == Purpose::Upload { bytes } else { 0 };
+        for (purpose, bytes, reply) in std::mem::take(&mut ledger.waiting) {
+            if reply.is_closed() {
+                continue;
+            }
+            if self.book(&mut ledger, purpose, bytes) {
+                granted.push((reply, Receipt { budget: Arc::clone(self), purpose, bytes }));
+            } else {
+                ledger.waiting.push_back((purpose, bytes, reply));
+            }
+        }
+        drop(ledger);
+        // A receipt that nobody takes pays itself back.
+        granted.into_iter().for_each(|(reply, receipt)| drop(reply.send(receipt)));
+    }
+}
+
+pub struct Receipt {
+    budget: Arc<Budget>,
+    purpose: Purpose,
+    bytes: u64,
+}
+
+impl Receipt {
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn check(&self, bytes: u64) -> Result<()> {
+        self.budget.check(self.purpose, bytes)
+    }
+
+    /// Whether some request is waiting for memory.
+    pub fn is_wanted(&self) -> bool {
+        self.budget.ledger.lock().waiting.iter().any(|(_, _, reply)| !reply.is_closed())
+    }
+
+    /// Makes this a receipt for at least `bytes`, after a short wait if need be.
+    pub async fn grow_to(&mut self, bytes: u64) -> Result<()> {
+        self.check(bytes)?;
+        let Some(more) = bytes.checked_sub(self.bytes).filter(|&more| more > 0) else { return Ok(()) };
+        let granted = {
+            let mut ledger = self.budget.ledger.lock();
+            if self.budget.book(&mut ledger, self.purpose, more) {
+                self.bytes = bytes;
+                return Ok(());
+            }
+            let (reply, granted) = oneshot::channel();
+            ledger.waiting.push_back((self.purpose, more, reply));
+            granted
+        };
+        let Ok(Ok(mut granted)) = tokio::time::timeout(self.budget.wait, granted).await else {
+            return Err(Error::overloaded("its memory is taken (setting limits.memory_bytes)"));
+        };
+        self.bytes += std::mem::take(&mut granted.bytes);
+        Ok(())
+    }
+
+    /// Moves the share that `data` takes onto the data itself, so that it is paid back when the last copy is dropped.
+    pub fn attach<T: AsRef<[u8]> + Send + 'static>(&mut self, data: T) -> Bytes {
+        struct Counted<T> {
+            data: T,
+            _receipt: Receipt,
+        }
+        impl<T: AsRef<[u8]>> AsRef<[u8]> for Counted<T> {
+            fn as_ref(&self) -> &[u8] {
+                self.data.as_ref()
+            }
+        }
+        let bytes = self.bytes.min(data.as_ref().len() as u64);
+        self.bytes -= bytes;
+        Bytes::from_owner(Counted {
+            data,
+            _receipt: Self { budget: Arc::clone(&self.budget), purpose: self.purpose, bytes },
+        })
+    }
+}
+
+impl Drop for Receipt {
+    fn drop(&mut self) {
+        if self.bytes > 0 {
+            self.budget.pay_back(self.purpose, self.bytes);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Gathers an upload or a download, under the limits of size, time and memory.
+//!
+//! A sender's share of the budget grows with what it has really sent, so announcing a large body reserves next to
+//! nothing. One that has sent much and then crawls is turned away as soon as someone else needs the memory.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt};
+use tokio::time::{Instant, timeout_at};
+
+use super::budget::Receipt;
+use crate::gpu::{HostBuffer, Pinned};
+use crate::model::{Error, ErrorKind, Limits, Result};
+
+const FIRST_SHARE: u64 = 16 << 10;
+/// A share is at most this many times what has arrived.
+const GROWTH: u64 = 8;
+/// While others wait for memory, a sender must fill this share of what it holds in each period.
+const PACE_PERIOD: Duration = Duration::from_millis(250);
+const LEAST_PACE: u64 = 64;
+
+/// A source file, whose memory is paid back when its last copy is dropped.
+#[derive(Clone)]
+pub struct File {
+    pub bytes: Bytes,
+}
+
+pub struct Intake<'a> {
+    limits: &'a Limits,
+    receipt: Receipt,
+    pinned: Pinned,
+    announced: Option<u64>,
+    received: u64,
+    began: Instant,
+    /// When the pace is next judged, and what had arrived when it last was.
+    pace: (Instant, u64),
+}
+
+impl<'a> Intake<'a> {
+    pub(super) async fn new(
+        limits: &'a Limits,
+        mut receipt: Receipt,
+        pinned: Pinned,
+        announced: Option<u64>,
+    ) -> Result<Self> {
+        limits.check_upload(announced.unwrap_or(0))?;
+        receipt.check(announced.unwrap_or(0))?;
+        receipt.grow_to(FIRST_SHARE.min(announced.unwrap_or(FIRST_SHARE))).await?;
+        let began = Instant::now();
+        Ok(Self { limits, receipt, pinned, announced, received: 0, began, pace: (began + PACE_PERIOD, 0) })
+    }
+
+    /// Reads a `body` that is the file.
+    pub async fn read(mut self, mut body: impl Stream<Item = Result<Bytes>> + Unpin) -> Result<File> {
+        let mut collector = self.collector();
+        while let Some(chunk) = self.next(&mut body).await? {
+            collector.push(&chunk);
+        }
+        Ok(self.finish(collector))
+    }
+
+    pub fn collector(&self) -> Collector {
+        Collector { buffer: self.pinned.with_capacity(0), pinned: self.pinned.clone(), room_to_take: self.announced }
+    }
+
+    pub fn finish(mut self, collector: Collector) -> File {
+        File { bytes: self.receipt.attach(collector.buffer) }
+    }
+
+    /// The next chunk of `body`, once it has been paid for.
+    pub async fn next(&mut self, body: &mut (impl Stream<Item = Result<Bytes>> + Unpin)) -> Result<Option<Bytes>> {
+        let (idle_until, too_late) =
+            (Instant::now() + self.limits.idle_timeout, self.began + self.limits.upload_timeout);
+        let chunk = loop {
+            let arrived = timeout_at(self.pace.0.min(idle_until), body.next()).await;
+            let now = Instant::now();
+            match arrived {
+                Ok(None) => return Ok(None),
+                _ if now >= too_late => return Err(stalled("took longer than limits.upload_timeout")),
+                Ok(Some(chunk)) => break chunk?,
+                Err(_) if now >= idle_until => return Err(stalled("paused for longer than limits.idle_timeout")),
+                Err(_) => self.judge_pace(now)?,
+            }
+        };
+        self.received += chunk.len() as u64;
+        self.limits.check_upload(self.received)?;
+        if self.received > self.receipt.bytes() {
+            let share =
+                self.announced.map_or(self.received + self.received / 4, |whole| whole.min(GROWTH * self.received));
+            self.receipt
+                .grow_to(if self.receipt.check(share).is_ok() { share.max(self.received) } else { self.received })
+                .await?;
+            // Time spent waiting for memory is not the sender's fault.
+            self.pace = (Instant::now() + PACE_PERIOD, self.received);
+        }
+        Ok(Some(chunk))
+    }
+
+    fn judge_pace(&mut self, now: Instant) -> Result<()> {
+        let (_, before) = std::mem::replace(&mut self.pace, (now + PACE_PERIOD, self.received));
+        if (self.received - before) * LEAST_PACE < self.receipt.bytes() && self.receipt.is_wanted() {
+            return Err(Error::overloaded("this file arrives slowly while others wait for memory"));
+        }
+        Ok(())
+    }
+}
+
+/// Holds the part of a body that is the file.
+pub struct Collector {
+    buffer: HostBuffer,
+    pinned: Pinned,
+    room_to_take: Option<u64>,
+}
+
+impl Collector {
+    /// Room for the whole file is only taken once the sender has shown that it sends.
+    pub fn push(&mut self, chunk: &[u8]) {
+        let filled = (self.buffer.len() + chunk.len()) as u64;
+        if let Some(whole) = self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole)) {
+            let beginning = std::mem::replace(&mut self.buffer, self.pinned.with_capacity(whole as usize));
+            self.buffer.extend_from_slice(&beginning);
+        }
+        self.buffer.extend_from_slice(chunk);
+    }
+}
+
+fn stalled(how: &str) -> Error {
+    Error::new(ErrorKind::UploadTimeout, format!("The transfer {how}."))
+}

@@ -1,0 +1,70 @@
+//! Bounded queues, one for each class of cost, so that cheap jobs never wait behind slow ones.
+//! Each CPU lane may use every core; when several are busy, the operating system shares the cores out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+
+use crate::model::{Error, Limits, Result};
+
+/// Jobs that only wait for a device cost a sleeping thread each. This many keep its batches full.
+const DEVICE_JOBS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Headers,
+    /// Jobs that a device decodes, resizes and encodes.
+    Device,
+    Light,
+    Medium,
+    Heavy,
+}
+
+pub struct Lanes {
+    queues: [Queue; 5],
+    admission_wait: Duration,
+    queue_timeout: Duration,
+}
+
+struct Queue {
+    places: Arc<Semaphore>,
+    all_places: usize,
+    turns: Arc<Semaphore>,
+}
+
+/// The right to run in a lane.
+pub struct Pass {
+    pub lane: Lane,
+    _permits: [OwnedSemaphorePermit; 2],
+}
+
+impl Lanes {
+    pub fn new(limits: &Limits) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // The spare turns keep the cores busy while a job waits for its device or hands over.
+        let busy = cores + cores.div_ceil(8);
+        let queues = [cores, DEVICE_JOBS, busy, busy, cores].map(|turns| {
+            let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
+            Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }
+        });
+        Self { queues, admission_wait: limits.admission_wait, queue_timeout: limits.queue_timeout }
+    }
+
+    pub async fn enter(&self, lane: Lane) -> Result<Pass> {
+        let queue = &self.queues[lane as usize];
+        let Ok(Ok(place)) = timeout(self.admission_wait, Arc::clone(&queue.places).acquire_owned()).await else {
+            return Err(Error::overloaded("its queue is full (setting limits.queue_jobs)"));
+        };
+        let Ok(Ok(turn)) = timeout(self.queue_timeout, Arc::clone(&queue.turns).acquire_owned()).await else {
+            return Err(Error::overloaded("the job's turn did not come in time (setting limits.queue_timeout)"));
+        };
+        Ok(Pass { lane, _permits: [place, turn] })
+    }
+
+    /// The jobs that are waiting or running.
+    pub fn depth(&self) -> usize {
+        self.queues.iter().map(|queue| queue.all_places - queue.places.available_permits()).sum()
+    }
+}

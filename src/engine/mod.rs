@@ -1,0 +1,126 @@
+//! Admits requests, queues them by cost, and runs each on a device or the CPU, whichever can.
+
+mod budget;
+mod cost;
+mod delivery;
+mod device;
+mod fleet;
+mod intake;
+mod lanes;
+mod order;
+mod pipeline;
+mod stage;
+#[cfg(test)]
+mod tests;
+mod ticket;
+mod worker;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use budget::{Budget, Purpose};
+use fleet::Fleet;
+pub use fleet::{DeviceChoice, DeviceStatus, GpuSettings, survey_devices};
+pub use intake::{File, Intake};
+use lanes::{Lane, Lanes};
+pub use order::{Info, Order, Outcome, Progress, Rendered, Route, Times};
+use pipeline::Prepared;
+use ticket::Ticket;
+
+use crate::codec;
+use crate::model::{Cancel, Error, ErrorKind, Format, Limits, Result};
+
+pub struct Engine {
+    limits: Limits,
+    budget: Arc<Budget>,
+    lanes: Lanes,
+    /// Set once the devices have been opened.
+    fleet: OnceLock<Fleet>,
+}
+
+impl Engine {
+    /// An engine that refuses work until [`Engine::start`] has returned.
+    pub fn new(limits: Limits) -> Arc<Self> {
+        let budget = Budget::new(
+            limits.memory_bytes.map_or_else(budget::default_bytes, |bytes| bytes.as_u64()),
+            limits.admission_wait,
+        );
+        Arc::new(Self { lanes: Lanes::new(&limits), limits, budget, fleet: OnceLock::new() })
+    }
+
+    /// Opens and tests the devices, which takes a while. Returns which of them serve, and why.
+    pub fn start(&self, choice: DeviceChoice, settings: &GpuSettings) -> Result<String, String> {
+        let (fleet, reason) = Fleet::open(choice, settings, &settings.for_devices(&self.limits, self.budget.total()))?;
+        self.fleet.get_or_init(|| fleet);
+        Ok(reason)
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.budget.total()
+    }
+
+    /// `None` while starting.
+    pub fn devices(&self) -> Option<Vec<DeviceStatus>> {
+        self.fleet.get().map(Fleet::statuses)
+    }
+
+    /// Whether a GPU was demanded and none is left, which only a new process is likely to mend.
+    pub fn has_lost_its_gpus(&self) -> bool {
+        self.fleet.get().is_some_and(Fleet::has_lost_its_gpus)
+    }
+
+    /// Brings the gauges up to date.
+    pub fn observe(&self) {
+        metrics::gauge!("pantograph_queue_depth").set(self.lanes.depth() as f64);
+        metrics::gauge!("pantograph_memory_reserved_bytes").set(self.budget.reserved() as f64);
+        metrics::gauge!("pantograph_memory_budget_bytes").set(self.budget.total() as f64);
+        self.fleet.get().into_iter().for_each(Fleet::observe);
+    }
+
+    /// Admits a file of the `announced` length, if that is known.
+    pub async fn intake(&self, announced: Option<u64>) -> Result<Intake<'_>> {
+        let fleet = self.fleet.get().ok_or_else(|| Error::overloaded("it is starting"))?;
+        Intake::new(&self.limits, self.budget.receipt(Purpose::Upload), fleet.pinned(), announced).await
+    }
+
+    /// Reads the file's header, plans the order and queues it. Dropping the future or the answer abandons the job.
+    pub async fn submit(self: &Arc<Self>, file: File, order: Order) -> Result<Progress> {
+        let (began, cancel) = (Instant::now(), Cancel::default());
+        let (guard, deadline) = (cancel.on_drop(), began + self.limits.processing_timeout);
+        let (sender, outcomes) = tokio::sync::mpsc::unbounded_channel();
+        let queued = async {
+            let prepared = self.prepare(file, order).await?;
+            let info = Info::new(&prepared.header, prepared.file.bytes.len());
+            if prepared.has_work() {
+                let pass = self.lanes.enter(prepared.lane).await?;
+                let (engine, ticket) = (Arc::clone(self), Ticket::new(self, pass, cancel));
+                tokio::task::spawn_blocking(move || {
+                    pipeline::run(&engine, &prepared, ticket, began.elapsed(), &sender)
+                });
+            }
+            Ok(Progress::new(info, outcomes, deadline, guard))
+        };
+        tokio::time::timeout_at(deadline.into(), queued).await.unwrap_or_else(|_| Err(overran()))
+    }
+
+    async fn prepare(self: &Arc<Self>, file: File, order: Order) -> Result<Prepared> {
+        let format = codec::sniff(&file.bytes)?;
+        let pass = self.lanes.enter(if format == Format::Svg { Lane::Medium } else { Lane::Headers }).await?;
+        let mut receipt = self.budget.receipt(Purpose::Work);
+        receipt.grow_to(codec::probe_bytes(format, file.bytes.len())).await?;
+        let engine = Arc::clone(self);
+        let prepare = move || {
+            let _held = (pass, receipt);
+            Prepared::new(&engine, file, format, order)
+        };
+        tokio::task::spawn_blocking(prepare).await.map_err(Error::internal)?
+    }
+}
+
+fn overran() -> Error {
+    Error::new(ErrorKind::Timeout, "Processing took longer than limits.processing_timeout allows. Ask for less.")
+}

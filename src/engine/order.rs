@@ -1,0 +1,144 @@
+//! What the engine is asked for, and what it answers.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use serde::Serialize;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::codec::Header;
+use crate::codec::placeholder::Placeholder;
+use crate::model::{CancelOnDrop, Error, Format, Options, OutputFormat, Result, Size};
+
+/// Results to make of one decode. They may differ in size and encoding, but share their turn, trim, crop and gravity.
+#[derive(Debug, Default)]
+pub struct Order {
+    pub results: Vec<Options>,
+    pub placeholder: bool,
+}
+
+/// What a file's headers say.
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct Info {
+    pub format: Format,
+    /// As displayed.
+    pub width: u32,
+    pub height: u32,
+    pub frames: u32,
+    pub has_alpha: bool,
+    /// As in EXIF, 1 to 8.
+    pub orientation: u8,
+    pub bytes: usize,
+}
+
+impl Info {
+    pub(super) fn new(header: &Header, bytes: usize) -> Self {
+        let Header { format, frames, has_alpha, orientation, size, .. } = *header;
+        let size = orientation.size(size);
+        Self {
+            format,
+            width: size.width,
+            height: size.height,
+            frames,
+            has_alpha,
+            orientation: orientation.to_exif(),
+            bytes,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Place {
+    Device,
+    Host,
+}
+
+/// Where each stage ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub decode: Place,
+    pub resize: Place,
+    pub encode: Place,
+}
+
+impl Route {
+    pub const DEVICE: Self = Self { decode: Place::Device, resize: Place::Device, encode: Place::Device };
+    pub const HOST: Self = Self { decode: Place::Host, resize: Place::Host, encode: Place::Host };
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "decode={}, resize={}, encode={}", self.decode, self.resize, self.encode)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    pub queue: Duration,
+    pub decode: Duration,
+    pub resize: Duration,
+    pub encode: Duration,
+}
+
+impl Times {
+    pub fn stages(&self) -> [(&'static str, Duration); 4] {
+        [("queue", self.queue), ("decode", self.decode), ("resize", self.resize), ("encode", self.encode)]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    pub bytes: Bytes,
+    pub size: Size,
+    pub format: OutputFormat,
+    pub route: Route,
+    pub times: Times,
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    Rendered(Rendered),
+    /// One result could not be encoded as asked. The others go on.
+    Refused {
+        size: Size,
+        format: OutputFormat,
+        error: Error,
+    },
+    Placeholder(Placeholder),
+}
+
+/// A queued job. Dropping this abandons it.
+pub struct Progress {
+    pub info: Info,
+    outcomes: UnboundedReceiver<Result<Outcome>>,
+    deadline: Instant,
+    _guard: CancelOnDrop,
+}
+
+impl Progress {
+    pub(super) fn new(
+        info: Info,
+        outcomes: UnboundedReceiver<Result<Outcome>>,
+        deadline: Instant,
+        guard: CancelOnDrop,
+    ) -> Self {
+        Self { info, outcomes, deadline, _guard: guard }
+    }
+
+    /// The next outcome, as soon as it is ready, or `None` after the last.
+    pub async fn next(&mut self) -> Result<Option<Outcome>> {
+        let next = tokio::time::timeout_at(self.deadline.into(), self.outcomes.recv()).await;
+        next.map_err(|_| super::overran())?.transpose()
+    }
+
+    /// The result of an order for one.
+    pub async fn single(mut self) -> Result<Rendered> {
+        match self.next().await? {
+            Some(Outcome::Rendered(rendered)) => Ok(rendered),
+            Some(Outcome::Refused { error, .. }) => Err(error),
+            Some(Outcome::Placeholder(_)) | None => Err(Error::internal("the job ended without a result")),
+        }
+    }
+}

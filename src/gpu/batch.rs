@@ -1,0 +1,242 @@
+//! One batch: lays its jobs out in a slot's buffers, enqueues every command at once, and sorts out the results.
+//! The host decides nothing in between, so a picture that fails costs its batch nothing.
+
+use std::sync::{Arc, Weak};
+
+use bytes::Bytes;
+
+use super::cl::{Result, Texel};
+use super::decode::span_groups;
+use super::job::{Declined, Done, Input, Job, Kept, Output, StageTimes};
+use super::kernels::Grid;
+use super::layout::{self, Decode, Encode, Filter, GROUP, Places, Report, words_of};
+use super::pool::Picture;
+use super::render::{PlacedFilters, Renderer, Shared};
+use super::slot::Slot;
+use crate::model::{Rect, Size};
+
+/// Pictures that jobs have left on the device, each for as long as its [`Kept`] lives.
+pub type KeptPictures = Vec<(Weak<(Size, bool)>, Picture)>;
+
+pub struct Batch {
+    jobs: Vec<Job>,
+    decodes: Vec<Decode>,
+    encodes: Vec<Encode>,
+    /// For each job, where its search for content answers, and what it leaves on the device.
+    extras: Vec<(u32, Option<Kept>)>,
+    /// The queue's position after decoding and after resizing.
+    marks: [usize; 2],
+}
+
+/// The descriptors of each kind stand in a row, so that a work-group finds its own by its index.
+struct Parameters {
+    words: Vec<u32>,
+    first_decode: u32,
+    first_encode: u32,
+    filters: PlacedFilters,
+    result_words: u64,
+}
+
+impl Batch {
+    pub fn start(jobs: Vec<Job>, shared: &Shared, slot: &mut Slot, kept: &mut KeptPictures) -> Result<Self> {
+        let mut batch = Self { jobs, decodes: Vec::new(), encodes: Vec::new(), extras: Vec::new(), marks: [0; 2] };
+        let parameters = batch.lay_out();
+        if !parameters.words.is_empty() {
+            let mut staged = shared.pinned.with_capacity(4 * parameters.words.len());
+            staged.extend_from_slice(bytemuck::cast_slice(&parameters.words));
+            slot.write_params(Bytes::from_owner(staged))?;
+        }
+        batch.enqueue_decoding(shared, slot, parameters.first_decode)?;
+        batch.marks[0] = slot.queue.position();
+        batch.enqueue_pictures(&mut Renderer { shared, slot, filters: &parameters.filters }, &parameters, kept)?;
+        batch.marks[1] = slot.queue.position();
+        batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
+        slot.read_results(shared.pinned.for_overwriting(4 * parameters.result_words.max(1) as usize))?;
+        slot.queue.flush()?;
+        Ok(batch)
+    }
+
+    fn lay_out(&mut self) -> Parameters {
+        let (mut words, mut filters) = (Vec::new(), PlacedFilters::new());
+        let (mut work, mut results) = (Places::default(), Places::default());
+        let mut append = |more: &[u32]| {
+            words.extend_from_slice(more);
+            (words.len() - more.len()) as u32
+        };
+        for job in &self.jobs {
+            if let Input::Jpeg(jpeg) = &job.input {
+                let (work, report) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
+                self.decodes.push(Decode { work, report, tables: append(&jpeg.tables), ..jpeg.descriptor });
+            }
+            self.extras.push((job.trim.map_or(0, |_| results.take(4)), None));
+            for rendition in &job.renditions {
+                for weights in rendition.filters().flat_map(|taps| [&taps.x, &taps.y]) {
+                    filters.entry(Arc::as_ptr(weights)).or_insert_with(|| Filter {
+                        first: weights.first,
+                        end: weights.end,
+                        taps: weights.taps,
+                        columns: weights.columns,
+                        starts: append(bytemuck::cast_slice(&weights.starts)),
+                        values: append(bytemuck::cast_slice(&weights.values)),
+                    });
+                }
+                if let Some(jpeg) = &rendition.jpeg {
+                    let (work, result) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
+                    self.encodes.push(Encode { work, result, ..jpeg.descriptor });
+                }
+            }
+        }
+        let (first_decode, first_encode) =
+            (append(bytemuck::cast_slice(&self.decodes)), append(bytemuck::cast_slice(&self.encodes)));
+        Parameters { words, first_decode, first_encode, filters, result_words: results.words }
+    }
+
+    fn enqueue_decoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
+        if self.decodes.is_empty() {
+            return Ok(());
+        }
+        let jpegs =
+            self.jobs.iter().filter_map(|job| if let Input::Jpeg(jpeg) = &job.input { Some(jpeg) } else { None });
+        for (jpeg, placed) in jpegs.zip(&self.decodes) {
+            slot.write_work(placed.work + placed.raw, &jpeg.scan)?;
+        }
+        let (Slot { queue, params, work, results, .. }, kernels) = (slot, &shared.kernels);
+        let grid = |groups: fn(&Decode) -> u32| {
+            Grid::lines(self.decodes.iter().map(groups).max().unwrap_or(1), self.decodes.len() as u32)
+        };
+        kernels.count_bytes(queue, grid(|picture| picture.chunks), params, first, work)?;
+        kernels.place_chunks(queue, grid(|_| 1), params, first, work, results)?;
+        kernels.unstuff(queue, grid(|picture| picture.chunks), params, first, work, results)?;
+        for launch in 0..layout::SETTLE_LAUNCHES {
+            kernels.settle(queue, grid(span_groups), params, first, work, results, launch)?;
+        }
+        kernels.locate(queue, grid(span_groups), params, first, work, results)?;
+        kernels.carry_dc(queue, grid(|_| 1), params, first, work, results)?;
+        kernels.inverse_dct(queue, grid(|picture| picture.planes[2].end_group), params, first, work, results)
+    }
+
+    fn enqueue_pictures(
+        &mut self,
+        renderer: &mut Renderer<'_>,
+        parameters: &Parameters,
+        kept: &mut KeptPictures,
+    ) -> Result<()> {
+        let (Shared { kernels, pinned, .. }, mut encodes) = (renderer.shared, self.encodes.iter());
+        let mut decode_at = (parameters.first_decode..).step_by(words_of::<Decode>() as usize);
+        let mut encode_at = (parameters.first_encode..).step_by(words_of::<Encode>() as usize);
+        for (job, (content_at, left_behind)) in self.jobs.iter().zip(&mut self.extras) {
+            renderer.slot.pool.make_room(job.footprint.image_bytes);
+            let mut source = match &job.input {
+                Input::Pixels(upload) => renderer.upload(upload)?,
+                Input::Kept(handle) => find_kept(kept, handle).expect("checked when the job was accepted").clone(),
+                Input::Jpeg(jpeg) => {
+                    let picture = renderer.blank(jpeg.size, Texel::Levels, false)?;
+                    let (Slot { queue, params, work, .. }, at) = (&mut *renderer.slot, decode_at.next().unwrap_or(0));
+                    kernels.to_rgb(queue, Grid::pixels(jpeg.size), params, at, work, &picture.image, jpeg.size)?;
+                    picture
+                }
+            };
+            if job.keep {
+                let handle = left_behind.insert(Kept(Arc::new(job.input.shape())));
+                kept.push((Arc::downgrade(&handle.0), source.clone()));
+            }
+            if let Some(threshold) = job.trim {
+                let (Slot { queue, results, .. }, grid) =
+                    (&mut *renderer.slot, Grid::lines(source.size.width.div_ceil(GROUP), 1));
+                queue.fill(results, *content_at as usize..*content_at as usize + 4, 0)?;
+                kernels.find_content(
+                    queue,
+                    grid,
+                    &source.image,
+                    results,
+                    *content_at,
+                    source.size,
+                    threshold.into(),
+                )?;
+            }
+            let mut halvings = 0;
+            for rendition in &job.renditions {
+                while halvings < rendition.halvings {
+                    (source, halvings) = (renderer.halve(&source)?, halvings + 1);
+                }
+                let picture = renderer.render(&source, rendition)?;
+                match rendition.jpeg.and_then(|_| encodes.next().zip(encode_at.next())) {
+                    Some((encode, at)) => {
+                        let (Slot { queue, params, work, .. }, grid) =
+                            (&mut *renderer.slot, Grid::lines((8 * encode.blocks).div_ceil(GROUP), 1));
+                        kernels.forward_dct(queue, grid, &picture.image, params, at, work)?;
+                    }
+                    None => {
+                        renderer.slot.read_image(&picture, pinned.for_overwriting(4 * picture.size.area() as usize))?
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn enqueue_encoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
+        let Some(groups) = self.encodes.iter().map(|picture| picture.blocks.div_ceil(GROUP)).max() else {
+            return Ok(());
+        };
+        let (Slot { queue, params, work, results, .. }, kernels) = (slot, &shared.kernels);
+        let [blocks, tables] =
+            [groups, layout::HUFFMAN_TABLES].map(|groups| Grid::lines(groups, self.encodes.len() as u32));
+        kernels.count_symbols(queue, blocks, params, first, work)?;
+        kernels.build_tables(queue, tables, params, first, work, results)?;
+        kernels.measure_blocks(queue, blocks, params, first, work, results)?;
+        kernels.pack_bits(queue, blocks, params, first, work, results)
+    }
+
+    /// Each job's outcome, once the slot's queue is done.
+    pub fn collect(self, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
+        let ([decoded, resized], end) = (self.marks, slot.queue.position());
+        let times = StageTimes {
+            decode: slot.queue.time(0..decoded),
+            resize: slot.queue.time(decoded..resized),
+            encode: slot.queue.time(resized..end),
+        };
+        let mut targets = slot.finish().into_iter();
+        let results = targets.next_back().unwrap_or_default();
+        let words = |at: u32, count: u64| results.slice(4 * at as usize..4 * (at as usize + count as usize));
+        let (mut decodes, mut encodes) = (self.decodes.iter(), self.encodes.iter());
+
+        let outcome = |(job, (content_at, kept)): (&Job, (u32, Option<Kept>))| {
+            let outputs: Vec<_> = (job.renditions.iter())
+                .map(|rendition| match rendition.jpeg.as_ref().and_then(|jpeg| Some((jpeg, encodes.next()?))) {
+                    Some((jpeg, placed)) => jpeg.collect(words(placed.result, jpeg.result_words())).map(Output::Jpeg),
+                    None => Ok(Output::Rgba(targets.next().unwrap_or_default())),
+                })
+                .collect();
+            // The outputs of a picture that failed are made of whatever the pool held, and go no further.
+            if let Some(placed) = matches!(job.input, Input::Jpeg(_)).then(|| decodes.next()).flatten() {
+                match bytemuck::pod_read_unaligned::<Report>(&words(placed.report, words_of::<Report>())).faults {
+                    0 => {}
+                    faults if faults & layout::FAULT_UNSETTLED != 0 => return Err(Declined::Unsettled),
+                    _ => return Err(Declined::Damaged),
+                }
+            }
+            let content = job
+                .trim
+                .and_then(|_| content(bytemuck::pod_read_unaligned(&words(content_at, 4)), job.input.shape().0));
+            Ok(Done {
+                outputs: outputs.into_iter().collect::<Result<_, _>>()?,
+                content,
+                kept,
+                times,
+                #[cfg(test)]
+                results: results.clone(),
+            })
+        };
+        self.jobs.iter().zip(self.extras).map(outcome).collect()
+    }
+}
+
+pub fn find_kept<'a>(kept: &'a KeptPictures, handle: &Kept) -> Option<&'a Picture> {
+    kept.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(&handle.0)).map(|(_, picture)| picture)
+}
+
+fn content([from_right, from_bottom, right, bottom]: [u32; 4], size: Size) -> Option<Rect> {
+    let (x, y) = (size.width - from_right, size.height - from_bottom);
+    (right > 0).then(|| Rect { x, y, size: Size::new(right - x, bottom - y) })
+}

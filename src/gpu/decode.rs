@@ -1,0 +1,205 @@
+//! Describes a baseline JPEG to the decoding kernels.
+
+use bytemuck::Zeroable;
+use bytes::Bytes;
+
+use super::huffman::{Lookup, as_words};
+use super::job::Declined;
+use super::layout::{
+    self, CHUNK_BYTES, Decode, FAST_BITS, GROUP, LongCodes, Places, Plane, Report, SPAN_BITS, Span, words_of,
+};
+use crate::codec::jpeg::{ColorModel, HuffmanTable, Structure};
+use crate::model::Size;
+
+/// T.81 allows no more blocks in an MCU.
+const MOST_SLOTS: u32 = 10;
+/// Kernels read a little past the last chunk and the stream's last word.
+const SLACK_WORDS: u64 = 8;
+
+/// A JPEG that the kernels can decode. Its descriptor lacks only its places in a batch.
+pub struct JpegInput {
+    /// From the first byte of entropy-coded data to the end of the file.
+    pub(super) scan: Bytes,
+    pub(super) descriptor: Decode,
+    pub(super) tables: Vec<u32>,
+    pub(super) work_words: u64,
+    pub(super) size: Size,
+}
+
+impl JpegInput {
+    /// Prepares to decode `file` at 1/`reduction` of its size.
+    pub fn new(file: &Bytes, jpeg: &Structure, reduction: u32) -> Result<Self, Declined> {
+        let in_order =
+            jpeg.first_scan.iter().map(|part| part.id).eq(jpeg.components.iter().map(|component| component.id));
+        if jpeg.progressive || jpeg.arithmetic || !in_order {
+            return Err(Declined::NotBaseline);
+        }
+        let scan = file.slice(jpeg.data_offset..);
+        let mut input = Self {
+            scan,
+            descriptor: Decode::zeroed(),
+            tables: Vec::new(),
+            work_words: 0,
+            size: jpeg.size.in_cells(reduction),
+        };
+        input.add_planes(jpeg, reduction).ok_or(Declined::UnusualJpeg)?;
+        input.add_huffman_tables(jpeg).ok_or(Declined::UnusualJpeg)?;
+        input.add_color(jpeg).ok_or(Declined::UnusualJpeg)?;
+        // A block takes two bits at the least, and bit positions must fit in 32 bits.
+        match input.scan.len() as u64 {
+            bytes if 4 * bytes < input.descriptor.blocks.into() => return Err(Declined::Damaged),
+            bytes if bytes >= 1 << 28 => return Err(Declined::TooLarge),
+            _ => input.place_scratch(),
+        }
+        Ok(input)
+    }
+
+    fn add_planes(&mut self, jpeg: &Structure, reduction: u32) -> Option<()> {
+        // A lone component has one block an MCU, whatever its sampling factors say.
+        let alone = jpeg.components.len() == 1;
+        let (most_h, most_v) = if alone { (1, 1) } else { jpeg.largest_factors() };
+        let mcus = Size::new(jpeg.size.width.div_ceil(8 * most_h), jpeg.size.height.div_ceil(8 * most_v));
+        let (picture, mut groups) = (&mut self.descriptor, 0);
+        for (index, component) in jpeg.components.iter().enumerate() {
+            let (h, v) = if alone { (1, 1) } else { (component.h, component.v) };
+            let ((block_width, stretch_x), (block_height, stretch_y)) =
+                (block_side(most_h, h, reduction)?, block_side(most_v, v, reduction)?);
+            let first_group = groups;
+            groups += (mcus.width * h * mcus.height * v).div_ceil(GROUP);
+            *picture.planes.get_mut(index)? = Plane {
+                h,
+                v,
+                first_slot: picture.slots,
+                blocks_across: mcus.width * h,
+                blocks_down: mcus.height * v,
+                block_width,
+                block_height,
+                width: self.size.width.div_ceil(stretch_x),
+                height: self.size.height.div_ceil(stretch_y),
+                stretch_x,
+                stretch_y,
+                first_group,
+                end_group: groups,
+                ..Plane::zeroed()
+            };
+            picture.slots = Some(picture.slots + h * v).filter(|&slots| slots <= MOST_SLOTS)?;
+            (picture.slots - h * v..picture.slots)
+                .for_each(|slot| picture.component_of_slot |= (index as u32) << (2 * slot));
+        }
+        picture.planes[jpeg.components.len()..].iter_mut().for_each(|plane| plane.end_group = groups);
+        let mcu_count = mcus.width * mcus.height;
+        let interval = if jpeg.tables.restart_interval == 0 { mcu_count } else { jpeg.tables.restart_interval };
+        (picture.mcus_across, picture.blocks) = (mcus.width, mcu_count * picture.slots);
+        (picture.segments, picture.segment_blocks) = (mcu_count.div_ceil(interval), interval * picture.slots);
+        Some(())
+    }
+
+    fn add_huffman_tables(&mut self, jpeg: &Structure) -> Option<()> {
+        let picture = &mut self.descriptor;
+        // Tables are told apart by content: the stream says nothing of a slot whose tables are like its neighbour's.
+        let mut distinct: [Vec<&HuffmanTable>; 2] = Default::default();
+        let mut slots = Vec::new();
+        for (part, plane) in jpeg.first_scan.iter().zip(&mut picture.planes) {
+            let wanted = [jpeg.tables.dc.get(part.dc_table)?.as_ref()?, jpeg.tables.ac.get(part.ac_table)?.as_ref()?];
+            let pair = [0, 1].map(|class| {
+                distinct[class].iter().position(|&known| known == wanted[class]).unwrap_or_else(|| {
+                    distinct[class].push(wanted[class]);
+                    distinct[class].len() - 1
+                })
+            });
+            plane.ac_table = 2 + pair[1] as u32;
+            slots.extend(std::iter::repeat_n(pair, (plane.h * plane.v) as usize));
+        }
+        if distinct.iter().any(|tables| tables.len() > 2) {
+            return None;
+        }
+        let lookups = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(class, index): (usize, usize)| {
+            Lookup::new(distinct[class].get(index).unwrap_or(&distinct[class][0]), class == 1)
+        });
+        let lookups: Vec<Lookup> = lookups.into_iter().collect::<Option<_>>()?;
+        self.tables.reserve(4 << FAST_BITS);
+        self.tables.extend(lookups.iter().flat_map(|lookup| as_words(&lookup.fast)));
+        for (lookup, codes) in lookups.iter().zip(&mut picture.long_codes) {
+            *codes = LongCodes {
+                first: lookup.long_from,
+                count: lookup.long.len() as u32,
+                entries: self.tables.len() as u32,
+            };
+            self.tables.extend(as_words(&lookup.long));
+        }
+
+        let period = (1..=slots.len()).find(|&period| slots.chunks(period).all(|run| *run == slots[..period]))?;
+        picture.period = period as u32;
+        picture.table_of_slot = slots.iter().rev().fold(0, |bits, &[dc, ac]| bits << 2 | (ac << 1 | dc) as u32);
+        let flat = slots[..period]
+            .iter()
+            .map(|&[dc, ac]| Some(lookups[dc].bits_of_nothing? + lookups[2 + ac].bits_of_nothing?));
+        picture.flat_period =
+            flat.sum::<Option<u32>>().filter(|&bits| bits <= layout::LONGEST_FLAT_PERIOD).unwrap_or(0);
+        Some(())
+    }
+
+    fn add_color(&mut self, jpeg: &Structure) -> Option<()> {
+        self.descriptor.color_model = match jpeg.color_model {
+            ColorModel::Grey => layout::MODEL_GREY,
+            ColorModel::YCbCr => layout::MODEL_YCBCR,
+            ColorModel::Rgb => layout::MODEL_RGB,
+            ColorModel::Cmyk => return None,
+        };
+        for (component, plane) in jpeg.components.iter().zip(&mut self.descriptor.planes) {
+            plane.quantisers = self.tables.len() as u32;
+            self.tables
+                .extend((*jpeg.tables.quantisers.get(component.quantisers)?)?.map(|value| f32::from(value).to_bits()));
+        }
+        if let Some(conversion) = &jpeg.conversion {
+            let profile = conversion.matrix()?;
+            self.descriptor.profile = self.tables.len() as u32;
+            self.tables.extend(
+                profile.curves.as_flattened().iter().chain(profile.matrix.as_flattened()).map(|value| value.to_bits()),
+            );
+        }
+        Some(())
+    }
+
+    fn place_scratch(&mut self) {
+        let (picture, mut work) = (&mut self.descriptor, Places::default());
+        picture.raw_bytes = self.scan.len() as u32;
+        picture.chunks = picture.raw_bytes.div_ceil(CHUNK_BYTES);
+        let (chunks, groups) = (u64::from(picture.chunks), u64::from(span_groups(picture)));
+        let (stream_words, spans) = (chunks * u64::from(CHUNK_BYTES / 4) + SLACK_WORDS, groups * u64::from(GROUP));
+        picture.raw = work.take(stream_words);
+        picture.stream = work.take(stream_words);
+        picture.tallies = work.take(chunks);
+        picture.places = work.take(2 * chunks);
+        picture.segment_ends = work.take(picture.segments.into());
+        picture.spans = [(); 2].map(|()| work.take(spans * words_of::<Span>()));
+        picture.group_blocks = work.take(groups);
+        picture.span_dc = work.take(4 * spans);
+        picture.group_dc = work.take(4 * groups);
+        picture.records = work.take(2 * u64::from(picture.blocks));
+        for plane in &mut picture.planes {
+            let samples = Size::new(plane.blocks_across * plane.block_width, plane.blocks_down * plane.block_height);
+            plane.samples = work.take(samples.area().div_ceil(4));
+        }
+        self.work_words = work.words;
+    }
+
+    pub(super) fn result_words(&self) -> u64 {
+        words_of::<Report>() + u64::from(self.descriptor.reports_coefficients * self.descriptor.blocks) * 32
+    }
+}
+
+/// The work-groups that `settle` and `locate` need at the most.
+pub(super) fn span_groups(picture: &Decode) -> u32 {
+    picture.raw_bytes.div_ceil(GROUP * SPAN_BITS / 8)
+}
+
+/// The side that a component's blocks are reduced to, and the pixels that each sample then covers.
+/// A subsampled component is reduced less, as far as that spares stretching it.
+fn block_side(largest_factor: u32, factor: u32, reduction: u32) -> Option<(u32, u32)> {
+    let (mut side, mut stretch) = (8 / reduction, largest_factor / factor);
+    while side < 8 && stretch % 2 == 0 {
+        (side, stretch) = (2 * side, stretch / 2);
+    }
+    largest_factor.is_multiple_of(factor).then_some((side, stretch))
+}

@@ -1,0 +1,87 @@
+//! Describes a result to the encoding kernels, and makes a file of what they write.
+
+use bytemuck::Zeroable;
+use bytes::Bytes;
+
+use super::job::Declined;
+use super::layout::{Encode, Encoded, GROUP, HUFFMAN_TABLES, Places, words_of};
+use crate::codec::jpeg::{self, HuffmanTable};
+use crate::model::{Size, Subsampling};
+
+/// A block takes at most 1,665 bits, and bit positions must fit in 32 bits.
+const MOST_BLOCKS: u64 = u32::MAX as u64 / 1665;
+
+#[derive(Clone, Copy)]
+pub struct JpegOutput {
+    pub descriptor: Encode,
+    pub work_words: u64,
+    settings: (u8, Subsampling),
+}
+
+impl JpegOutput {
+    /// `None` if the picture is too large for the kernels.
+    pub fn new(size: Size, quality: u8, subsampling: Subsampling) -> Option<Self> {
+        let (mcu_side, slots) = if subsampling == Subsampling::Half { (16, 6) } else { (8, 3) };
+        let mcus = size.in_cells(mcu_side);
+        let blocks = Some(mcus.area() * slots).filter(|&blocks| blocks <= MOST_BLOCKS)?;
+        // The whole of this room is read back, so it is what noise needs at this quality and not the worst case.
+        let words_a_block = match quality {
+            ..=80 => 9,
+            81..=92 => 14,
+            _ => 24,
+        };
+        let (groups, mut work) = (blocks.div_ceil(GROUP.into()), Places::default());
+        let mut descriptor = Encode {
+            width: size.width,
+            height: size.height,
+            mcus_across: mcus.width,
+            slots: slots as u32,
+            blocks: blocks as u32,
+            capacity: blocks as u32 * words_a_block + 64,
+            coefficients: work.take(32 * blocks),
+            masks: work.take(2 * blocks),
+            counts: work.take(u64::from(HUFFMAN_TABLES) * 256),
+            codes: work.take(u64::from(HUFFMAN_TABLES) * 256),
+            offsets: work.take(groups * u64::from(GROUP)),
+            group_bits: work.take(groups),
+            ..Encode::zeroed()
+        };
+        let quantisers = jpeg::quantisers(quality);
+        descriptor.reciprocals = std::array::from_fn(|index| 1.0 / f32::from(quantisers.as_flattened()[index]));
+        Some(Self { descriptor, work_words: work.words, settings: (quality, subsampling) })
+    }
+
+    pub fn result_words(&self) -> u64 {
+        words_of::<Encoded>() + u64::from(self.descriptor.capacity)
+    }
+
+    /// Takes this picture's share of a batch's results.
+    pub fn collect(&self, result: Bytes) -> Result<EncodedJpeg, Declined> {
+        let bits = bytemuck::pod_read_unaligned::<u32>(&result[..4]);
+        if bits.div_ceil(32) > self.descriptor.capacity {
+            return Err(Declined::OutputOverflow);
+        }
+        Ok(EncodedJpeg {
+            result,
+            size: Size::new(self.descriptor.width, self.descriptor.height),
+            settings: self.settings,
+        })
+    }
+}
+
+/// A result's tables and bits, not yet a file.
+pub struct EncodedJpeg {
+    result: Bytes,
+    size: Size,
+    settings: (u8, Subsampling),
+}
+
+impl EncodedJpeg {
+    pub fn assemble(&self, exif: Option<&[u8]>) -> Vec<u8> {
+        let (head, stream) = self.result.split_at(size_of::<Encoded>());
+        let head: Encoded = bytemuck::pod_read_unaligned(head);
+        let listed = head.tables.chunks(head.tables.len() / HUFFMAN_TABLES as usize);
+        let tables: Vec<_> = listed.filter_map(HuffmanTable::read).map(|(table, _)| table).collect();
+        jpeg::assemble(self.size, self.settings, &tables, (stream, head.bits as usize), exif)
+    }
+}

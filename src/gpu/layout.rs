@@ -1,0 +1,255 @@
+//! The constants and structs that the host and the kernels share. Their OpenCL text is made from these definitions.
+
+use std::fmt::Write;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::codec::jpeg::ZIGZAG_OF;
+
+macro_rules! constants {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: u32 = $value;)*
+        const CONSTANTS: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+constants! {
+    /// Work-items in every work-group.
+    GROUP = 128;
+    TILE_WIDTH = 16;
+    TILE_HEIGHT = GROUP / TILE_WIDTH;
+    CHUNK_BYTES = 16 * GROUP;
+    SPAN_BITS = 1024;
+    /// Together these cap the work that a stream which never settles can cause.
+    SETTLE_LAUNCHES = 5;
+    SETTLE_ROUNDS = 32;
+    LONGEST_FLAT_PERIOD = 96;
+    HUFFMAN_TABLES = 4;
+    /// Codes up to this long are found with one look-up in local memory.
+    FAST_BITS = 10;
+    END_OF_BLOCK_STEP = 64;
+    /// Sixteen bits and an impossible step.
+    INVALID_SYMBOL = 16 | 127 << 9;
+    FAULT_DAMAGED = 1;
+    FAULT_UNSETTLED = 2;
+    MODEL_GREY = 0;
+    MODEL_YCBCR = 1;
+    MODEL_RGB = 2;
+}
+
+/// A type that OpenCL C lays out as Rust does.
+pub trait Shared: Pod {
+    fn declare(field: &str) -> String;
+}
+
+macro_rules! scalars {
+    ($($type:ty => $name:literal),*) => {
+        $(impl Shared for $type {
+            fn declare(field: &str) -> String {
+                format!("{} {field}", $name)
+            }
+        })*
+    };
+}
+
+scalars!(u8 => "uchar", u32 => "uint", f32 => "float");
+
+impl<T: Shared, const N: usize> Shared for [T; N]
+where
+    [T; N]: Pod,
+{
+    fn declare(field: &str) -> String {
+        T::declare(&format!("{field}[{N}]"))
+    }
+}
+
+macro_rules! structs {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {
+        $(
+            $(#[$doc])*
+            #[repr(C)]
+            #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+            pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
+
+            impl Shared for $name {
+                fn declare(field: &str) -> String {
+                    format!("{} {field}", stringify!($name))
+                }
+            }
+        )*
+
+        /// Each comes with a declaration that does not compile unless the two sides agree on its size.
+        fn declare_structs(out: &mut String) {
+            $(
+                let fields = [$(<$type>::declare(stringify!($field))),*].join("; ");
+                let (name, size) = (stringify!($name), size_of::<$name>());
+                let _ = writeln!(out, "typedef struct {{ {fields}; }} {name};");
+                let _ = writeln!(out, "typedef char {name}_has_the_hosts_size[sizeof({name}) == {size} ? 1 : -1];");
+            )*
+        }
+    };
+}
+
+structs! {
+    /// The second level of a Huffman table: `count` entries for the 16-bit windows from `first`.
+    struct LongCodes {
+        first: u32,
+        count: u32,
+        entries: u32,
+    }
+
+    /// One component of a JPEG being decoded.
+    struct Plane {
+        h: u32,
+        v: u32,
+        /// Where its blocks begin in an MCU.
+        first_slot: u32,
+        ac_table: u32,
+        quantisers: u32,
+        /// Padding blocks included.
+        blocks_across: u32,
+        blocks_down: u32,
+        /// The samples that each block is reduced to.
+        block_width: u32,
+        block_height: u32,
+        /// Real samples, and how many pixels of the picture each covers.
+        width: u32,
+        height: u32,
+        stretch_x: u32,
+        stretch_y: u32,
+        /// Its work-groups in `inverse_dct`.
+        first_group: u32,
+        end_group: u32,
+        samples: u32,
+    }
+
+    /// A JPEG being decoded. `work`, `tables` and `report` are its places in the three buffers;
+    /// the other offsets count from one of the first two.
+    struct Decode {
+        work: u32,
+        tables: u32,
+        report: u32,
+        raw_bytes: u32,
+        chunks: u32,
+        blocks: u32,
+        mcus_across: u32,
+        /// Blocks in an MCU, and how many of them pass before their Huffman tables repeat.
+        slots: u32,
+        period: u32,
+        table_of_slot: u32,
+        component_of_slot: u32,
+        /// The bits that `period` blocks without any detail take; 0 if flat areas cannot be leapt over.
+        flat_period: u32,
+        segments: u32,
+        segment_blocks: u32,
+        color_model: u32,
+        /// 0 if there is none.
+        profile: u32,
+        reports_coefficients: u32,
+        long_codes: [LongCodes; 4],
+        planes: [Plane; 3],
+        raw: u32,
+        tallies: u32,
+        places: u32,
+        stream: u32,
+        segment_ends: u32,
+        spans: [u32; 2],
+        group_blocks: u32,
+        span_dc: u32,
+        group_dc: u32,
+        records: u32,
+    }
+
+    /// What the kernels find out about a JPEG.
+    struct Report {
+        chunks: u32,
+        bits: u32,
+        faults: u32,
+    }
+
+    /// A stretch of `SPAN_BITS` of the stream.
+    struct Span {
+        entry: u32,
+        exit: u32,
+        blocks: u32,
+        /// How many flat spans of this work-group end with this one.
+        flat_run: u32,
+    }
+
+    /// A JPEG being encoded. `work` and `result` are its places in those buffers; other offsets count from `work`.
+    struct Encode {
+        work: u32,
+        result: u32,
+        width: u32,
+        height: u32,
+        mcus_across: u32,
+        slots: u32,
+        blocks: u32,
+        /// The words that there are for the stream.
+        capacity: u32,
+        coefficients: u32,
+        masks: u32,
+        counts: u32,
+        codes: u32,
+        offsets: u32,
+        group_bits: u32,
+        /// Of the luma and chroma quantisers, by rows.
+        reciprocals: [f32; 128],
+    }
+
+    /// What stands before an encoded stream: its length, and four tables of 16 counts and room for 256 symbols.
+    struct Encoded {
+        bits: u32,
+        tables: [u8; 1088],
+    }
+
+    /// One axis's `Weights`, with `starts` and `values` as offsets into the parameters.
+    struct Filter {
+        first: u32,
+        end: u32,
+        taps: u32,
+        columns: u32,
+        starts: u32,
+        values: u32,
+    }
+
+    /// How a filter's last pass writes its `width` by `height` pixels.
+    struct Finish {
+        width: u32,
+        height: u32,
+        alpha: u32,
+        linear: u32,
+        transpose: u32,
+        mirror_x: u32,
+        mirror_y: u32,
+    }
+}
+
+pub fn declarations() -> String {
+    let mut out = String::new();
+    for (name, value) in CONSTANTS {
+        let _ = writeln!(out, "#define {name} {value}");
+    }
+    let _ = writeln!(out, "constant uchar ZIGZAG_OF[64] = {{{}}};", ZIGZAG_OF.map(|at| at.to_string()).join(", "));
+    declare_structs(&mut out);
+    out
+}
+
+pub const fn words_of<T>() -> u64 {
+    size_of::<T>() as u64 / 4
+}
+
+/// Hands out places in a buffer. An offset that passes 32 bits is never used, since no buffer holds the total.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Places {
+    pub words: u64,
+}
+
+impl Places {
+    /// Every place is aligned for the widest vector that a kernel reads.
+    pub fn take(&mut self, words: u64) -> u32 {
+        let at = self.words;
+        self.words += words.next_multiple_of(4);
+        at as u32
+    }
+}

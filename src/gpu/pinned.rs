@@ -1,0 +1,181 @@
+//! Host memory that the device copies from and to at full speed, without the driver's help.
+//!
+//! Uploads are read from the socket straight into it, so a JPEG is copied once on its way to the device.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::memory::{self, Buffer, ClMem};
+use opencl3::types::CL_BLOCKING;
+use parking_lot::Mutex;
+
+use super::cl::{Checked, Context, Owned, Result};
+
+const GRAIN: usize = 4096;
+/// One lease takes at most this share of the whole, so that a few huge pictures cannot slow all the rest.
+const LARGEST_SHARE: usize = 8;
+
+/// A handle on one mapped buffer, which no kernel ever sees. The default has none and hands out ordinary memory.
+#[derive(Clone, Default)]
+pub struct Pinned(Option<Arc<Arena>>);
+
+struct Arena {
+    base: *mut u8,
+    length: usize,
+    /// The length of each free run, by its start.
+    free: Mutex<BTreeMap<usize, usize>>,
+    buffer: Owned<Buffer<u8>>,
+    queue: Owned<CommandQueue>,
+}
+
+// SAFETY: `base` is only used for runs that `free` has handed to a single owner.
+unsafe impl Send for Arena {}
+// SAFETY: as above.
+unsafe impl Sync for Arena {}
+
+impl Pinned {
+    pub(super) fn new(context: &Context, bytes: usize) -> Result<Self> {
+        let length = bytes / GRAIN * GRAIN;
+        if length == 0 {
+            return Ok(Self(None));
+        }
+        #[allow(deprecated)] // The newer call is missing from OpenCL 1.2 drivers.
+        let queue: Owned<_> = CommandQueue::create_default(context, 0).during("creating a queue")?.into();
+        let (flags, access) =
+            (memory::CL_MEM_READ_WRITE | memory::CL_MEM_ALLOC_HOST_PTR, memory::CL_MAP_READ | memory::CL_MAP_WRITE);
+        let mut base = ptr::null_mut();
+        // SAFETY: no host pointer is given, and the blocking map covers exactly the buffer.
+        let buffer = unsafe {
+            let buffer: Owned<Buffer<u8>> =
+                Buffer::create(context, flags, length, ptr::null_mut()).during("pinning memory")?.into();
+            drop(Owned::from(
+                queue
+                    .enqueue_map_buffer(&buffer, CL_BLOCKING, access, 0, length, &mut base, &[])
+                    .during("pinning memory")?,
+            ));
+            buffer
+        };
+        let free = Mutex::new(BTreeMap::from([(0, length)]));
+        Ok(Self(Some(Arc::new(Arena { base: base.cast(), length, free, buffer, queue }))))
+    }
+
+    /// An empty buffer with room for `capacity` bytes: pinned if there is room, and ordinary memory if not.
+    pub fn with_capacity(&self, capacity: usize) -> HostBuffer {
+        let lease = self.0.as_ref().and_then(|arena| {
+            let (start, capacity) = arena.take(capacity)?;
+            Some(Lease { arena: Arc::clone(arena), start, capacity, length: 0 })
+        });
+        HostBuffer(lease.map_or_else(|| Storage::Heap(Vec::with_capacity(capacity)), Storage::Pinned))
+    }
+
+    /// A buffer of `length` bytes for the caller to overwrite in full: it may hold another request's data.
+    pub(super) fn for_overwriting(&self, length: usize) -> HostBuffer {
+        let mut buffer = self.with_capacity(length);
+        match &mut buffer.0 {
+            Storage::Pinned(lease) => lease.length = length,
+            Storage::Heap(bytes) => *bytes = vec![0; length],
+        }
+        buffer
+    }
+}
+
+impl Arena {
+    /// Takes from the lowest address, which is the likeliest to be in the processor's cache.
+    fn take(&self, bytes: usize) -> Option<(usize, usize)> {
+        if bytes == 0 || bytes > self.length / LARGEST_SHARE {
+            return None;
+        }
+        let (wanted, mut free) = (bytes.next_multiple_of(GRAIN), self.free.lock());
+        let (&start, &length) = free.iter().find(|&(_, &length)| length >= wanted)?;
+        free.remove(&start);
+        if length > wanted {
+            free.insert(start + wanted, length - wanted);
+        }
+        Some((start, wanted))
+    }
+
+    fn give_back(&self, start: usize, length: usize) {
+        let mut free = self.free.lock();
+        let length = length + free.remove(&(start + length)).unwrap_or(0);
+        match free.range_mut(..start).next_back() {
+            Some((&before, its_length)) if before + *its_length == start => *its_length += length,
+            _ => drop(free.insert(start, length)),
+        }
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: no lease is left, and this is the pointer that the map returned.
+        drop(unsafe { self.queue.enqueue_unmap_mem_object(self.buffer.get(), self.base.cast(), &[]) }.map(Owned::from));
+    }
+}
+
+struct Lease {
+    arena: Arc<Arena>,
+    start: usize,
+    capacity: usize,
+    length: usize,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.arena.give_back(self.start, self.capacity);
+    }
+}
+
+/// Bytes that keep their address when the buffer is moved.
+pub struct HostBuffer(Storage);
+
+enum Storage {
+    Pinned(Lease),
+    Heap(Vec<u8>),
+}
+
+impl HostBuffer {
+    pub fn extend_from_slice(&mut self, bytes: &[u8]) {
+        let filled = self.len();
+        match &mut self.0 {
+            Storage::Pinned(lease) if filled + bytes.len() <= lease.capacity => {
+                lease.length += bytes.len();
+                self[filled..].copy_from_slice(bytes);
+            }
+            Storage::Pinned(_) => self.0 = Storage::Heap([self, bytes].concat()),
+            Storage::Heap(own) => own.extend_from_slice(bytes),
+        }
+    }
+}
+
+impl Deref for HostBuffer {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            // SAFETY: the run is mapped while the arena lives, and belongs to this lease alone.
+            Storage::Pinned(lease) => unsafe { slice::from_raw_parts(lease.arena.base.add(lease.start), lease.length) },
+            Storage::Heap(bytes) => bytes,
+        }
+    }
+}
+
+impl DerefMut for HostBuffer {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match &mut self.0 {
+            // SAFETY: as for `deref`.
+            Storage::Pinned(lease) => unsafe {
+                slice::from_raw_parts_mut(lease.arena.base.add(lease.start), lease.length)
+            },
+            Storage::Heap(bytes) => bytes,
+        }
+    }
+}
+
+impl AsRef<[u8]> for HostBuffer {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}

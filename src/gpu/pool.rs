@@ -1,0 +1,92 @@
+//! The images of one queue. Since the queue runs in order, an image that the host has let go of can be handed out
+//! again at once, even within a batch.
+
+use std::rc::Rc;
+
+use super::cl::{Context, Image, Queue, Result, Texel};
+use crate::model::Size;
+
+const SMALLEST_SIDE: u32 = 64;
+/// A picture may lie in an image of up to this many times its class's bytes, so that few classes are ever made.
+pub const LOOSEST_FIT: u64 = 4;
+
+/// The top left corner of a pooled image. The rest of the image holds whatever was there before.
+#[derive(Clone)]
+pub struct Picture {
+    pub image: Rc<Image>,
+    pub size: Size,
+    /// Without it, every alpha sample is 1.
+    pub has_alpha: bool,
+}
+
+pub struct Pool {
+    images: Vec<Rc<Image>>,
+    cap: u64,
+    longest_side: u32,
+    /// How many images have ever been made.
+    pub allocations: u64,
+}
+
+/// Sides are rounded up to 2^n or 1.5 * 2^n.
+fn class(size: Size) -> Size {
+    let round = |side: u32| {
+        let power = side.clamp(SMALLEST_SIDE, 1 << 30).next_power_of_two();
+        if side > SMALLEST_SIDE && side <= power / 4 * 3 { power / 4 * 3 } else { power }
+    };
+    Size::new(round(size.width), round(size.height))
+}
+
+/// What the pool allocates, at the most, for a picture of this size.
+pub fn bytes_for(size: Size, texel: Texel) -> u64 {
+    class(size).area().saturating_mul(texel.bytes())
+}
+
+fn is_free(image: &Rc<Image>) -> bool {
+    Rc::strong_count(image) == 1
+}
+
+impl Pool {
+    pub fn new(cap: u64, longest_side: u32) -> Self {
+        Self { images: Vec::new(), cap, longest_side, allocations: 0 }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.images.iter().map(|image| image.bytes()).sum()
+    }
+
+    pub fn bytes_in_use(&self) -> u64 {
+        self.images.iter().filter(|image| !is_free(image)).map(|image| image.bytes()).sum()
+    }
+
+    /// Releases free images, largest first, until `bytes` more would stay within the cap.
+    pub fn make_room(&mut self, bytes: u64) {
+        while self.bytes() + bytes > self.cap {
+            let free = self.images.iter().enumerate().filter(|(_, image)| is_free(image));
+            let Some((largest, _)) = free.max_by_key(|(_, image)| image.bytes()) else { return };
+            self.images.swap_remove(largest);
+        }
+    }
+
+    pub fn take(&mut self, context: &Context, queue: &mut Queue, size: Size, texel: Texel) -> Result<Rc<Image>> {
+        let most = LOOSEST_FIT * bytes_for(size, texel);
+        let fits = |image: &&Rc<Image>| {
+            is_free(image) && image.texel == texel && image.size.contains(size) && image.bytes() <= most
+        };
+        if let Some(image) = self.images.iter().filter(fits).min_by_key(|image| image.bytes()) {
+            return Ok(Rc::clone(image));
+        }
+        let Size { width, height } = class(size);
+        let mut image =
+            Image::new(context, Size::new(width.min(self.longest_side), height.min(self.longest_side)), texel)?;
+        // The linear sampler touches pixels beside a picture with a weight of 0, which would not cancel a NaN.
+        queue.fill_image(&mut image, [0.0; 4])?;
+        self.allocations += 1;
+        self.images.push(Rc::new(image));
+        Ok(Rc::clone(&self.images[self.images.len() - 1]))
+    }
+
+    #[cfg(test)]
+    pub fn poison(&mut self, queue: &mut Queue, color: [f32; 4]) -> Result<()> {
+        self.images.iter_mut().filter_map(Rc::get_mut).try_for_each(|image| queue.fill_image(image, color))
+    }
+}

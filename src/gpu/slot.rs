@@ -1,0 +1,79 @@
+//! The queue and memory of one batch in flight.
+#![allow(unsafe_code)]
+
+use bytes::Bytes;
+
+use super::capacity::Capacity;
+use super::cl::{Buffer, Context, Queue, Result};
+use super::pinned::HostBuffer;
+use super::pool::{Picture, Pool};
+
+pub struct Slot {
+    pub queue: Queue,
+    pub params: Buffer,
+    pub work: Buffer,
+    pub results: Buffer,
+    pub pool: Pool,
+    /// Host memory that commands in flight read and write. It is let go only once the queue is done.
+    sources: Vec<Bytes>,
+    targets: Vec<HostBuffer>,
+}
+
+impl Slot {
+    pub fn new(context: &Context, capacity: &Capacity) -> Result<Self> {
+        let [params, work, results] =
+            [capacity.params, capacity.work, capacity.results].map(|words| Buffer::new(context, words as usize));
+        let pool = Pool::new(capacity.image_bytes, capacity.longest_side);
+        let (sources, targets) = (Vec::new(), Vec::new());
+        Ok(Self {
+            queue: Queue::new(context)?,
+            params: params?,
+            work: work?,
+            results: results?,
+            pool,
+            sources,
+            targets,
+        })
+    }
+
+    pub fn write_params(&mut self, bytes: Bytes) -> Result<()> {
+        // SAFETY: `sources` keeps the bytes.
+        unsafe { self.queue.write(&mut self.params, 0, self.sources.push_mut(bytes)) }
+    }
+
+    pub fn write_work(&mut self, word: u32, bytes: &Bytes) -> Result<()> {
+        self.sources.push(bytes.clone());
+        // SAFETY: `sources` keeps the bytes.
+        unsafe { self.queue.write(&mut self.work, word as usize, bytes) }
+    }
+
+    pub fn write_image(&mut self, picture: &Picture, bytes: &Bytes) -> Result<()> {
+        self.sources.push(bytes.clone());
+        // SAFETY: `sources` keeps the bytes.
+        unsafe { self.queue.write_image(&picture.image, picture.size, bytes) }
+    }
+
+    pub fn read_image(&mut self, picture: &Picture, target: HostBuffer) -> Result<()> {
+        // SAFETY: `targets` keeps the buffer, whose bytes do not move with it.
+        unsafe { self.queue.read_image(&picture.image, picture.size, self.targets.push_mut(target)) }
+    }
+
+    pub fn read_results(&mut self, target: HostBuffer) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { self.queue.read(&self.results, self.targets.push_mut(target)) }
+    }
+
+    /// Makes the slot ready for another batch, and returns what was read, in order. The queue must be done.
+    pub fn finish(&mut self) -> Vec<Bytes> {
+        self.queue.clear();
+        self.sources.clear();
+        self.targets.drain(..).map(Bytes::from_owner).collect()
+    }
+}
+
+impl Drop for Slot {
+    /// After a fault, commands may still be running, and the memory that they use must never be reused.
+    fn drop(&mut self) {
+        std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets)));
+    }
+}

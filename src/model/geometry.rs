@@ -1,0 +1,167 @@
+//! Sizes and places.
+
+use std::fmt;
+
+/// Rounds a length half up, to at least 1. The nudge keeps a half that floating point missed by an ulp.
+pub fn round_half_up(length: f64) -> u32 {
+    ((length + 0.5 + 1e-9).floor() as u32).max(1)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Size {
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    pub fn area(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    pub fn longest_side(self) -> u32 {
+        self.width.max(self.height)
+    }
+
+    pub fn transposed(self) -> Self {
+        Self::new(self.height, self.width)
+    }
+
+    /// How many cells of `side` pixels cover this size.
+    pub fn in_cells(self, side: u32) -> Self {
+        Self::new(self.width.div_ceil(side), self.height.div_ceil(side))
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        Self::new(round_half_up(f64::from(self.width) * factor), round_half_up(f64::from(self.height) * factor))
+    }
+
+    /// This size, reduced if need be so that neither side passes `side`.
+    pub fn at_most(self, side: u32) -> Self {
+        self.scaled((f64::from(side) / f64::from(self.longest_side())).min(1.0))
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.width >= other.width && self.height >= other.height
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Point {
+    pub x: u32,
+    pub y: u32,
+}
+
+/// A rectangle of whole pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    pub x: u32,
+    pub y: u32,
+    pub size: Size,
+}
+
+impl Rect {
+    pub fn whole(size: Size) -> Self {
+        Self { x: 0, y: 0, size }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let both = Window::from(self).union(other.into());
+        Self { x: both.x as u32, y: both.y as u32, size: Size::new(both.width as u32, both.height as u32) }
+    }
+}
+
+/// A rectangle that may begin and end inside a pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Window {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Window {
+    /// The part of `area` that shows when it is scaled to `scaled` and `size` pixels are cut out at `at`.
+    pub fn cut(area: Rect, scaled: (f64, f64), at: (f64, f64), size: Size) -> Self {
+        let area = Self::from(area);
+        let step = (area.width / scaled.0, area.height / scaled.1);
+        Self {
+            x: area.x + at.0 * step.0,
+            y: area.y + at.1 * step.1,
+            width: f64::from(size.width) * step.0,
+            height: f64::from(size.height) * step.1,
+        }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let right = (self.x + self.width).max(other.x + other.width);
+        let bottom = (self.y + self.height).max(other.y + other.height);
+        Self { x, y, width: right - x, height: bottom - y }
+    }
+}
+
+impl From<Rect> for Window {
+    fn from(rect: Rect) -> Self {
+        Self { x: rect.x.into(), y: rect.y.into(), width: rect.size.width.into(), height: rect.size.height.into() }
+    }
+}
+
+/// How a decoded picture lies on its source: `size` pixels cover `window`, given in the source's pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    pub window: Window,
+    pub size: Size,
+}
+
+impl View {
+    pub fn whole(size: Size) -> Self {
+        Self::reduced(size, 1)
+    }
+
+    /// One pixel for each `by` x `by` of the source. The last row and column may overhang it.
+    pub fn reduced(source: Size, by: u32) -> Self {
+        let size = source.in_cells(by);
+        let side = |pixels: u32| f64::from(pixels) * f64::from(by);
+        Self { window: Window { x: 0.0, y: 0.0, width: side(size.width), height: side(size.height) }, size }
+    }
+
+    /// The pixels of a `source`, which this view shows whole, that a rectangle of ours touches.
+    pub fn on_source(self, rect: Rect, source: Size) -> Rect {
+        let span = |start: u32, length: u32, ours: u32, theirs: u32| {
+            let scaled = |at: u32| u64::from(at) * u64::from(theirs);
+            let first = scaled(start) / u64::from(ours);
+            (first as u32, (scaled(start + length).div_ceil(ours.into()) - first) as u32)
+        };
+        let (x, width) = span(rect.x, rect.size.width, self.size.width, source.width);
+        let (y, height) = span(rect.y, rect.size.height, self.size.height, source.height);
+        Rect { x, y, size: Size::new(width, height) }
+    }
+
+    /// How many of the source's pixels lie along one of ours, to the nearest whole number.
+    pub fn reduction(self) -> u32 {
+        round_half_up(self.window.width / f64::from(self.size.width))
+    }
+}
+
+/// The outcome of a dialect's size arithmetic. Coordinates refer to the picture as turned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Framing {
+    /// The pixels that the filter may read.
+    pub area: Rect,
+    /// The part of `area` that is scaled to `size`.
+    pub window: Window,
+    pub size: Size,
+    /// The result's size, padding included, and where the scaled picture lies on it.
+    pub canvas: Size,
+    pub at: Point,
+}

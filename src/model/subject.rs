@@ -1,0 +1,13 @@
+//! What a header tells the planner.
+
+use super::{Format, Orientation, Size};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Subject {
+    pub format: Format,
+    /// As stored, before `orientation`.
+    pub size: Size,
+    pub orientation: Orientation,
+    pub frames: u32,
+    pub has_alpha: bool,
+}

@@ -1,0 +1,109 @@
+//! One client's socket: notes when it was last of use, and gives up on a client that does not read its reply.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::sync::Notify;
+use tokio::time::{Instant, Sleep, sleep_until};
+
+pub struct Activity {
+    /// When bytes last moved, and whether the client is waiting for us rather than we for it.
+    state: Mutex<(Instant, bool)>,
+    /// Tells the connection to make room for another.
+    pub evicted: Notify,
+}
+
+impl Default for Activity {
+    fn default() -> Self {
+        Self { state: Mutex::new((Instant::now(), false)), evicted: Notify::new() }
+    }
+}
+
+impl Activity {
+    pub fn set_served(&self, served: bool) {
+        *self.state.lock() = (Instant::now(), served);
+    }
+
+    /// Since when we have been waiting for the client, if we are.
+    pub fn idle_since(&self) -> Option<Instant> {
+        let (since, served) = *self.state.lock();
+        (!served).then_some(since)
+    }
+
+    fn touch(&self) {
+        self.state.lock().0 = Instant::now();
+    }
+}
+
+pub struct Connection {
+    socket: TcpStream,
+    activity: Arc<Activity>,
+    /// For each pause in sending a reply, and for all of it.
+    patience: (Duration, Duration),
+    /// When the reply now being sent first had to wait.
+    held_up_since: Option<Instant>,
+    pause: Option<Pin<Box<Sleep>>>,
+}
+
+impl Connection {
+    pub fn new(socket: TcpStream, activity: Arc<Activity>, patience: (Duration, Duration)) -> Self {
+        Self { socket, activity, patience, held_up_since: None, pause: None }
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let read = Pin::new(&mut self.socket).poll_read(context, buffer);
+        if read.is_ready() {
+            self.activity.touch();
+        }
+        read
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let written = Pin::new(&mut self.socket).poll_write_vectored(context, slices);
+        if written.is_ready() {
+            self.pause = None;
+            self.activity.touch();
+            return written;
+        }
+        let now = Instant::now();
+        let until = Instant::min(now + self.patience.0, *self.held_up_since.get_or_insert(now) + self.patience.1);
+        let pause = self.pause.get_or_insert_with(|| Box::pin(sleep_until(until)));
+        pause.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    /// hyper flushes once it has written all that it has.
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.held_up_since = None;
+        Pin::new(&mut self.socket).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(context)
+    }
+}

@@ -1,0 +1,89 @@
+//! Reads and discards what is left of a body after an early answer. Many clients read nothing until they have sent
+//! everything, and would otherwise see only a reset.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::Request;
+use axum::http::{HeaderValue, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::{Frame, SizeHint};
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use super::connection::Activity;
+
+/// A body that ends this soon is read before the answer goes out, which keeps the connection usable.
+const BEFORE_ANSWERING: Duration = Duration::from_millis(300);
+const AFTER_ANSWERING: Duration = Duration::from_secs(5);
+
+pub async fn drain(request: Request, next: Next) -> Response {
+    let (parts, body) = request.into_parts();
+    let activity = parts.extensions.get::<Arc<Activity>>().cloned().unwrap_or_default();
+    let awaits_permission = parts.headers.contains_key(header::EXPECT);
+    let (unread, mut left_over) = oneshot::channel();
+    activity.set_served(body.is_end_stream());
+    let body = Body::new(Watched { body, unread: Some(unread), started: false, activity: Arc::clone(&activity) });
+    let mut response = next.run(Request::from_parts(parts, body)).await;
+    activity.set_served(false);
+    if let Ok((mut body, started)) = left_over.try_recv() {
+        // Reading a body that the client has not been asked for yet would ask for it.
+        let invited = started || !awaits_permission;
+        if !invited || timeout(BEFORE_ANSWERING, discard(&mut body)).await.is_err() {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+            tokio::spawn(async move {
+                tokio::time::sleep(if invited { Duration::ZERO } else { BEFORE_ANSWERING }).await;
+                timeout(AFTER_ANSWERING, discard(&mut body)).await
+            });
+        }
+    }
+    response
+}
+
+async fn discard(body: &mut Body) {
+    while let Some(Ok(_)) = body.frame().await {}
+}
+
+/// Hands its body back if it is dropped before the end.
+struct Watched {
+    body: Body,
+    unread: Option<oneshot::Sender<(Body, bool)>>,
+    started: bool,
+    activity: Arc<Activity>,
+}
+
+impl HttpBody for Watched {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        self.started = true;
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        if !matches!(frame, Some(Ok(_))) {
+            self.unread = None;
+            self.activity.set_served(true);
+        }
+        Poll::Ready(frame)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+impl Drop for Watched {
+    fn drop(&mut self) {
+        if let Some(unread) = self.unread.take().filter(|_| !self.body.is_end_stream()) {
+            let _ = unread.send((std::mem::take(&mut self.body), self.started));
+        }
+    }
+}

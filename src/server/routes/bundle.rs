@@ -1,0 +1,83 @@
+//! Several files in one streamed reply: a multipart form or a zip archive.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use zip::write::{PreparedZipFile, SimpleFileOptions, StreamWriter};
+use zip::{CompressionMethod, ZipWriter};
+
+use crate::model::{Error, Result};
+
+pub enum Bundle {
+    Form { boundary: String },
+    Zip { archive: Box<ZipWriter<StreamWriter<Written>>>, written: Written },
+}
+
+/// What the archive has written and the client has not been sent.
+#[derive(Clone, Default)]
+pub struct Written(Arc<Mutex<Vec<u8>>>);
+
+impl Write for Written {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Written {
+    fn take(&self) -> Bytes {
+        std::mem::take(&mut *self.0.lock()).into()
+    }
+}
+
+impl Bundle {
+    pub fn new(zipped: bool) -> Self {
+        if !zipped {
+            return Self::Form { boundary: format!("{:032x}", fastrand::u128(..)) };
+        }
+        let written = Written::default();
+        Self::Zip { archive: Box::new(ZipWriter::new_stream(written.clone())), written }
+    }
+
+    pub fn media_type(&self) -> String {
+        match self {
+            Self::Form { boundary } => format!("multipart/form-data; boundary={boundary}"),
+            Self::Zip { .. } => "application/zip".into(),
+        }
+    }
+
+    /// The bytes to send for one more file. `name` is ours, and needs no escaping.
+    pub fn add(&mut self, name: &str, media_type: &str, content: Bytes) -> Result<Vec<Bytes>> {
+        match self {
+            Self::Form { boundary } => {
+                let disposition = format!("form-data; name=\"{name}\"; filename=\"{name}\"");
+                let head =
+                    format!("--{boundary}\r\nContent-Disposition: {disposition}\r\nContent-Type: {media_type}\r\n\r\n");
+                Ok(vec![head.into(), content, Bytes::from_static(b"\r\n")])
+            }
+            Self::Zip { archive, written } => {
+                // A prepared entry has its size and checksum before its data, which streaming readers need.
+                let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+                let entry = PreparedZipFile::from_data(name, options, &content);
+                entry.and_then(|entry| archive.add_prepared_file(entry)).map_err(Error::internal)?;
+                // The entry ends with a copy of the content. The original is sent instead, since the budget counts it.
+                let entry = written.take();
+                let head =
+                    entry.strip_suffix(&content[..]).ok_or_else(|| Error::internal("a zip entry has a trailer"))?;
+                Ok(vec![Bytes::copy_from_slice(head), content])
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<Bytes> {
+        match self {
+            Self::Form { boundary } => Ok(format!("--{boundary}--\r\n").into()),
+            Self::Zip { archive, written } => archive.finish().map(|_| written.take()).map_err(Error::internal),
+        }
+    }
+}

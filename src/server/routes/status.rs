@@ -1,0 +1,43 @@
+//! Liveness, readiness and metrics. None of them waits for the engine, so overload fails none.
+
+use std::sync::atomic::Ordering;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
+use serde::Serialize;
+
+use crate::engine::DeviceStatus;
+use crate::model::{Error, ErrorKind, Result};
+use crate::server::Shared;
+
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct Readiness {
+    devices: Vec<DeviceStatus>,
+}
+
+pub async fn healthz(State(app): Shared) -> Result<&'static str> {
+    if app.engine.has_lost_its_gpus() {
+        return Err(unavailable("Every GPU has failed, and --device gpu demands one. Restart the process."));
+    }
+    Ok("ok\n")
+}
+
+pub async fn readyz(State(app): Shared) -> Result<Json<Readiness>> {
+    if app.draining.load(Ordering::Relaxed) {
+        return Err(unavailable("The server is shutting down."));
+    }
+    let devices = app.engine.devices().ok_or_else(|| unavailable("The server is starting."))?;
+    healthz(State(app)).await?;
+    Ok(Json(Readiness { devices }))
+}
+
+pub async fn metrics(State(app): Shared) -> impl IntoResponse {
+    app.engine.observe();
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render())
+}
+
+fn unavailable(detail: &str) -> Error {
+    Error::new(ErrorKind::Overloaded, detail)
+}
