@@ -14,6 +14,10 @@ uint lane(void) { return get_local_id(0); }
 
 void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
+// Ends every kernel that may return before a barrier. Without it, PoCL 3.1 sends all lanes the way of the first in
+// the branches after the last barrier.
+void end_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
 int2 own_pixel(void) { return (int2)((int)get_global_id(0), (int)get_global_id(1)); }
 
 bool inside(int2 at, int2 size) { return at.x >= 0 && at.y >= 0 && at.x < size.x && at.y < size.y; }

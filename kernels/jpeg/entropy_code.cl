@@ -65,6 +65,7 @@ LINE_KERNEL count_symbols(global const uint *params, uint first, global uint *wo
     for (uint i = lane(); i < HUFFMAN_TABLES * SYMBOLS; i += GROUP) {
         if (counts[i]) atomic_add(work + picture->counts + i, counts[i]);
     }
+    end_group();
 }
 
 // Also clears this group's share of the output, which `pack_bits` ORs into.
@@ -87,21 +88,14 @@ LINE_KERNEL measure_blocks(global const uint *params, uint first, global uint *w
     global uint *out = results + picture->result + sizeof(Encoded) / 4;
     uint threads = (picture->blocks + GROUP - 1) / GROUP * GROUP;
     for (uint word = block; word < picture->capacity; word += threads) out[word] = 0;
+    end_group();
 }
 
 void put_word(global uint *out, uint capacity, uint word, uint bits) {
     if (word < capacity) atomic_or(out + word, as_uint(as_uchar4(bits).wzyx));
 }
 
-LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *work, global uint *results) {
-    local uint scratch[GROUP];
-    global const Encode *picture = encode_of_group(params, first);
-    if (get_group_id(0) * GROUP >= picture->blocks) return;
-    work += picture->work;
-    uint block = get_global_id(0), at = sum_of(work + picture->group_bits, get_group_id(0), 1, scratch);
-    if (block >= picture->blocks) return;
-    at += work[picture->offsets + block];
-
+void pack_block(global const Encode *picture, global const uint *work, global uint *results, uint block, uint at) {
     global uint *out = results + picture->result + sizeof(Encoded) / 4;
     uint word = at / 32, filled = at % 32;
     ulong pending = 0;
@@ -119,4 +113,14 @@ LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *
     }
     put_word(out, picture->capacity, word, pending >> 32);
     if (block + 1 == picture->blocks) ((global Encoded *)(results + picture->result))->bits = word * 32 + filled;
+}
+
+LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *work, global uint *results) {
+    local uint scratch[GROUP];
+    global const Encode *picture = encode_of_group(params, first);
+    if (get_group_id(0) * GROUP >= picture->blocks) return;
+    work += picture->work;
+    uint block = get_global_id(0), at = sum_of(work + picture->group_bits, get_group_id(0), 1, scratch);
+    if (block < picture->blocks) pack_block(picture, work, results, block, at + work[picture->offsets + block]);
+    end_group();
 }

@@ -67,8 +67,36 @@ void transform_block(local const short *coefficients, local const float *quantis
     }
 }
 
+// Makes the samples of block `index` of a plane, counted by rows.
+void decode_block(global const Decode *picture, global const uint *tables, global uint *work, global uint *results,
+                  uint component, uint index, local const ushort *fast, local const float *quantisers,
+                  local short *coefficients) {
+    global const Plane *plane = &picture->planes[component];
+    uint x = index % plane->blocks_across, y = index / plane->blocks_across;
+    uint mcu = y / plane->v * picture->mcus_across + x / plane->h;
+    uint block = mcu * picture->slots + plane->first_slot + y % plane->v * plane->h + x % plane->h;
+    uint2 record = ((global const uint2 *)(work + picture->records))[block];
+    short dc = dc_of(picture, work, block, record, component);
+    uint stride = plane->blocks_across * plane->block_width;
+    global uchar *to = (global uchar *)(work + plane->samples) + y * plane->block_height * stride + x * plane->block_width;
+    if (plane->block_width * plane->block_height == 1) {
+        *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + 128.0f);
+        return;
+    }
+
+    coefficients[0] = dc;
+#pragma unroll
+    for (uint k = 1; k < 64; k++) coefficients[k * GROUP] = 0;
+    read_ac(work + picture->stream, record.x, fast, tables, &picture->long_codes[plane->ac_table], coefficients);
+#ifdef REPORT_COEFFICIENTS
+    global short *reported = (global short *)(results + picture->report + sizeof(Report) / 4) + 64 * block;
+    for (uint k = 0; k < 64 && picture->reports_coefficients; k++) reported[k] = coefficients[k * GROUP];
+#endif
+    transform_block(coefficients, quantisers, to, stride, plane->block_width, plane->block_height);
+}
+
 LINE_KERNEL inverse_dct(global const uint *params, uint first, global uint *work, global uint *results) {
-    local short all_coefficients[64 * GROUP];
+    local short coefficients[64 * GROUP];
     local uint fast[FAST_ENTRIES / 2];
     local float quantisers[64];
     global const Decode *picture = decode_of_group(params, first);
@@ -82,29 +110,10 @@ LINE_KERNEL inverse_dct(global const uint *params, uint first, global uint *work
     if (lane() < 64) quantisers[lane()] = as_float(tables[plane->quantisers + lane()]);
     sync_group();
 
-    uint index = (group - plane->first_group) * GROUP + lane(), x = index % plane->blocks_across;
-    uint y = index / plane->blocks_across;
-    if (y >= plane->blocks_down) return;
-    uint mcu = y / plane->v * picture->mcus_across + x / plane->h;
-    uint block = mcu * picture->slots + plane->first_slot + y % plane->v * plane->h + x % plane->h;
-    uint2 record = ((global const uint2 *)(work + picture->records))[block];
-    short dc = dc_of(picture, work, block, record, component);
-    uint stride = plane->blocks_across * plane->block_width;
-    global uchar *to = (global uchar *)(work + plane->samples) + y * plane->block_height * stride + x * plane->block_width;
-    if (plane->block_width * plane->block_height == 1) {
-        *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + 128.0f);
-        return;
+    uint index = (group - plane->first_group) * GROUP + lane();
+    if (index < plane->blocks_across * plane->blocks_down) {
+        decode_block(picture, tables, work, results, component, index, (local const ushort *)fast, quantisers,
+                     coefficients + lane());
     }
-
-    local short *coefficients = all_coefficients + lane();
-    coefficients[0] = dc;
-#pragma unroll
-    for (uint k = 1; k < 64; k++) coefficients[k * GROUP] = 0;
-    read_ac(work + picture->stream, record.x, (local const ushort *)fast, tables, &picture->long_codes[plane->ac_table],
-            coefficients);
-#ifdef REPORT_COEFFICIENTS
-    global short *reported = (global short *)(results + picture->report + sizeof(Report) / 4) + 64 * block;
-    for (uint k = 0; k < 64 && picture->reports_coefficients; k++) reported[k] = coefficients[k * GROUP];
-#endif
-    transform_block(coefficients, quantisers, to, stride, plane->block_width, plane->block_height);
+    end_group();
 }

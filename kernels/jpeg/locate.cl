@@ -71,6 +71,7 @@ LINE_KERNEL locate(global const uint *params, uint first, global uint *work, glo
     totals.z = total;
     ((global uint4 *)(work + picture->span_dc))[index] = before;
     if (lane() == 0) ((global uint4 *)(work + picture->group_dc))[get_group_id(0)] = totals;
+    end_group();
 }
 
 // One work-group a picture: turns each work-group's DC totals into the sum over the groups before it.

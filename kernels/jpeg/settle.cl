@@ -112,4 +112,5 @@ LINE_KERNEL settle(global const uint *params, uint first, global uint *work, glo
     uint total;
     sum_before(span.blocks, exits, &total);
     if (lane() == 0) work[picture->group_blocks + get_group_id(0)] = total;
+    end_group();
 }

@@ -59,6 +59,7 @@ LINE_KERNEL count_bytes(global const uint *params, uint first, global uint *work
     atomic_add(&total, tally(&piece));
     sync_group();
     if (lane() == 0) work[picture->tallies + get_group_id(0)] = total | (ends ? ENDS_HERE : 0);
+    end_group();
 }
 
 // One work-group a picture: gives each chunk its place in the stream, and starts the picture's report.
@@ -127,4 +128,5 @@ LINE_KERNEL unstuff(global const uint *params, uint first, global uint *work, gl
     sync_group();
     global uchar *stream = (global uchar *)(work + picture->stream);
     for (uint i = lane(); i < (total & 0xFFFF); i += GROUP) stream[(place.x + i) ^ 3] = packed[i];
+    end_group();
 }

@@ -1,27 +1,40 @@
 //! Several files in one streamed reply: a multipart form or a zip archive.
 
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
-use zip::write::{PreparedZipFile, SimpleFileOptions, StreamWriter};
+use zip::write::{PreparedZipFile, SimpleFileOptions};
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::model::{Error, Result};
 
 pub enum Bundle {
     Form { boundary: String },
-    Zip { archive: Box<ZipWriter<StreamWriter<Written>>>, written: Written },
+    Zip { archive: Box<ZipWriter<Written>>, written: Written },
 }
 
-/// What the archive has written and the client has not been sent.
+/// What the archive has written and the client has not been sent, and how much came before that.
 #[derive(Clone, Default)]
-pub struct Written(Arc<Mutex<Vec<u8>>>);
+pub struct Written(Arc<Mutex<(Vec<u8>, u64)>>);
+
+/// A writer that cannot seek would get sizes after each entry's data. With prepared entries it never has to go back.
+impl Seek for Written {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let (unsent, sent) = &*self.0.lock();
+        let end = sent + unsent.len() as u64;
+        if [SeekFrom::Start(end), SeekFrom::Current(0), SeekFrom::End(0)].contains(&to) {
+            Ok(end)
+        } else {
+            Err(io::ErrorKind::NotSeekable.into())
+        }
+    }
+}
 
 impl Write for Written {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().write(bytes)
+        self.0.lock().0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -31,7 +44,9 @@ impl Write for Written {
 
 impl Written {
     fn take(&self) -> Bytes {
-        std::mem::take(&mut *self.0.lock()).into()
+        let (unsent, sent) = &mut *self.0.lock();
+        *sent += unsent.len() as u64;
+        std::mem::take(unsent).into()
     }
 }
 
@@ -41,7 +56,7 @@ impl Bundle {
             return Self::Form { boundary: format!("{:032x}", fastrand::u128(..)) };
         }
         let written = Written::default();
-        Self::Zip { archive: Box::new(ZipWriter::new_stream(written.clone())), written }
+        Self::Zip { archive: Box::new(ZipWriter::new(written.clone())), written }
     }
 
     pub fn media_type(&self) -> String {
