@@ -1,0 +1,88 @@
+"""Asks for results, and compares them with what is expected."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+
+def resize(server, source, headers=None, *, unusual_jpeg=False, **options):
+    """A successful reply, after checking that a device did every stage that it can do.
+
+    `unusual_jpeg` marks a JPEG that the kernels may leave to the host to decode.
+    """
+    reply = server.resize(source, headers, **options)
+    assert reply.status == 200, reply
+    place = "host" if server.device == "cpu" else "device"
+    is_jpeg = source.startswith(b"\xff\xd8")
+    plain = not {"progressive", "max_bytes"} & options.keys()
+    expected = {
+        "decode": place if is_jpeg else "host",
+        "resize": place,
+        "encode": place if plain and reply.headers["Content-Type"] == "image/jpeg" else "host",
+    }
+    if unusual_jpeg and place == "device":
+        expected["decode"] = reply.route["decode"]
+    assert reply.route == expected
+    result = opened(reply.body)
+    assert (result.size, result.get_format_mimetype()) == (
+        reply.size,
+        reply.headers["Content-Type"],
+    )
+    return reply
+
+
+def render(server, source, **options):
+    """The result's pixels as RGBA, by way of PNG unless `format` says otherwise."""
+    return rgba(resize(server, source, **{"format": "png"} | options).body)
+
+
+def opened(file):
+    return Image.open(io.BytesIO(file))
+
+
+def rgba(picture):
+    """A file, a Pillow image or an array of 8-bit samples, as an RGBA array of plain integers."""
+    if isinstance(picture, bytes):
+        picture = opened(picture)
+    elif isinstance(picture, np.ndarray):
+        picture = Image.fromarray(picture.round().clip(0, 255).astype(np.uint8))
+    return np.asarray(picture.convert("RGBA")).astype(int)
+
+
+def frames(file):
+    """Each whole frame of an animation, and each delay in milliseconds."""
+    shown = [
+        (rgba(frame), frame.info["duration"]) for frame in ImageSequence.Iterator(opened(file))
+    ]
+    return [pixels for pixels, _ in shown], [delay for _, delay in shown]
+
+
+def assert_alike(actual, expected, *, worst=0, mean=None):
+    """Compares with alpha premultiplied, since the colour of a clear pixel does not show."""
+    actual, expected = _premultiplied(rgba(actual)), _premultiplied(rgba(expected))
+    assert actual.shape == expected.shape
+    error = np.abs(actual - expected)
+    worst_error, mean_error = error.max(), error.mean()
+    assert worst_error <= worst, f"at y, x, channel {np.argwhere(error == worst_error)[0]}"
+    assert mean is None or mean_error <= mean
+
+
+def assert_color(actual, expected, within=0):
+    """`actual` is an RGBA pixel or an area of them. `expected` is opaque unless it has alpha."""
+    assert np.size(actual) > 0
+    error = np.abs(actual - (*expected, 255)[:4]).max()
+    assert error <= within, f"{np.reshape(actual, (-1, 4))[0]}... is not {expected}"
+
+
+def assert_grid(pixels, colors, within=0):
+    """Checks the middle of each cell of a grid of `colors`."""
+    height, width = pixels.shape[:2]
+    for y, row in enumerate(colors):
+        for x, color in enumerate(row):
+            middle = int((y + 0.5) * height / len(colors)), int((x + 0.5) * width / len(row))
+            assert_color(pixels[middle], color, within)
+
+
+def _premultiplied(pixels):
+    return np.dstack([pixels[..., :3] * pixels[..., 3:] / 255, pixels[..., 3]])

@@ -1,0 +1,47 @@
+"""Writes the PNG files that Pillow cannot: every depth and colour type, interlaced or not."""
+
+import struct
+import zlib
+
+import numpy as np
+
+GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+# Each pass's first column and row, and its steps across and down.
+ADAM7 = [
+    (0, 0, 8, 8),
+    (4, 0, 8, 8),
+    (0, 4, 4, 8),
+    (2, 0, 4, 4),
+    (0, 2, 2, 4),
+    (1, 0, 2, 2),
+    (0, 1, 1, 2),
+]
+
+
+def chunk(kind, content=b""):
+    checksum = zlib.crc32(kind + content)
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", checksum)
+
+
+def header(width, height, depth, color_type, interlaced=False):
+    fields = struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, interlaced)
+    return SIGNATURE + chunk(b"IHDR", fields)
+
+
+def png(samples, depth=8, color_type=RGB, *, interlaced=False, before=b"", after=b""):
+    """`before` and `after` are chunks that go around the picture data."""
+    passes = ADAM7 if interlaced else [(0, 0, 1, 1)]
+    rows = [row for x, y, across, down in passes for row in samples[y::down, x::across] if row.size]
+    data = zlib.compress(b"".join(b"\0" + _packed(row, depth) for row in rows))
+    start = header(samples.shape[1], samples.shape[0], depth, color_type, interlaced)
+    return start + before + chunk(b"IDAT", data) + after + chunk(b"IEND")
+
+
+def profile_chunk(profile):
+    return chunk(b"iCCP", b"test\0\0" + zlib.compress(profile))
+
+
+def _packed(row, depth):
+    bits = row.reshape(-1, 1).astype(int) >> np.arange(depth)[::-1] & 1
+    return np.packbits(bits).tobytes()

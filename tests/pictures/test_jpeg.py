@@ -1,0 +1,147 @@
+"""JPEG as cameras, phones, webcams and editors write it, against libjpeg-turbo's pixels."""
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image
+
+from . import jpegs
+from .checks import assert_alike, assert_grid, opened, render
+from .drawing import BLUE, QUADRANTS, animate, flat, photo, quadrants, save
+from .jpegs import cjpeg, offsets, segment, with_segments, without
+
+BASELINE = [
+    "-sample 1x1",
+    "-sample 2x1",
+    "-sample 1x2",
+    "-sample 2x2",
+    "-grayscale",
+    "-grayscale -sample 2x2",
+    "-optimize",
+    "-restart 1",
+    "-restart 1B",
+    "-quality 100",
+    "-quality 3",
+    "-rgb",
+]
+UNUSUAL = [
+    "-progressive",
+    "-progressive -grayscale",
+    "-progressive -restart 2B",
+    "-arithmetic",
+    "-arithmetic -progressive",
+    "-arithmetic -restart 1",
+    "-sample 2x2,2x1,1x2",
+    "-sample 1x1,2x2,2x2",
+]
+COARSE_CHROMA = ["-sample 4x1", "-sample 4x2", "-sample 1x4", "-sample 3x1"]
+
+
+def assert_as_libjpeg(actual, file):
+    assert_alike(actual, file, worst=6, mean=0.8)
+
+
+@pytest.mark.parametrize("flags", COARSE_CHROMA)
+def test_coarse_chroma(server, flags):
+    # libjpeg repeats these samples, and the kernels interpolate them.
+    file = cjpeg(photo(), flags)
+    assert_alike(render(server, file), file, worst=24, mean=4)
+
+
+@pytest.mark.parametrize("flags", BASELINE + UNUSUAL)
+def test_coding(server, flags):
+    file = cjpeg(photo(), flags)
+    assert_as_libjpeg(render(server, file, unusual_jpeg=flags in UNUSUAL), file)
+
+
+@pytest.mark.parametrize(
+    "flags", ["-sample 1x1", "-sample 2x1", "-sample 2x2", "-progressive", "-sample 4x1"]
+)
+@pytest.mark.parametrize("width", [80, 40, 20])
+def test_a_reduced_decode_is_like_a_full_one(server, flags, width):
+    file = cjpeg(Image.fromarray(photo(grain=0)).resize((323, 243)), flags)
+    result = render(server, file, width=width, unusual_jpeg=flags in UNUSUAL)
+    expected = opened(file).resize(result.shape[1::-1], Image.Resampling.LANCZOS)
+    assert_alike(result, expected, worst=30, mean=3)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 17), (17, 1), (7, 9), (16, 16), (17, 33)])
+def test_sizes_around_a_block(server, size):
+    file = cjpeg(photo(*size))
+    assert_alike(render(server, file), file, worst=6)
+
+
+@pytest.mark.parametrize("scans", ["0; 1; 2;", "0; 1 2;", "0 1 2: 0 0 0 0; 0: 1 5 0 0;"])
+def test_several_scans(server, scans):
+    file = cjpeg(photo(), scans=scans)
+    assert_as_libjpeg(render(server, file, unusual_jpeg=True), file)
+
+
+def test_cmyk_as_adobe_writes_it(server):
+    file = save(Image.fromarray(quadrants()).convert("CMYK"), "JPEG", quality=95)
+    assert_grid(render(server, file, unusual_jpeg=True), QUADRANTS, 3)
+
+
+def test_ycck(server):
+    inks = np.dstack([255 - photo(), photo()[..., 0] // 3])
+    file = bytes(imagecodecs.jpeg8_encode(255 - inks, 95, colorspace="cmyk", outcolorspace="ycck"))
+    assert opened(file).info["adobe_transform"] == 2
+    assert_as_libjpeg(render(server, file, unusual_jpeg=True), file)
+
+
+def test_rgb_known_only_by_its_component_names(server):
+    file = without(cjpeg(quadrants(), "-rgb"), jpegs.APP14)
+    assert_grid(render(server, file), QUADRANTS, 3)
+
+
+def test_a_webcam_frame_without_huffman_tables(server):
+    file = cjpeg(photo(), "-sample 2x1")
+    assert_as_libjpeg(render(server, without(file, jpegs.DHT), unusual_jpeg=True), file)
+
+
+def test_mpo_gives_its_first_picture(server):
+    assert_grid(render(server, animate([quadrants(), flat(BLUE)], "MPO", quality=95)), QUADRANTS, 3)
+
+
+def before(marker, extra):
+    return lambda file: file[: offsets(file, marker)[0]] + extra + file[offsets(file, marker)[0] :]
+
+
+HARMLESS = {
+    "zeros after the end": lambda file: file + bytes(999),
+    "a video after the end": lambda file: file + b"\0\0\0\x18ftypmp42" + bytes(range(256)) * 9,
+    "a gain map after the end": lambda file: file + cjpeg(flat(BLUE), "-grayscale"),
+    "stray bytes before a table": before(jpegs.DQT, b"stray bytes"),
+    "stray bytes before the scan": before(jpegs.SOS, bytes(3)),
+    "fill bytes before a marker": before(jpegs.DQT, b"\xff" * 5),
+    "an empty comment": before(jpegs.DQT, segment(0xFE, b"")),
+    "a thumbnail in a segment": before(jpegs.DQT, segment(0xED, cjpeg(flat(BLUE)))),
+    "garbled EXIF": lambda file: with_segments(
+        file, segment(jpegs.APP1, b"Exif\0\0II*\0\xff\xff\xff\x7f")
+    ),
+    "no JFIF segment": lambda file: without(file, jpegs.APP0),
+}
+ODD_ENDINGS = {
+    "no end marker": lambda file: file[:-2],
+    "half an end marker": lambda file: file[:-1],
+    "stray bytes before the end marker": lambda file: file[:-2] + b"stray bytes" + jpegs.END,
+    "zeros in place of the end marker": lambda file: file[:-2] + bytes(99),
+}
+
+
+@pytest.mark.parametrize("flags", ["", "-restart 1", "-progressive", "-arithmetic"])
+@pytest.mark.parametrize("flaw", HARMLESS | ODD_ENDINGS)
+def test_flaws_that_lose_no_picture_data(server, flaw, flags):
+    whole = cjpeg(photo(), flags)
+    file = (HARMLESS | ODD_ENDINGS)[flaw](whole)
+    unusual = flags in UNUSUAL or flaw in ODD_ENDINGS
+    assert_as_libjpeg(render(server, file, unusual_jpeg=unusual), whole)
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"), [({"bitspersample": 12}, "12-bit"), ({"lossless": True}, "Lossless")]
+)
+def test_kinds_that_are_not_read_are_named(native, settings, named):
+    samples = photo().astype(np.uint16 if "bitspersample" in settings else np.uint8)
+    file = bytes(imagecodecs.jpeg8_encode(samples, **settings))
+    assert named in native.resize(file).problem(415, "unsupported_format")
