@@ -1,0 +1,1 @@
+"""Black-box tests of the server: HTTP, limits, access, settings and operations."""
