@@ -1,0 +1,240 @@
+"""The page at /, in headless Chromium."""
+
+# ruff: noqa: RUF001 (the page writes sizes with a multiplication sign)
+
+import io
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+SEND_FILE = """([type, bytes]) => {
+    const data = new DataTransfer();
+    data.items.add(new File([new Uint8Array(bytes)], `${type}.png`));
+    const how = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
+    document.body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, how));
+}"""
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which(os.environ.get("PANTOGRAPH_TEST_BROWSER", "chromium"))
+    assert program, "Install Chromium, or name it in PANTOGRAPH_TEST_BROWSER."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Makes pages. The test fails if a script throws, opens a dialog or breaks the policy."""
+    faults = []
+
+    def make(**how):
+        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **how)
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        return page
+
+    yield make
+    for context in browser.contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(new_page, start):
+    return visit(new_page(), start().url)
+
+
+def visit(page, url):
+    page.goto(url)
+    expect_result(page, "JPEG · 480 × 320")
+    return page
+
+
+def expect_result(page, facts):
+    expect(page.locator("#after p")).to_contain_text(facts)
+    expect(page.locator("#output")).to_have_attribute("aria-busy", "false")
+
+
+def picture(size, kind="PNG"):
+    file = io.BytesIO()
+    Image.new("RGB", size, "teal").save(file, kind)
+    return file.getvalue()
+
+
+def choose(page, name, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a file").press("Enter")
+    chooser.value.set_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def enter(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.press("Enter")
+
+
+def drawn_size(page, figure):
+    script = "image => image.decode().then(() => [image.naturalWidth, image.naturalHeight])"
+    return tuple(page.locator(f"{figure} img").evaluate(script))
+
+
+def run_copied_command(page, folder, **env):
+    page.get_by_role("button", name="Copy").click()
+    expect(page.locator("#copy")).to_have_text("Copied")
+    command = page.evaluate("navigator.clipboard.readText()")
+    subprocess.run(["sh", "-c", command], cwd=folder, env=os.environ | env, check=True, timeout=60)
+    return command
+
+
+def test_it_opens_on_the_test_card_with_sizes_stages_and_device(new_page, server):
+    page = visit(new_page(), server.url)
+    expect(page.locator("#before p")).to_have_text(re.compile(r"JPEG · 2400 × 1600 · [\d.]+ kB"))
+    assert (drawn_size(page, "#before"), drawn_size(page, "#after")) == ((2400, 1600), (480, 320))
+    expect(page.locator("#stages th")).to_have_text(["queue", "decode", "resize", "encode"])
+    expect(page.locator("#stages .time")).to_have_text([re.compile(r"^[\d.]+ ms$")] * 4)
+    native = server.device == "cpu"
+    expect(page.locator("#stages .where").nth(2)).to_contain_text("host" if native else "device")
+    name = "the CPU" if native else server.get("/readyz").json()["devices"][0]["name"]
+    expect(page.locator("#device")).to_contain_text(name)
+
+
+def test_options_change_the_result_which_can_be_saved(page):
+    page.locator("[name=fit]").select_option("cover")
+    page.locator("[name=format]").select_option("webp")
+    enter(page, "height", "100")
+    page.get_by_text("More options").click()
+    enter(page, "padding", "10 0")
+    expect_result(page, "WEBP · 480 × 120")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="result.webp").click()
+    saved = download.value.path()
+    assert Image.open(saved).size == (480, 120)
+    expect_result(page, f"{saved.stat().st_size / 1000:.1f} kB")
+
+
+@pytest.mark.parametrize("event", ["drop", "paste"])
+def test_a_picture_can_be_dropped_or_pasted(page, event):
+    page.evaluate(SEND_FILE, [event, list(picture((960, 200)))])
+    expect_result(page, "PNG · 480 × 100")
+    expect(page.locator("#before a")).to_have_text(f"{event}.png")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        picture((60, 30), "TIFF"),
+        b'<svg xmlns="http://www.w3.org/2000/svg" width="60" height="30"/>',
+    ],
+    ids=["tiff", "svg"],
+)
+def test_the_server_draws_a_source_that_the_browser_does_not(page, content):
+    choose(page, "source", content)
+    expect(page.locator("#before p")).to_contain_text("60 × 30")
+    expect_result(page, "×")
+    width, height = drawn_size(page, "#before")
+    assert width == 2 * height
+
+
+def test_it_works_by_keyboard_alone(page):
+    reached = []
+    for _ in range(14):
+        page.keyboard.press("Tab")
+        reached.append(page.evaluate("(it => it.name || it.id || it.text)(document.activeElement)"))
+        if reached[-1] == "width":
+            page.keyboard.type("300\n")
+            expect_result(page, "300 × 200")
+    assert {"choose", "card", "width", "format", "key", "result.jpeg"} <= set(reached)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#copy")).to_have_text("Copied")
+
+
+def test_it_fits_a_phone(new_page, start):
+    page = visit(new_page(**PHONE), start().url)
+    page.get_by_text("More options").tap()
+    choose(page, "long" * 40 + ".png", picture((960, 200)))
+    expect_result(page, "480 × 100")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+def test_errors_and_file_names_are_text(page):
+    enter(page, "gravity", MARKUP)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(f"400 .*{re.escape(MARKUP)}"))
+    expect(page.locator("#after img")).to_be_hidden()
+    choose(page, MARKUP, b"not a picture")
+    expect(page.get_by_role("alert")).to_contain_text("415 unsupported_format")
+    expect(page.locator("#before a")).to_have_text(MARKUP)
+    expect(page.locator("img")).to_have_count(2)
+    page.get_by_label("gravity").clear()
+    page.get_by_role("button", name="Test card").click()
+    expect_result(page, "480 × 320")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_proxys_error_and_a_lost_server_are_explained(new_page, start):
+    server = start()
+    page = visit(new_page(), server.url)
+    page.route("**/resize?*", lambda route: route.fulfill(status=502, body="<h1>Oh</h1>"), times=1)
+    page.get_by_role("button", name="Resize").click()
+    expect(page.get_by_role("alert")).to_contain_text("502")
+    server.stop()
+    page.get_by_role("button", name="Resize").click()
+    expect(page.get_by_role("alert")).to_have_text("The server cannot be reached.")
+
+
+@pytest.mark.parametrize("name", ['it\'s $(touch a) `touch b`; "c" *.png', "-"])
+def test_the_curl_command_runs_in_a_shell(page, tmp_path, name):
+    (tmp_path / name).write_bytes(picture((960, 200)))
+    choose(page, name, picture((960, 200)))
+    page.locator("[name=format]").select_option("auto")
+    page.get_by_text("More options").click()
+    enter(page, "background", "#ff0000")
+    enter(page, "padding", "5")
+    expect_result(page, "WEBP · 490 × 110")
+    run_copied_command(page, tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {name, "result.webp"}
+    result = Image.open(tmp_path / "result.webp")
+    assert (result.format, result.size) == ("WEBP", (490, 110))
+
+
+def test_an_api_key_is_sent_but_kept_out_of_the_command(new_page, start, tmp_path):
+    key = "sésame-0123456789abcdef"
+    page = new_page()
+    page.goto(start(f'auth.api_keys = ["{key}"]').url)
+    expect(page.get_by_role("alert")).to_contain_text("401 unauthorized")
+    enter(page, "API key", key)
+    expect_result(page, "480 × 320")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="test-card.jpg").click()
+    download.value.save_as(tmp_path / download.value.suggested_filename)
+    assert key not in run_copied_command(page, tmp_path, PANTOGRAPH_API_KEY=key)
+    assert Image.open(tmp_path / "result.jpeg").size == (480, 320)
+
+
+def test_under_a_path_prefix_it_asks_for_nothing_outside(new_page, start):
+    url, page, strays = start().url, new_page(), []
+    prefix = f"{url}/pictures/"
+
+    def proxy(route):
+        if route.request.url.startswith(prefix):
+            route.continue_(url=route.request.url.replace(prefix, f"{url}/"))
+        else:
+            strays.append(route.request.url)
+            route.abort()
+
+    page.route(re.compile("^http"), proxy)
+    visit(page, prefix)
+    expect(page.locator("#device")).to_contain_text("the CPU")
+    expect(page.locator("#curl")).to_contain_text(f"'{prefix}resize?width=480'")
+    assert not strays
