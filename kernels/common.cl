@@ -59,7 +59,11 @@ float4 straight(float4 pixel) {
     return pixel.w < 0.5f / 255.0f ? (float4)(0.0f) : (float4)(pixel.xyz / pixel.w, pixel.w);
 }
 
+// Adding this to a small float rounds it to a whole number, which its low bits then hold. GPUs add several times
+// faster than they convert.
+#define WHOLE_NUMBERS 12582912.0f
+
 // Rounds to the nearest level here, since OpenCL lets a device's own conversion be 0.6 of a level off.
 void write_levels(write_only image2d_t image, int2 at, float4 pixel) {
-    write_imagef(image, at, floor(clamp(pixel, 0.0f, 1.0f) * 255.0f + 0.5f) * (1.0f / 255.0f));
+    write_imagef(image, at, (pixel * 255.0f + WHOLE_NUMBERS - WHOLE_NUMBERS) * (1.0f / 255.0f));
 }

@@ -1,13 +1,25 @@
-// Scaling and other separable filters. One work-item makes one pixel.
+// Scaling and other separable filters. One work-item makes one pixel, unless a kernel says otherwise.
 // Pooled images are larger than their pictures and hold earlier ones, so every read is clamped to the picture.
 
+// A colour in a matrix profile's space, as linear sRGB. A profile is three tables of 256 linear values, then a 3x3
+// matrix by rows.
+float3 through_profile(global const uint *params, uint profile, float3 color) {
+    global const float *curves = (global const float *)(params + profile), *matrix = curves + 3 * 256;
+    int3 level = as_int3(clamp(color, 0.0f, 1.0f) * 255.0f + WHOLE_NUMBERS) & 255;
+    float3 light = (float3)(curves[level.x], curves[256 + level.y], curves[512 + level.z]);
+    light = (float3)(dot(vload3(0, matrix), light), dot(vload3(1, matrix), light), dot(vload3(2, matrix), light));
+    return clamp(light, 0.0f, 1.0f);
+}
+
 // Copies a picture into half floats, in linear light if asked, with alpha premultiplied.
-PIXEL_KERNEL prepare(read_only image2d_t source, write_only image2d_t target, read_only image1d_buffer_t to_linear,
-                     int2 size, uint linear) {
+PIXEL_KERNEL prepare(read_only image2d_t source, write_only image2d_t target, global const uint *params,
+                     read_only image1d_buffer_t to_linear, Finish how) {
     int2 at = own_pixel();
-    if (!inside(at, size)) return;
+    if (!inside(at, (int2)((int)how.width, (int)how.height))) return;
     float4 pixel = read_imagef(source, EXACT, at);
-    if (linear) {
+    if (how.linear && how.profile != NO_PROFILE) {
+        pixel.xyz = through_profile(params, how.profile, pixel.xyz);
+    } else if (how.linear) {
         int3 level = convert_int3_rte(pixel.xyz * 255.0f);
         pixel.x = read_imagef(to_linear, level.x).x;
         pixel.y = read_imagef(to_linear, level.y).x;
@@ -16,11 +28,12 @@ PIXEL_KERNEL prepare(read_only image2d_t source, write_only image2d_t target, re
     write_imagef(target, at, premultiplied(pixel));
 }
 
-// Undoes `prepare`, and writes the pixel where the turn puts it.
-void finish(write_only image2d_t target, Finish how, int2 at, float4 pixel) {
+// Undoes `prepare`, converts to sRGB now that there are fewer pixels, and writes the pixel where the turn puts it.
+void finish(write_only image2d_t target, global const uint *params, Finish how, int2 at, float4 pixel) {
     int2 size = (int2)((int)how.width, (int)how.height);
     pixel = how.alpha ? straight(pixel) : (float4)(pixel.xyz, 1.0f);
-    if (how.linear) pixel.xyz = to_srgb(pixel.xyz);
+    if (!how.linear && how.profile != NO_PROFILE) pixel.xyz = through_profile(params, how.profile, pixel.xyz);
+    if (how.linear || how.profile != NO_PROFILE) pixel.xyz = to_srgb(pixel.xyz);
     if (how.transpose) {
         at = at.yx;
         size = size.yx;
@@ -30,44 +43,63 @@ void finish(write_only image2d_t target, Finish how, int2 at, float4 pixel) {
     write_levels(target, at, pixel);
 }
 
-// Result `sample` of a filter that runs along `axis` from `origin`.
-float4 filtered(read_only image2d_t source, global const uint *params, Filter filter, uint sample, int2 origin,
-                int2 axis) {
-    int start = as_int(params[filter.starts + sample]);
-    global const uint *weights = params + filter.values + min(sample, filter.columns - 1);
-    float4 sum = 0.0f;
+// Filters one bundle of BUNDLE neighbouring results along `axis`, from `origin`. Neighbours share most of their
+// source pixels, so each is read once and given to all, with a weight of 0 for those that do not use it.
+void filter_bundle(read_only image2d_t source, global const uint *params, Filter filter, uint bundle, int2 origin,
+                   int2 axis, float4 *sums) {
+    int start = as_int(params[filter.starts + bundle]);
+    global const float4 *weights = (global const float4 *)(params + filter.values) + bundle * filter.stride / 4;
+#pragma unroll
+    for (uint i = 0; i < BUNDLE; i++) sums[i] = 0.0f;
 #pragma unroll 4
-    for (uint tap = 0; tap < filter.taps; tap++) {
+    for (uint tap = 0; tap < filter.reach; tap++) {
         int along = clamp(start + (int)tap, (int)filter.first, (int)filter.end - 1);
-        sum += as_float(weights[tap * filter.columns]) * read_imagef(source, EXACT, origin + along * axis);
+        float4 pixel = read_imagef(source, EXACT, origin + along * axis);
+#pragma unroll
+        for (uint i = 0; i < BUNDLE; i += 4) {
+            float4 weight = *weights++;
+            sums[i] += weight.x * pixel;
+            sums[i + 1] += weight.y * pixel;
+            sums[i + 2] += weight.z * pixel;
+            sums[i + 3] += weight.w * pixel;
+        }
     }
-    return sum;
 }
 
-// The first pass, over `size.y` rows of the source from `top`.
-PIXEL_KERNEL convolve_across(read_only image2d_t source, write_only image2d_t target, global const uint *params,
-                             Filter filter, int2 size, uint top) {
-    int2 at = own_pixel();
-    if (!inside(at, size)) return;
-    write_imagef(target, at, filtered(source, params, filter, at.x, (int2)(0, at.y + (int)top), (int2)(1, 0)));
+// The first pass, over `size.x` columns of the source from `left`. One work-item makes a bundle of one column.
+PIXEL_KERNEL convolve_down(read_only image2d_t source, write_only image2d_t target, global const uint *restrict params,
+                           Filter filter, int2 size, uint left) {
+    int x = get_global_id(0), bundle = get_global_id(1), top = bundle * BUNDLE;
+    if (!inside((int2)(x, top), size)) return;
+    float4 sums[BUNDLE];
+    filter_bundle(source, params, filter, bundle, (int2)(x + (int)left, 0), (int2)(0, 1), sums);
+#pragma unroll
+    for (int i = 0; i < BUNDLE; i++) {
+        if (top + i < size.y) write_imagef(target, (int2)(x, top + i), sums[i]);
+    }
 }
 
-// The second pass, over what the first made of the rows from `filter.first`.
-PIXEL_KERNEL convolve_down(read_only image2d_t source, write_only image2d_t target, global const uint *params,
-                           Filter filter, Finish how) {
-    int2 at = own_pixel();
-    if (!inside(at, (int2)((int)how.width, (int)how.height))) return;
-    finish(target, how, at, filtered(source, params, filter, at.y, (int2)(at.x, -(int)filter.first), (int2)(0, 1)));
+// The second pass, over what the first made of the columns from `filter.first`. One work-item makes a bundle of a row.
+PIXEL_KERNEL convolve_across(read_only image2d_t source, write_only image2d_t target,
+                             global const uint *restrict params, Filter filter, Finish how) {
+    int y = get_global_id(0), bundle = get_global_id(1), left = bundle * BUNDLE;
+    if (!inside((int2)(left, y), (int2)((int)how.width, (int)how.height))) return;
+    float4 sums[BUNDLE];
+    filter_bundle(source, params, filter, bundle, (int2)(-(int)filter.first, y), (int2)(1, 0), sums);
+#pragma unroll
+    for (int i = 0; i < BUNDLE; i++) {
+        if (left + i < how.width) finish(target, params, how, (int2)(left + i, y), sums[i]);
+    }
 }
 
 // One tap of the hardware's linear filter. `window` is a start and a step; `centres` are the outermost pixel centres.
-PIXEL_KERNEL sample_linear(read_only image2d_t source, write_only image2d_t target, float4 window, float4 centres,
-                           Finish how) {
+PIXEL_KERNEL sample_linear(read_only image2d_t source, write_only image2d_t target, global const uint *params,
+                           float4 window, float4 centres, Finish how) {
     const sampler_t blending = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
     int2 at = own_pixel();
     if (!inside(at, (int2)((int)how.width, (int)how.height))) return;
     float2 centre = clamp(window.xy + (convert_float2(at) + 0.5f) * window.zw, centres.xy, centres.zw);
-    finish(target, how, at, read_imagef(source, blending, centre));
+    finish(target, params, how, at, read_imagef(source, blending, centre));
 }
 
 // The mean of each 2x2 of an opaque picture of `size`: what decoding it at half that size would give.

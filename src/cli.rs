@@ -12,7 +12,7 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::codec;
+use crate::{allocator, codec};
 use crate::config::{Config, Log, LogFormat, LogLevel, StartError};
 use crate::service::Server;
 
@@ -92,7 +92,9 @@ fn serve(config: Config) -> Result<(), StartError> {
     let runtime = runtime.map_err(|error| StartError(format!("cannot start threads: {error}")))?;
     let served = runtime.block_on(async {
         let stop = stop_signal().map_err(|error| StartError(format!("cannot watch for signals: {error}")))?;
-        Server::bind(config).await?.run(stop).await
+        let server = Server::bind(config).await?;
+        tokio::spawn(allocator::govern(server.engine()));
+        server.run(stop).await
     });
     // What still runs has no client any more.
     runtime.shutdown_background();

@@ -14,17 +14,22 @@
 //!
 //! SVG files are read in a helper process, for which `pantograph` must then be on the `PATH`.
 
+mod allocator;
 mod cli;
 mod codec;
 mod config;
 mod cpu;
 mod dialect;
 mod engine;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod gpu;
 mod model;
 mod plan;
 mod server;
 mod service;
+mod source;
 #[cfg(test)]
 mod testing;
 

@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 use crate::codec;
 use crate::config::{Config, StartError};
 use crate::engine::Engine;
-use crate::server::{self, App, Metrics, Patience};
+use crate::server::{self, App, Patience};
 
 /// A burst of connections waits in the kernel instead of being dropped and tried again a second later.
 const BACKLOG: u32 = 4096;
@@ -29,13 +29,7 @@ impl Server {
     /// Loads what the settings refer to, and opens the ports. It needs a multi-threaded Tokio runtime.
     pub async fn bind(config: Config) -> Result<Self, StartError> {
         let settings = &config.sections.server;
-        let app = Arc::new(App {
-            engine: Engine::new(config.sections.limits.clone()),
-            access: config.access()?,
-            catalog: config.catalog()?,
-            metrics: Metrics::install(),
-            draining: false.into(),
-        });
+        let app = Arc::new(config.app()?);
         let router = server::router(&app, &config.cors_origins()?, settings.metrics_listen.is_none());
         let (listener, address) = listen("server.listen", settings.listen)?;
         let metrics_listener =
@@ -55,6 +49,10 @@ impl Server {
         self.address
     }
 
+    pub(crate) fn engine(&self) -> Arc<Engine> {
+        Arc::clone(&self.app.engine)
+    }
+
     /// Opens the devices and serves until `stop` ends. It then fails `/readyz`, accepts requests for
     /// `server.drain_delay` more, and returns when those in flight have been answered.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), StartError> {
@@ -66,7 +64,7 @@ impl Server {
             pause: limits.idle_timeout,
             reply: limits.upload_timeout,
         };
-        let patience = patience.within(app.engine.memory_bytes());
+        let patience = patience.within(app.engine.memory_use().1);
         let mut background = JoinSet::new();
         background.spawn(app.metrics.clone().keep_up());
         if let Some(listener) = metrics_listener {

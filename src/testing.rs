@@ -1,1 +1,88 @@
+//! Pictures and measures for tests.
 
+use crate::codec::{self, Decoding};
+use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Result, Size, Subject, View};
+use crate::plan::{Findings, Plan};
+
+/// A number from the environment, for longer or other runs of the seeded tests.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(format!("PANTOGRAPH_TEST_{name}")).map_or(default, |text| text.parse().unwrap())
+}
+
+pub fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(setting("SEED", 1));
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+/// Smooth colours with sharp steps and grain in the brightness, like a photograph. No two corners are alike.
+pub fn photo(size: Size, channels: Channels, seed: u64) -> Pixels {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let phase = random.f32() * 6.0;
+    Pixels::from_fn(size, channels, |x, y| {
+        let wave = |across: f32, down: f32| (x as f32 * across + y as f32 * down + phase).sin();
+        let light = 24.0 * wave(0.21, 0.13).signum() + 20.0 * (random.f32() - 0.5);
+        let [r, g, b] = [wave(0.031, 0.007), wave(-0.011, 0.027), wave(0.017, -0.023)].map(|hue| (128.0 + 60.0 * hue + light) as u8);
+        [r, g, b, (150.0 + 200.0 * wave(0.09, 0.05)) as u8]
+    })
+}
+
+pub fn noise(size: Size, seed: u64) -> Pixels {
+    let mut random = fastrand::Rng::with_seed(seed);
+    Pixels::from_fn(size, Channels::Rgb, |_, _| random.u32(..).to_le_bytes())
+}
+
+pub fn subject(size: Size, has_alpha: bool) -> Subject {
+    Subject { format: Format::Png, size, orientation: Orientation::NORMAL, frames: 1, has_alpha }
+}
+
+pub fn options(query: &str) -> Options {
+    use crate::dialect::native::{Given, RESIZE, query_fields};
+    Given::read(&query_fields(query).unwrap(), &[RESIZE]).unwrap().options(&Default::default(), "").unwrap()
+}
+
+pub fn plan(size: Size, has_alpha: bool, options: &Options) -> Plan {
+    Plan::new(&subject(size, has_alpha), options, &Findings::default(), &Limits::default()).unwrap()
+}
+
+/// Decodes a file on the host, all the way to sRGB.
+pub fn decode(bytes: &[u8], reduction: u32) -> Result<Pixels> {
+    let (limits, cancel) = (Limits::default(), Cancel::default());
+    let header = codec::probe(bytes, codec::sniff(bytes)?, &limits)?;
+    let view = View::reduced(header.size, reduction);
+    let mut pixels = codec::decode(Decoding { bytes, header: &header, view, limits: &limits, cancel: &cancel })?;
+    header.pending_conversion().map(|conversion| conversion.apply(&mut pixels)).transpose()?;
+    Ok(pixels)
+}
+
+/// The worst and the mean error that are allowed, in 8-bit levels.
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance(pub f64, pub f64);
+
+impl Tolerance {
+    /// Ours against a double-precision reference: roundings of the samples in between.
+    pub const FLOAT_REFERENCE: Self = Self(1.0, 0.1);
+    /// One engine against the other, where both work in floats.
+    pub const ENGINES: Self = Self(2.5, 0.2);
+    /// The same where the CPU rounds to 8 bits between its passes, or a step amplifies a rounding.
+    pub const ENGINES_ROUNDED: Self = Self(4.0, 0.4);
+    /// Our decoder against libjpeg's integer transform, chroma interpolation and colour conversion.
+    pub const LIBJPEG: Self = Self(4.0, 0.5);
+    /// The same where libjpeg repeats chroma samples that we interpolate, or reduces chroma that we keep.
+    pub const LIBJPEG_OTHER_CHROMA: Self = Self(24.0, 4.0);
+
+    /// Colours count as far as they show.
+    #[track_caller]
+    pub fn check(self, got: &Pixels, wanted: &Pixels, what: &str) {
+        assert_eq!(got.size, wanted.size, "{what}");
+        let (worst, mean) = errors(got, wanted);
+        assert!(worst <= self.0 && mean <= self.1, "{what}: worst {worst:.2}, mean {mean:.3}; allowed {self:?}");
+    }
+}
+
+pub fn errors(got: &Pixels, wanted: &Pixels) -> (f64, f64) {
+    let shown = |[r, g, b, alpha]: [u8; 4]| [r, g, b, u8::MAX].map(|level| f64::from(level) * f64::from(alpha) / 255.0);
+    let points = (0..got.size.height).flat_map(|y| (0..got.size.width).map(move |x| (x, y)));
+    let all = points.flat_map(|(x, y)| shown(got.get(x, y)).into_iter().zip(shown(wanted.get(x, y))).map(|(a, b)| (a - b).abs()));
+    let (worst, sum) = all.fold((0.0, 0.0), |(worst, sum), error| (f64::max(worst, error), sum + error));
+    (worst, sum / (got.size.area() * got.channels.count() as u64) as f64)
+}

@@ -1,10 +1,7 @@
-// Planes to an sRGB picture. One work-item makes one pixel.
+// Planes to an RGB picture. One work-item makes a column of ROWS_AN_ITEM pixels.
 
 // A plane that is coarser than the picture is interpolated between its samples' centres.
-float sample_plane(global const uint *work, global const Plane *plane, int2 at) {
-    global const uchar *samples = (global const uchar *)(work + plane->samples);
-    int stride = plane->blocks_across * plane->block_width;
-    if (plane->stretch_x * plane->stretch_y == 1) return samples[at.y * stride + at.x];
+float interpolate(global const uchar *samples, int stride, global const Plane *plane, int2 at) {
     float2 place = (convert_float2(at) + 0.5f) / (float2)((float)plane->stretch_x, (float)plane->stretch_y) - 0.5f;
     int2 last = (int2)((int)plane->width - 1, (int)plane->height - 1), before = convert_int2(floor(place));
     int2 near = clamp(before, (int2)(0), last), far = clamp(before + 1, (int2)(0), last);
@@ -14,30 +11,38 @@ float sample_plane(global const uint *work, global const Plane *plane, int2 at) 
     return mix(top, bottom, share.y);
 }
 
-// `profile` holds three tables of 256 linear values, then the 3x3 matrix to linear sRGB, by rows.
-float3 through_profile(global const float *profile, float3 levels) {
-    int3 level = convert_int3_rte(levels);
-    float3 light = (float3)(profile[level.x], profile[256 + level.y], profile[512 + level.z]);
-    global const float *matrix = profile + 768;
-    return to_srgb((float3)(dot(vload3(0, matrix), light), dot(vload3(1, matrix), light), dot(vload3(2, matrix), light)));
+// Rows past the picture's last repeat it.
+void read_column(global const uint *work, global const Plane *plane, int2 at, int last_row, float *column) {
+    global const uchar *samples = (global const uchar *)(work + plane->samples);
+    int stride = plane->blocks_across * plane->block_width;
+    if (plane->stretch_x * plane->stretch_y == 1) {
+#pragma unroll
+        for (int row = 0; row < ROWS_AN_ITEM; row++) column[row] = samples[min(at.y + row, last_row) * stride + at.x];
+    } else {
+#pragma unroll
+        for (int row = 0; row < ROWS_AN_ITEM; row++) column[row] = interpolate(samples, stride, plane, at + (int2)(0, row));
+    }
 }
 
-PIXEL_KERNEL to_rgb(global const uint *params, uint descriptor, global const uint *work, write_only image2d_t target,
-                    int2 size) {
+PIXEL_KERNEL to_rgb(global const uint *restrict params, uint descriptor, global const uint *restrict work,
+                    write_only image2d_t target, int2 size) {
     global const Decode *picture = (global const Decode *)(params + descriptor);
-    int2 at = own_pixel();
+    int2 at = own_pixel() * (int2)(1, ROWS_AN_ITEM);
     if (!inside(at, size)) return;
     work += picture->work;
-    float3 levels = sample_plane(work, &picture->planes[0], at);
-    if (picture->color_model != MODEL_GREY) {
-        levels.y = sample_plane(work, &picture->planes[1], at);
-        levels.z = sample_plane(work, &picture->planes[2], at);
+    uint model = picture->color_model;
+    float columns[3][ROWS_AN_ITEM];
+#pragma unroll
+    for (uint plane = 0; plane < 3; plane++) {
+        read_column(work, &picture->planes[model == MODEL_GREY ? 0 : plane], at, size.y - 1, columns[plane]);
     }
-    if (picture->color_model == MODEL_YCBCR) {
-        float cb = levels.y - 128.0f, cr = levels.z - 128.0f;
-        levels = clamp(levels.x + (float3)(1.402f * cr, -0.344136f * cb - 0.714136f * cr, 1.772f * cb), 0.0f, 255.0f);
+#pragma unroll
+    for (int row = 0; row < ROWS_AN_ITEM; row++) {
+        float3 levels = (float3)(columns[0][row], columns[1][row], columns[2][row]);
+        if (model == MODEL_YCBCR) {
+            float cb = levels.y - 128.0f, cr = levels.z - 128.0f;
+            levels = clamp(levels.x + (float3)(1.402f * cr, -0.344136f * cb - 0.714136f * cr, 1.772f * cb), 0.0f, 255.0f);
+        }
+        if (at.y + row < size.y) write_levels(target, at + (int2)(0, row), (float4)(levels * (1.0f / 255.0f), 1.0f));
     }
-    global const float *profile = (global const float *)(params + picture->tables + picture->profile);
-    float3 pixel = picture->profile ? through_profile(profile, levels) : levels * (1.0f / 255.0f);
-    write_levels(target, at, (float4)(pixel, 1.0f));
 }

@@ -1,16 +1,15 @@
-// Reading Huffman symbols. The stream is cut into spans of SPAN_BITS, one for each work-item; a symbol belongs to the
-// span that holds its first bit. A work-group copies its spans and the first-level tables into local memory.
+// Reading Huffman symbols. The stream is cut into spans of SPAN_BITS; a symbol belongs to the span that holds its first
+// bit. A work-group holds the first-level tables in local memory, and each work-item the span that it is reading.
 
 #define SPAN_WORDS (SPAN_BITS / 32)
-// A symbol, or a comparison one flat period ahead, may reach this far past the group's last span.
-#define MARGIN_WORDS (LONGEST_FLAT_PERIOD / 32 + 4)
-// One word of padding a span puts the lanes' reads into different banks.
-#define STAGED_WORDS ((GROUP + 1) * (SPAN_WORDS + 1))
+// The last symbol of a span reaches a little way into the next.
+#define HELD_WORDS (SPAN_WORDS + 4)
 #define FAST_ENTRIES (1 << FAST_BITS)
-#define NO_LIMIT 0xFFFFFFFFu
+#define TABLE_WORDS (LOOKUP_TABLES * FAST_ENTRIES / 2)
+#define NO_LIMIT 0x7FFFFFFF
 
 // A table entry, as src/gpu/huffman.rs builds it.
-uint symbol_bits(uint symbol) { return symbol & 31; }      // code and value together
+uint symbol_bits(uint symbol) { return symbol & 31; }  // code and value together
 uint value_bits(uint symbol) { return symbol >> 5 & 15; }
 uint zigzag_step(uint symbol) { return symbol >> 9; }
 
@@ -27,84 +26,80 @@ uint long_symbol(global const uint *tables, global const LongCodes *codes, uint 
     return index < codes->count ? ((global const ushort *)(tables + codes->entries))[index] : INVALID_SYMBOL;
 }
 
+// The 32 bits that begin `shift % 32` bits into `high`.
 uint funnel(uint high, uint low, uint shift) { return (uint)(upsample(high, low) << (shift & 31) >> 32); }
 
 typedef struct {
-    local const uint *words;
+    local uint *held;  // this lane's word w is at held[w * GROUP], so no two lanes ever share a bank
     local const ushort *fast;
     global const Decode *picture;
-    global const uint *tables, *segment_ends;
-    uint origin;  // the bit at which `words` begins
-    uint segments, period, table_of_slot;
+    global const uint *tables, *words, *segment_ends;
+    uint bits, segments, period, table_of_slot;
 } Stream;
 
+// Positions count from the span's first bit.
 typedef struct {
-    uint at, slot, zigzag;  // two decoders that agree on these three agree from then on
-    uint segment, limit;    // the restart segment, and the bit at which it ends
-    uint word, high, low;
+    int at;
+    uint slot, zigzag;  // two decoders that agree on these three agree from then on
+    uint start, segment;
+    int end, limit;  // of the span, and of the restart segment
 } Cursor;
 
 // Every lane must call it.
-Stream stage(global const Decode *picture, global const uint *params, global const uint *work, uint bits,
-             local uint *words, local uint *fast) {
-    uint first_word = get_group_id(0) * GROUP * SPAN_WORDS;
-    global const uint *tables = params + picture->tables, *stream = work + picture->stream;
-    for (uint i = lane(); i < GROUP * SPAN_WORDS + MARGIN_WORDS; i += GROUP) {
-        words[i + i / SPAN_WORDS] = (first_word + i) * 32 < bits ? stream[first_word + i] : 0;
-    }
-    for (uint i = lane(); i < HUFFMAN_TABLES * FAST_ENTRIES / 2; i += GROUP) fast[i] = tables[i];
+Stream open_stream(global const Decode *picture, global const uint *params, global const uint *work, uint bits,
+                   local uint *held, local uint *fast) {
+    global const uint *tables = params + picture->tables;
+#pragma unroll
+    for (uint i = 0; i < TABLE_WORDS / 4; i += GROUP) vstore4(((global const uint4 *)tables)[i + lane()], i + lane(), fast);
     sync_group();
-    Stream staged = {words, (local const ushort *)fast, picture, tables, work + picture->segment_ends,
-                     first_word * 32, picture->segments, picture->period, picture->table_of_slot};
-    return staged;
+    Stream stream = {held + lane(), (local const ushort *)fast, picture, tables, work + picture->stream,
+                     work + picture->segment_ends, bits, picture->segments, picture->period, picture->table_of_slot};
+    return stream;
 }
-
-uint staged_word(const Stream *stream, uint word) { return stream->words[word + word / SPAN_WORDS]; }
 
 // A state is a cursor at the edge of a span: how far past the edge it stands, its zigzag index and its slot.
-uint state_at(const Cursor *cursor, uint edge) {
-    return (max(cursor->at, edge) - edge) | cursor->zigzag << 8 | cursor->slot << 16;
-}
+uint state_of(const Cursor *cursor) { return (cursor->at - cursor->end) | cursor->zigzag << 8 | cursor->slot << 16; }
 
-Cursor cursor_at(const Stream *stream, uint edge, uint state) {
-    Cursor cursor;
-    cursor.at = edge + (state & 0xFF);
-    cursor.zigzag = state >> 8 & 0xFF;
-    cursor.slot = state >> 16;
-    uint low = 0, high = stream->segments;
-    while (low < high) {
-        uint middle = (low + high) / 2;
-        if (stream->segment_ends[middle] > cursor.at) high = middle; else low = middle + 1;
+Cursor enter_span(const Stream *stream, uint span, uint state) {
+#pragma unroll
+    for (uint i = 0; i < HELD_WORDS; i += 4) {
+        uint4 words = ((global const uint4 *)stream->words)[(span * SPAN_WORDS + i) / 4];
+        stream->held[i * GROUP] = words.x;
+        stream->held[(i + 1) * GROUP] = words.y;
+        stream->held[(i + 2) * GROUP] = words.z;
+        stream->held[(i + 3) * GROUP] = words.w;
     }
-    cursor.segment = low;
-    cursor.limit = low < stream->segments ? stream->segment_ends[low] : NO_LIMIT;
-    cursor.word = (cursor.at - stream->origin) / 32;
-    cursor.high = staged_word(stream, cursor.word);
-    cursor.low = staged_word(stream, cursor.word + 1);
+    Cursor cursor = {state & 0xFF, state >> 16, state >> 8 & 0xFF, span * SPAN_BITS, 0, 0, NO_LIMIT};
+    cursor.end = min((uint)SPAN_BITS, stream->bits - cursor.start);
+    uint high = stream->segments;
+    while (cursor.segment < high) {
+        uint middle = (cursor.segment + high) / 2;
+        if (stream->segment_ends[middle] > cursor.start + cursor.at) high = middle; else cursor.segment = middle + 1;
+    }
+    if (cursor.segment < stream->segments) cursor.limit = stream->segment_ends[cursor.segment] - cursor.start;
     return cursor;
 }
 
-// The next 32 bits. The cursor moves by less than a word between calls.
-uint peek(const Stream *stream, Cursor *cursor) {
-    uint word = (cursor->at - stream->origin) / 32;
-    if (word != cursor->word) {
-        cursor->word = word;
-        cursor->high = cursor->low;
-        cursor->low = staged_word(stream, word + 1);
-    }
-    return funnel(cursor->high, cursor->low, cursor->at);
+uint peek(const Stream *stream, const Cursor *cursor) {
+    local const uint *word = stream->held + (cursor->at >> 5) * GROUP;
+    return funnel(word[0], word[GROUP], cursor->at);
 }
 
-// Tables 0 and 1 are for DC, 2 and 3 for AC; `table_of_slot` has two bits a slot that say which of each.
-uint next_symbol(const Stream *stream, const Cursor *cursor, uint bits) {
+// Before this position no look-up can reach the span's end or the segment's.
+int open_road(const Cursor *cursor) { return min(cursor->end, cursor->limit) - 32; }
+
+// Tables 0 and 1 are for DC and 2 and 3 for AC; `table_of_slot` has two bits a slot that say which of each. Tables 4
+// and 5 take as many AC symbols at once as the window shows, which is `hasty`: only right on the open road.
+uint next_symbol(const Stream *stream, const Cursor *cursor, uint bits, bool hasty) {
     uint ac = cursor->zigzag != 0;
     uint table = 2 * ac + (stream->table_of_slot >> (2 * cursor->slot + ac) & 1);
-    uint symbol = stream->fast[table * FAST_ENTRIES + (bits >> (32 - FAST_BITS))];
+    uint several = hasty && cursor->zigzag - 1 < 63 - HASTY_STEPS ? 2 : 0;
+    uint symbol = stream->fast[(table + several) * FAST_ENTRIES + (bits >> (32 - FAST_BITS))];
     return symbol ? symbol : long_symbol(stream->tables, &stream->picture->long_codes[table], bits);
 }
 
 // What would run past its segment's end is the padding there, and no symbol.
-bool is_padding(const Cursor *cursor, uint symbol) { return cursor->at + symbol_bits(symbol) > cursor->limit; }
+bool is_padding(const Cursor *cursor, uint symbol) { return cursor->at + (int)symbol_bits(symbol) > cursor->limit; }
 
 void consume(const Stream *stream, Cursor *cursor, uint symbol) {
     cursor->at += symbol_bits(symbol);
@@ -119,7 +114,23 @@ void consume(const Stream *stream, Cursor *cursor, uint symbol) {
 bool restart(const Stream *stream, Cursor *cursor) {
     cursor->at = cursor->limit;
     cursor->slot = cursor->zigzag = 0;
-    uint next = ++cursor->segment < stream->segments ? stream->segment_ends[cursor->segment] : 0;
+    int next = ++cursor->segment < stream->segments ? stream->segment_ends[cursor->segment] - cursor->start : 0;
     cursor->limit = next > cursor->at ? next : NO_LIMIT;
     return next > cursor->at;
+}
+
+// Reads to the end of the span, and counts the blocks that begin. Each turn moves on by a bit or lifts the limit.
+uint skim(const Stream *stream, Cursor *cursor) {
+    uint blocks = 0;
+    while (cursor->at < cursor->end) {
+        for (int until = open_road(cursor); cursor->at < until;) {
+            blocks += cursor->zigzag == 0;
+            consume(stream, cursor, next_symbol(stream, cursor, peek(stream, cursor), true));
+        }
+        uint symbol = next_symbol(stream, cursor, peek(stream, cursor), false);
+        blocks += cursor->zigzag == 0 && !is_padding(cursor, symbol);
+        consume(stream, cursor, symbol);
+        if (cursor->at >= cursor->limit) restart(stream, cursor);
+    }
+    return blocks;
 }

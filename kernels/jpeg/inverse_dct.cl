@@ -1,6 +1,9 @@
 // Coefficients to samples. One work-item reads one block's AC symbols into local memory, transforms the block, and
 // averages it down to the size that the plane is decoded at. A work-group's blocks belong to one component.
 
+// The level shift, and a hair more so that a tie rounds up, as in libjpeg.
+#define MIDDLE 128.002f
+
 // The sum of a component's DC differences over all spans before this one.
 uint dc_before(global const Decode *picture, global const uint *work, uint span, uint component) {
     return work[picture->group_dc + span / GROUP * 4 + component] + work[picture->span_dc + span * 4 + component];
@@ -60,7 +63,7 @@ void transform_block(local const short *coefficients, local const float *quantis
     for (uint y = 0; y < 8; y++) {
         sum += share * vload8(0, samples[y]);
         if (((y + 1) & (rows - 1)) == 0) {
-            store_row(to, inverse_8(sum) + 128.0f, width);
+            store_row(to, inverse_8(sum) + MIDDLE, width);
             to += stride;
             sum = 0.0f;
         }
@@ -80,7 +83,7 @@ void decode_block(global const Decode *picture, global const uint *tables, globa
     uint stride = plane->blocks_across * plane->block_width;
     global uchar *to = (global uchar *)(work + plane->samples) + y * plane->block_height * stride + x * plane->block_width;
     if (plane->block_width * plane->block_height == 1) {
-        *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + 128.0f);
+        *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + MIDDLE);
         return;
     }
 

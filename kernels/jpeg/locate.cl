@@ -4,61 +4,78 @@
 // A block's record is the bit at which its AC symbols begin, the length of its DC symbol, and the sum of its
 // component's DC differences since the span or the segment began. Sums wrap at 16 bits, as coefficients do.
 
+typedef struct {
+    global uint2 *records;
+    uint block, blocks, slot, slots, component_of_slot;
+    uint4 sums;
+    bool sound;
+} Ledger;
+
+bool has_more(const Ledger *ledger, const Cursor *cursor) { return ledger->block < ledger->blocks + (cursor->zigzag != 0); }
+
+void record(const Stream *stream, Ledger *ledger, Cursor *cursor, uint symbol, uint bits) {
+    if (cursor->zigzag == 0) {
+        uint component = ledger->component_of_slot >> 2 * ledger->slot & 3, change = symbol_value(symbol, bits), sum;
+        if (component == 0) sum = ledger->sums.x += change;
+        else if (component == 1) sum = ledger->sums.y += change;
+        else sum = ledger->sums.z += change;
+        uint after = cursor->start + cursor->at + symbol_bits(symbol);
+        ledger->records[ledger->block++] = (uint2)(after, sum << 16 | symbol_bits(symbol));
+        ledger->slot = ledger->slot + 1 == ledger->slots ? 0 : ledger->slot + 1;
+    }
+    ledger->sound &= zigzag_step(symbol) == END_OF_BLOCK_STEP || cursor->zigzag + zigzag_step(symbol) <= 64;
+    consume(stream, cursor, symbol);
+}
+
 // Returns the faults that it finds; `sums` gets the DC sums at the span's end.
-uint record_blocks(const Stream *stream, global uint *records, uint start, uint entry, uint end, uint block,
-                   uint4 *sums) {
+uint record_span(const Stream *stream, global uint *records, Cursor cursor, uint block, uint4 *sums) {
     global const Decode *picture = stream->picture;
-    uint blocks = picture->blocks, slots = picture->slots, component_of_slot = picture->component_of_slot;
-    Cursor cursor = cursor_at(stream, start, entry);
-    uint slot = block % slots, segment_start = cursor.segment ? stream->segment_ends[cursor.segment - 1] : 0;
-    uint4 sum = 0;
-    bool sound = true;
-    while (cursor.at < end && block < blocks + (cursor.zigzag != 0)) {
-        uint bits = peek(stream, &cursor), symbol = next_symbol(stream, &cursor, bits);
-        bool padding = is_padding(&cursor, symbol);
-        if (!padding) {
-            if (cursor.zigzag == 0) {
-                uint component = component_of_slot >> 2 * slot & 3;
-                if (cursor.at == segment_start) sum = 0;
-                sum += as_uint4((uint4)(0, 1, 2, 3) == component) & (uint)symbol_value(symbol, bits);
-                uint dc = component == 0 ? sum.x : component == 1 ? sum.y : sum.z;
-                ((global uint2 *)records)[block++] = (uint2)(cursor.at + symbol_bits(symbol), dc << 16 | symbol_bits(symbol));
-                slot = slot + 1 == slots ? 0 : slot + 1;
-            }
-            sound &= zigzag_step(symbol) == END_OF_BLOCK_STEP || cursor.zigzag + zigzag_step(symbol) <= 64;
-            consume(stream, &cursor, symbol);
-            if (block == blocks && cursor.zigzag == 0) sound &= cursor.segment + 1 == stream->segments;
+    Ledger ledger = {(global uint2 *)records, block, picture->blocks, block % picture->slots, picture->slots,
+                     picture->component_of_slot, (uint4)(0), true};
+    bool began = has_more(&ledger, &cursor);
+    while (cursor.at < cursor.end && has_more(&ledger, &cursor)) {
+        for (int until = open_road(&cursor); cursor.at < until && ledger.block < ledger.blocks;) {
+            uint bits = peek(stream, &cursor);
+            record(stream, &ledger, &cursor, next_symbol(stream, &cursor, bits, true), bits);
         }
+        // No DC symbol ends a block, unless it is invalid.
+        if (!has_more(&ledger, &cursor)) break;
+        uint bits = peek(stream, &cursor), symbol = next_symbol(stream, &cursor, bits, false);
+        bool padding = is_padding(&cursor, symbol);
+        if (!padding) record(stream, &ledger, &cursor, symbol, bits);
         if (padding || cursor.at == cursor.limit) {
-            sound &= cursor.zigzag == 0 && block == min(blocks, (cursor.segment + 1) * picture->segment_blocks);
-            sound &= restart(stream, &cursor) || block == blocks;
-            segment_start = cursor.at;
+            uint due = min(ledger.blocks, (cursor.segment + 1) * picture->segment_blocks);
+            ledger.sound &= cursor.zigzag == 0 && ledger.block == due;
+            ledger.sound &= restart(stream, &cursor) || cursor.segment == stream->segments;
+            // A segment's sums belong to the span that holds its first symbol.
+            if (cursor.at < cursor.end) ledger.sums = 0;
         }
     }
-    *sums = sum;
-    return sound ? 0 : FAULT_DAMAGED;
+    // The last block must lie in the last segment.
+    ledger.sound &= !began || has_more(&ledger, &cursor) || cursor.segment + 1 >= stream->segments;
+    *sums = ledger.sums;
+    return ledger.sound ? 0 : FAULT_DAMAGED;
 }
 
 LINE_KERNEL locate(global const uint *params, uint first, global uint *work, global uint *results) {
-    local uint words[STAGED_WORDS], fast[HUFFMAN_TABLES * FAST_ENTRIES / 2], scratch[GROUP];
+    local uint held[HELD_WORDS * GROUP], fast[TABLE_WORDS], scratch[GROUP];
     global const Decode *picture = decode_of_group(params, first);
     global Report *report = (global Report *)(results + picture->report);
     uint bits = report->bits;
     if (get_group_id(0) * GROUP * SPAN_BITS >= bits) return;
     work += picture->work;
-    global const Span *spans = (global const Span *)(work + picture->spans[(SETTLE_LAUNCHES - 1) % 2]);
-    uint index = get_global_id(0), start = index * SPAN_BITS, total;
+    global const Span *spans = (global const Span *)(work + picture->spans);
+    uint index = get_global_id(0), total;
     Span span = spans[index];
     uint block = sum_of(work + picture->group_blocks, get_group_id(0), 1, scratch);
     block += sum_before(span.blocks, scratch, &total);
-    Stream stream = stage(picture, params, work, bits, words, fast);
+    Stream stream = open_stream(picture, params, work, bits, held, fast);
 
     uint4 sums = 0;
-    if (start < bits && block <= picture->blocks) {
+    if (index * SPAN_BITS < bits && block <= picture->blocks) {
         // If every span is entered as the one before it is left, all states follow from the first, which is true.
         uint faults = span.entry == (index ? spans[index - 1].exit : 0) ? 0 : FAULT_UNSETTLED;
-        faults |= record_blocks(&stream, work + picture->records, start, span.entry, min(start + SPAN_BITS, bits), block,
-                                &sums);
+        faults |= record_span(&stream, work + picture->records, enter_span(&stream, index, span.entry), block, &sums);
         if (faults) atomic_or(&report->faults, faults);
     }
 

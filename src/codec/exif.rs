@@ -18,9 +18,8 @@ pub(super) fn without_prefix(block: &[u8]) -> &[u8] {
 }
 
 /// Looks only at the first directory: this runs for every photo, and a full parse copies each maker note.
-pub(super) fn orientation(block: &[u8]) -> Orientation {
-    let entry = super::read::Directory::first(block).and_then(|directory| directory.number(ORIENTATION_TAG));
-    Orientation::from_exif(entry.unwrap_or(1))
+pub fn orientation(block: &[u8]) -> Option<Orientation> {
+    super::read::Directory::first(block)?.number(ORIENTATION_TAG).map(Orientation::from_exif)
 }
 
 /// The block without GPS, thumbnail, orientation, old sizes or maker notes (which can hold places and previews).

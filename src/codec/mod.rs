@@ -30,6 +30,8 @@ pub struct Header {
     /// How often an animation plays; 0 is for ever.
     pub plays: u32,
     pub has_alpha: bool,
+    pub model: color::Model,
+    pub has_profile: bool,
     pub exif: Option<Vec<u8>>,
     /// The memory that decoding needs beside the pixels that it returns.
     pub scratch_bytes: u64,
@@ -45,6 +47,8 @@ impl Header {
             frames: 1,
             plays: 1,
             has_alpha,
+            model: color::Model::Rgb,
+            has_profile: false,
             exif: None,
             scratch_bytes: size.area().saturating_mul(scratch_bytes_per_pixel),
             jpeg: None,
@@ -54,7 +58,7 @@ impl Header {
     /// Takes the orientation from this EXIF block, and keeps the block.
     fn with_exif(self, exif: Option<&[u8]>) -> Self {
         let exif = exif.map(exif::without_prefix);
-        Self { orientation: exif.map_or(self.orientation, exif::orientation), exif: exif.map(Vec::from), ..self }
+        Self { orientation: exif.and_then(exif::orientation).unwrap_or(self.orientation), exif: exif.map(Vec::from), ..self }
     }
 
     pub fn subject(&self) -> Subject {
@@ -96,8 +100,8 @@ pub type FrameSink<'a> = &'a mut dyn FnMut(Frame) -> Result<ControlFlow<()>>;
 pub fn probe_bytes(format: Format, length: usize) -> u64 {
     match format {
         Format::Svg => read::SVG_BASE_BYTES,
-        Format::Jxl | Format::Heic | Format::Avif | Format::Ico => length as u64,
-        Format::Jpeg | Format::Png | Format::Webp | Format::Gif | Format::Tiff | Format::Bmp => 0,
+        Format::Jxl | Format::Heic | Format::Avif | Format::Ico | Format::Gif => length as u64,
+        Format::Jpeg | Format::Png | Format::Webp | Format::Tiff | Format::Bmp => 0,
     }
 }
 

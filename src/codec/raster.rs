@@ -29,6 +29,24 @@ pub enum Samples {
     Sixteen(Vec<u16>),
 }
 
+impl Samples {
+    pub fn widened(&self) -> impl Iterator<Item = u16> {
+        let (eight, sixteen) = match self {
+            Self::Eight(samples) => (&samples[..], &[][..]),
+            Self::Sixteen(samples) => (&[][..], &samples[..]),
+        };
+        eight.iter().map(|&sample| u16::from(sample) * 257).chain(sixteen.iter().copied())
+    }
+
+    /// Whether red, green and blue are equal in each pixel of `channels` samples.
+    pub fn is_grey(&self, channels: usize) -> bool {
+        match self {
+            Self::Eight(samples) => samples.chunks_exact(channels).all(|pixel| pixel[1..3] == [pixel[0]; 2]),
+            Self::Sixteen(samples) => samples.chunks_exact(channels).all(|pixel| pixel[1..3] == [pixel[0]; 2]),
+        }
+    }
+}
+
 /// Interleaved samples: the model's own, then alpha. In CMYK, 0 is no ink.
 pub struct Raster {
     pub size: Size,

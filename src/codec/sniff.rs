@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::model::{Error, ErrorKind, Format, Result};
 
 /// How far into a text file its root element is looked for.
-const TEXT_HEAD: usize = 16 << 10;
+const TEXT_HEAD: usize = 64 << 10;
 
 const OTHER_SIGNATURES: &[(&[u8], &str)] = &[
     (b"%PDF", "a PDF document"),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::StartError;
 use crate::codec::{self, Decoding};
 use crate::cpu;
-use crate::dialect::native::{self, Given, RESIZE, VARIANTS};
+use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
 use crate::dialect::{Catalog, Fields};
 use crate::model::{Cancel, Error, Format, Limits, Options, OutputFormat, Pixels, Result, Watermark};
 use crate::plan::{self, Findings, Plan};
@@ -44,7 +44,7 @@ pub fn load(
         let fields: Fields = options.iter().map(|(option, value)| (option.clone(), as_text(value))).collect();
         let checked = Given::read(&fields, &[RESIZE, VARIANTS]).and_then(|given| match given.has("preset") {
             true => Err(Error::invalid("A preset cannot name another.")),
-            false => given.options(&catalog, ""),
+            false => Variants::check(&given, &catalog),
         });
         checked.map_err(|error| StartError(format!("presets.{name}: {error}")))?;
         catalog.presets.insert(name.to_lowercase(), fields);

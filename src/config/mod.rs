@@ -1,6 +1,7 @@
 //! Settings: the built-in defaults, then a file, then the environment, then flags.
 
 mod catalog;
+mod remote;
 mod secrets;
 
 use std::collections::BTreeMap;
@@ -14,10 +15,9 @@ use figment::value::{Dict, Map, Value};
 use figment::{Figment, Metadata, Profile, Provider};
 use serde::{Deserialize, Deserializer};
 
-use crate::dialect::Catalog;
-use crate::engine::{self, DeviceChoice, GpuSettings};
+use crate::engine::{self, DeviceChoice, Engine, GpuSettings};
 use crate::model::{DEFAULT_SETTINGS, Limits, OutputFormat};
-use crate::server::Access;
+use crate::server::{Access, App, Metrics, Remote};
 
 const PREFIX: &str = "PANTOGRAPH_";
 
@@ -41,6 +41,10 @@ pub(crate) struct Sections {
     output: Output,
     auth: secrets::Auth,
     cors: Cors,
+    sources: BTreeMap<String, remote::SourceSettings>,
+    cache: remote::CacheSettings,
+    imgproxy: remote::ImgproxySettings,
+    imaginary: remote::ImaginarySettings,
     presets: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
     watermarks: BTreeMap<String, catalog::WatermarkSettings>,
 }
@@ -106,26 +110,30 @@ impl Config {
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().into_owned())));
         for (name, text) in variables {
-            if let Some(key) = name.strip_prefix(PREFIX).filter(|key| key.contains("__") && !text.trim().is_empty()) {
-                figment =
-                    with_text(figment, &key.to_lowercase().replace("__", "."), &text, format!("the variable {name}"));
+            let Some(key) = name.strip_prefix(PREFIX).filter(|key| key.contains("__")) else { continue };
+            let key = key.to_lowercase().replace("__", ".");
+            match text.trim() {
+                // An unset shell variable must not open a server that its operator meant to close.
+                "" if is_secret(&key) => return Err(StartError(format!("{key} in the variable {name}: it is empty."))),
+                "" => {}
+                text => figment = with_text(figment, &key, text, format!("the variable {name}")),
             }
         }
         for (key, text) in overrides {
             figment = with_text(figment, key, text, "the command line".into());
         }
         // Figment reads numbers and booleans out of text, so a key of digits can stay text.
-        let sections = figment.extract_lossy().map_err(|error| {
+        let sections: Sections = figment.extract_lossy().map_err(|error| {
             let source = error.metadata.as_ref().map_or("the settings".into(), |metadata| metadata.name.clone());
             let key = error.path.join(".");
             // The message for a wrong type quotes the value, and a syntax error its line.
-            let is_secret = key.contains("key") || key.contains("salt");
             let cause = match &error.kind {
-                figment::error::Kind::InvalidType(_, wanted) if is_secret => format!("expected {wanted}"),
+                figment::error::Kind::InvalidType(_, wanted) if is_secret(&key) => format!("expected {wanted}"),
                 kind => kind.to_string().lines().filter(|line| !line.contains(" |")).collect::<Vec<_>>().join(": "),
             };
             StartError(format!("{} in {source}: {cause}", if key.is_empty() { "A mistake" } else { &key }))
         })?;
+        sections.check()?;
         Ok(Self { sections })
     }
 
@@ -153,13 +161,26 @@ impl Config {
         engine::survey_devices(&self.sections.gpu, &self.sections.limits)
     }
 
-    pub(crate) fn access(&self) -> Result<Access, StartError> {
+    fn access(&self) -> Result<Access, StartError> {
         self.sections.auth.access()
     }
 
-    pub(crate) fn catalog(&self) -> Result<Catalog, StartError> {
-        let Sections { presets, watermarks, output, limits, .. } = &self.sections;
-        catalog::load(presets, watermarks, &output.auto_formats, limits)
+    /// Loads and checks all that the settings refer to.
+    pub(crate) fn app(&self) -> Result<App, StartError> {
+        let Sections { presets, watermarks, output, limits, sources, cache, imgproxy, imaginary, .. } = &self.sections;
+        let (engine, catalog) = (Engine::new(limits.clone()), catalog::load(presets, watermarks, &output.auto_formats, limits)?);
+        let sources = sources.iter().map(|(name, source)| Ok((name.clone(), source.open(name, &catalog)?)));
+        Ok(App {
+            access: self.access()?,
+            remote: Remote::new(sources.collect::<Result<_, _>>()?, &engine, cache.bytes.as_u64(), cache.time_to_live),
+            imgproxy: imgproxy.open(&catalog)?,
+            imaginary: imaginary.enabled,
+            started: std::time::Instant::now(),
+            metrics: Metrics::install(),
+            draining: false.into(),
+            engine,
+            catalog,
+        })
     }
 
     pub(crate) fn cors_origins(&self) -> Result<Vec<HeaderValue>, StartError> {
@@ -180,10 +201,39 @@ impl Config {
     }
 }
 
+impl Sections {
+    /// With any of these at zero, the server would start and then fail every request.
+    fn check(&self) -> Result<(), StartError> {
+        let Self { server, limits, gpu, .. } = self;
+        let amounts = [
+            ("server.header_timeout", server.header_timeout.as_secs_f64()),
+            ("limits.upload_bytes", limits.upload_bytes.0 as f64),
+            ("limits.source_megapixels", limits.source_megapixels),
+            ("limits.result_megapixels", limits.result_megapixels),
+            ("limits.frames", limits.frames.into()),
+            ("limits.memory_bytes", limits.memory_bytes.map_or(1.0, |bytes| bytes.0 as f64)),
+            ("limits.upload_timeout", limits.upload_timeout.as_secs_f64()),
+            ("limits.idle_timeout", limits.idle_timeout.as_secs_f64()),
+            ("limits.processing_timeout", limits.processing_timeout.as_secs_f64()),
+            ("gpu.batch_timeout", gpu.batch_timeout.as_secs_f64()),
+            ("gpu.retry_after", gpu.retry_after.as_secs_f64()),
+        ];
+        match amounts.iter().find(|(_, amount)| amount.is_nan() || *amount <= 0.0) {
+            Some((key, _)) => Err(StartError(format!("{key} must be above zero."))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn is_secret(key: &str) -> bool {
+    key.rsplit('.').next().is_some_and(|last| last.contains("key") || last.contains("salt")) || key.starts_with("auth.")
+}
+
 /// Sets a key from text. A list is written with commas, or as in TOML.
 fn with_text(figment: Figment, key: &str, text: &str, source: String) -> Figment {
     let text = text.trim();
-    let is_list = matches!(figment.find_value(key), Ok(Value::Array(..)));
+    let of_a_source = [".allowed_options", ".widths", ".qualities"].iter().any(|list| key.ends_with(list));
+    let is_list = of_a_source || matches!(figment.find_value(key), Ok(Value::Array(..)));
     let value = match text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).or(is_list.then_some(text)) {
         Some(items) => {
             let items =

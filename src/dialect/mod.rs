@@ -1,5 +1,7 @@
 //! Text to [`Options`](crate::model::Options). Each dialect is a pure translation.
 
+pub mod imaginary;
+pub mod imgproxy;
 pub mod native;
 
 use std::collections::BTreeMap;

@@ -11,7 +11,7 @@ use super::stage::Product;
 use super::ticket::Ticket;
 use crate::codec::placeholder::Placeholder;
 use crate::codec::{self, Animation, Header};
-use crate::model::{ErrorKind, Frame, Pixels, Result};
+use crate::model::{Encoding, ErrorKind, Frame, Pixels, Result};
 use crate::plan::Plan;
 
 pub struct Delivery<'a> {
@@ -59,7 +59,7 @@ impl<'a> Delivery<'a> {
             Product::Jpeg(encoded) => (Place::Device, Ok(encoded.assemble(exif))),
             Product::Pixels(pixels) => {
                 let encode = |encoding| codec::encode(&pixels, encoding, exif, &ticket.cancel);
-                (Place::Host, codec::encode_within(plan.encoding, plan.max_bytes, encode))
+                (Place::Host, within_size(plan, encode))
             }
         };
         times.encode += began.elapsed();
@@ -97,7 +97,7 @@ impl<'a> Delivery<'a> {
             let (plan, exif, began) = (&self.plans[index], self.exif.as_deref(), Instant::now());
             let file = match reel {
                 Reel::Encoding(animation) => animation.finish(exif),
-                Reel::Held(frames) => codec::encode_within(plan.encoding, plan.max_bytes, |encoding| {
+                Reel::Held(frames) => within_size(plan, |encoding| {
                     let mut animation = Animation::new(encoding, plan.size, self.plays)?;
                     for (pixels, delay_ms) in frames.iter().cloned() {
                         animation.push(Frame { pixels, delay_ms }, &ticket.cancel)?;
@@ -133,5 +133,14 @@ impl<'a> Delivery<'a> {
         // If nobody listens any more, the job has been cancelled and will stop at its next check.
         let _ = self.outcomes.send(Ok(outcome));
         Ok(())
+    }
+}
+
+fn within_size(plan: &Plan, mut encode: impl FnMut(Encoding) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+    /// Where imgproxy gives up on a size.
+    const POOR_QUALITY: u8 = 10;
+    match codec::encode_within(plan.encoding, plan.max_bytes, &mut encode) {
+        Err(error) if error.kind == ErrorKind::UnreachableSize && plan.max_bytes_is_a_wish => encode(plan.encoding.with_quality(POOR_QUALITY)),
+        outcome => outcome,
     }
 }

@@ -9,7 +9,9 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use tokio::time::{Instant, timeout_at};
 
-use super::budget::Receipt;
+use super::Engine;
+use super::budget::{Purpose, Receipt};
+use super::lanes::Lane;
 use crate::gpu::{HostBuffer, Pinned};
 use crate::model::{Error, ErrorKind, Limits, Result};
 
@@ -29,8 +31,9 @@ pub struct File {
 pub struct Intake<'a> {
     limits: &'a Limits,
     receipt: Receipt,
-    pinned: Pinned,
+    engine: &'a Engine,
     announced: Option<u64>,
+    wrapping: u64,
     received: u64,
     began: Instant,
     /// When the pace is next judged, and what had arrived when it last was.
@@ -38,34 +41,31 @@ pub struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) async fn new(
-        limits: &'a Limits,
-        mut receipt: Receipt,
-        pinned: Pinned,
-        announced: Option<u64>,
-    ) -> Result<Self> {
-        limits.check_upload(announced.unwrap_or(0))?;
+    pub(super) async fn new(engine: &'a Engine, announced: Option<u64>, wrapping: u64) -> Result<Self> {
+        let (limits, mut receipt) = (&engine.limits, engine.budget.receipt(Purpose::Upload));
+        limits.check_upload(announced.unwrap_or(0).saturating_sub(wrapping))?;
         receipt.check(announced.unwrap_or(0))?;
         receipt.grow_to(FIRST_SHARE.min(announced.unwrap_or(FIRST_SHARE))).await?;
         let began = Instant::now();
-        Ok(Self { limits, receipt, pinned, announced, received: 0, began, pace: (began + PACE_PERIOD, 0) })
+        Ok(Self { limits, receipt, engine, announced, wrapping, received: 0, began, pace: (began + PACE_PERIOD, 0) })
     }
 
     /// Reads a `body` that is the file.
     pub async fn read(mut self, mut body: impl Stream<Item = Result<Bytes>> + Unpin) -> Result<File> {
         let mut collector = self.collector();
         while let Some(chunk) = self.next(&mut body).await? {
-            collector.push(&chunk);
+            collector.push(&chunk).await?;
         }
-        Ok(self.finish(collector))
+        self.finish(collector)
     }
 
-    pub fn collector(&self) -> Collector {
-        Collector { buffer: self.pinned.with_capacity(0), pinned: self.pinned.clone(), room_to_take: self.announced }
+    pub fn collector(&self) -> Collector<'a> {
+        Collector { buffer: Pinned::default().with_capacity(0), engine: self.engine, room_to_take: self.announced }
     }
 
-    pub fn finish(mut self, collector: Collector) -> File {
-        File { bytes: self.receipt.attach(collector.buffer) }
+    pub fn finish(mut self, collector: Collector<'_>) -> Result<File> {
+        self.limits.check_upload(collector.buffer.len() as u64)?;
+        Ok(File { bytes: self.receipt.attach(collector.buffer) })
     }
 
     /// The next chunk of `body`, once it has been paid for.
@@ -84,7 +84,7 @@ impl<'a> Intake<'a> {
             }
         };
         self.received += chunk.len() as u64;
-        self.limits.check_upload(self.received)?;
+        self.limits.check_upload(self.received.saturating_sub(self.wrapping))?;
         if self.received > self.receipt.bytes() {
             let share =
                 self.announced.map_or(self.received + self.received / 4, |whole| whole.min(GROWTH * self.received));
@@ -107,22 +107,46 @@ impl<'a> Intake<'a> {
 }
 
 /// Holds the part of a body that is the file.
-pub struct Collector {
+pub struct Collector<'a> {
     buffer: HostBuffer,
-    pinned: Pinned,
+    engine: &'a Engine,
     room_to_take: Option<u64>,
 }
 
-impl Collector {
+impl Collector<'_> {
     /// Room for the whole file is only taken once the sender has shown that it sends.
-    pub fn push(&mut self, chunk: &[u8]) {
+    pub async fn push(&mut self, chunk: &[u8]) -> Result<()> {
         let filled = (self.buffer.len() + chunk.len()) as u64;
         if let Some(whole) = self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole)) {
-            let beginning = std::mem::replace(&mut self.buffer, self.pinned.with_capacity(whole as usize));
+            let beginning = std::mem::replace(&mut self.buffer, room(self.engine, whole as usize).await?);
             self.buffer.extend_from_slice(&beginning);
         }
         self.buffer.extend_from_slice(chunk);
+        Ok(())
     }
+}
+
+/// Copies from ordinary memory would halve a busy GPU's throughput. So when pinned memory has run out and the GPU has
+/// plenty to do, which soon frees some, an upload waits for it.
+async fn room(engine: &Engine, bytes: usize) -> Result<HostBuffer> {
+    const PLENTY_OF_JOBS: usize = 8;
+    const LOOK_EVERY: Duration = Duration::from_millis(1);
+    let pinned = || engine.fleet.get().map(|fleet| fleet.pinned()).unwrap_or_default();
+    if !pinned().could_hold(bytes) {
+        return Ok(pinned().with_capacity(bytes));
+    }
+    let wait = async {
+        let _first_in_line = engine.pinned_queue.lock().await;
+        loop {
+            let buffer = pinned().with_capacity(bytes);
+            if buffer.is_pinned() || engine.lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
+                return buffer;
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+    };
+    let full = |_| Error::overloaded("the GPU has all the uploads that it can hold (setting gpu.pinned_bytes)");
+    tokio::time::timeout(engine.limits.admission_wait, wait).await.map_err(full)
 }
 
 fn stalled(how: &str) -> Error {

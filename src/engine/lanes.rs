@@ -65,6 +65,16 @@ impl Lanes {
 
     /// The jobs that are waiting or running.
     pub fn depth(&self) -> usize {
-        self.queues.iter().map(|queue| queue.all_places - queue.places.available_permits()).sum()
+        self.queues.iter().map(Queue::depth).sum()
+    }
+
+    pub fn depth_of(&self, lane: Lane) -> usize {
+        self.queues[lane as usize].depth()
+    }
+}
+
+impl Queue {
+    fn depth(&self) -> usize {
+        self.all_places - self.places.available_permits()
     }
 }

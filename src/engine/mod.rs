@@ -34,6 +34,8 @@ pub struct Engine {
     limits: Limits,
     budget: Arc<Budget>,
     lanes: Lanes,
+    /// Uploads that wait for pinned memory line up here.
+    pinned_queue: tokio::sync::Mutex<()>,
     /// Set once the devices have been opened.
     fleet: OnceLock<Fleet>,
 }
@@ -45,7 +47,7 @@ impl Engine {
             limits.memory_bytes.map_or_else(budget::default_bytes, |bytes| bytes.as_u64()),
             limits.admission_wait,
         );
-        Arc::new(Self { lanes: Lanes::new(&limits), limits, budget, fleet: OnceLock::new() })
+        Arc::new(Self { lanes: Lanes::new(&limits), limits, budget, pinned_queue: Default::default(), fleet: OnceLock::new() })
     }
 
     /// Opens and tests the devices, which takes a while. Returns which of them serve, and why.
@@ -55,12 +57,9 @@ impl Engine {
         Ok(reason)
     }
 
-    pub fn limits(&self) -> &Limits {
-        &self.limits
-    }
-
-    pub fn memory_bytes(&self) -> u64 {
-        self.budget.total()
+    /// The bytes of the budget that are booked, and all of them.
+    pub fn memory_use(&self) -> (u64, u64) {
+        (self.budget.reserved(), self.budget.total())
     }
 
     /// `None` while starting.
@@ -81,10 +80,10 @@ impl Engine {
         self.fleet.get().into_iter().for_each(Fleet::observe);
     }
 
-    /// Admits a file of the `announced` length, if that is known.
-    pub async fn intake(&self, announced: Option<u64>) -> Result<Intake<'_>> {
-        let fleet = self.fleet.get().ok_or_else(|| Error::overloaded("it is starting"))?;
-        Intake::new(&self.limits, self.budget.receipt(Purpose::Upload), fleet.pinned(), announced).await
+    /// Admits a body of the `announced` length, if that is known, up to `wrapping` bytes of which are not the file.
+    pub async fn intake(&self, announced: Option<u64>, wrapping: u64) -> Result<Intake<'_>> {
+        self.fleet.get().ok_or_else(|| Error::overloaded("it is starting"))?;
+        Intake::new(self, announced, wrapping).await
     }
 
     /// Reads the file's header, plans the order and queues it. Dropping the future or the answer abandons the job.

@@ -7,9 +7,9 @@ use bytes::Bytes;
 use serde::Serialize;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::codec::Header;
+use crate::codec::{Header, exif};
 use crate::codec::placeholder::Placeholder;
-use crate::model::{CancelOnDrop, Error, Format, Options, OutputFormat, Result, Size};
+use crate::model::{CancelOnDrop, Error, Format, Options, Orientation, OutputFormat, Result, Size};
 
 /// Results to make of one decode. They may differ in size and encoding, but share their turn, trim, crop and gravity.
 #[derive(Debug, Default)]
@@ -30,11 +30,25 @@ pub struct Info {
     /// As in EXIF, 1 to 8.
     pub orientation: u8,
     pub bytes: usize,
+    #[serde(skip)]
+    pub stored: Stored,
+}
+
+/// How a file holds its picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Stored {
+    pub size: Size,
+    /// Channels, without alpha.
+    pub colors: usize,
+    pub has_profile: bool,
+    pub states_orientation: bool,
 }
 
 impl Info {
     pub(super) fn new(header: &Header, bytes: usize) -> Self {
         let Header { format, frames, has_alpha, orientation, size, .. } = *header;
+        let states_orientation = orientation != Orientation::NORMAL || header.exif.as_deref().and_then(exif::orientation).is_some();
+        let stored = Stored { size, colors: header.model.channels(), has_profile: header.has_profile, states_orientation };
         let size = orientation.size(size);
         Self {
             format,
@@ -44,6 +58,7 @@ impl Info {
             has_alpha,
             orientation: orientation.to_exif(),
             bytes,
+            stored,
         }
     }
 }

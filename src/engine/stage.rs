@@ -165,9 +165,10 @@ impl<'a> Stage<'a> {
             _ => Input::Pixels(Upload::new(self.decoded(true)?.0, &ready.pinned)),
         };
         let (began, mut halvings) = (Instant::now(), 0);
+        let conversion = self.header.jpeg.as_ref().filter(|_| self.try_kernels).and_then(|jpeg| jpeg.conversion.as_ref());
         let rendition = |plan: &Arc<Plan>| {
             halvings = self.halvings(plan).max(halvings);
-            Rendition::new(plan, self.halved_view(halvings), halvings, cost::device_encodes(plan), &ready.pinned)
+            Rendition::new(plan, self.halved_view(halvings), halvings, cost::device_encodes(plan), &ready.pinned).converting(conversion.cloned())
         };
         let job = Job::new(input, ask.plans.iter().map(rendition).collect(), ask.trim, ask.keep && self.kept.is_none());
         if !ready.capacity.holds(&job) {
@@ -183,11 +184,8 @@ impl<'a> Stage<'a> {
     }
 
     fn on_host(&mut self, ask: Ask<'_>, sink: Sink<'_>) -> Result<Option<Rect>> {
-        // Linear light and a border's colour are only right in sRGB, and a small source is cheaper to convert first.
-        let source_area = self.view.size.area();
-        let convert_first =
-            ask.trim.is_some() || ask.plans.iter().any(|plan| plan.resample.linear || plan.size.area() > source_area);
-        self.decoded(convert_first)?;
+        // Linear light is worked out from sRGB.
+        self.decoded(ask.plans.iter().any(|plan| plan.resample.linear))?;
         let Some((pixels, conversion)) = &self.pixels else { unreachable!("just decoded") };
         let (mut source, mut halvings) = (Cow::Borrowed(pixels), 0);
         for (index, plan) in ask.plans.iter().enumerate() {

@@ -11,7 +11,7 @@ use super::job::{Declined, Done, Input, Job, Kept, Output, StageTimes};
 use super::kernels::Grid;
 use super::layout::{self, Decode, Encode, Filter, GROUP, Places, Report, words_of};
 use super::pool::Picture;
-use super::render::{PlacedFilters, Renderer, Shared};
+use super::render::{PlacedTables, Renderer, Shared};
 use super::slot::Slot;
 use crate::model::{Rect, Size};
 
@@ -33,7 +33,7 @@ struct Parameters {
     words: Vec<u32>,
     first_decode: u32,
     first_encode: u32,
-    filters: PlacedFilters,
+    tables: PlacedTables,
     result_words: u64,
 }
 
@@ -48,7 +48,7 @@ impl Batch {
         }
         batch.enqueue_decoding(shared, slot, parameters.first_decode)?;
         batch.marks[0] = slot.queue.position();
-        batch.enqueue_pictures(&mut Renderer { shared, slot, filters: &parameters.filters }, &parameters, kept)?;
+        batch.enqueue_pictures(&mut Renderer { shared, slot, tables: &parameters.tables }, &parameters, kept)?;
         batch.marks[1] = slot.queue.position();
         batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
         slot.read_results(shared.pinned.for_overwriting(4 * parameters.result_words.max(1) as usize))?;
@@ -57,9 +57,10 @@ impl Batch {
     }
 
     fn lay_out(&mut self) -> Parameters {
-        let (mut words, mut filters) = (Vec::new(), PlacedFilters::new());
+        let (mut words, mut tables) = (Vec::new(), PlacedTables::default());
         let (mut work, mut results) = (Places::default(), Places::default());
         let mut append = |more: &[u32]| {
+            words.resize(words.len().next_multiple_of(4), 0);
             words.extend_from_slice(more);
             (words.len() - more.len()) as u32
         };
@@ -71,14 +72,18 @@ impl Batch {
             self.extras.push((job.trim.map_or(0, |_| results.take(4)), None));
             for rendition in &job.renditions {
                 for weights in rendition.filters().flat_map(|taps| [&taps.x, &taps.y]) {
-                    filters.entry(Arc::as_ptr(weights)).or_insert_with(|| Filter {
+                    let bundles = weights.bundles();
+                    tables.filters.entry(Arc::as_ptr(weights)).or_insert_with(|| Filter {
                         first: weights.first,
                         end: weights.end,
-                        taps: weights.taps,
-                        columns: weights.columns,
-                        starts: append(bytemuck::cast_slice(&weights.starts)),
-                        values: append(bytemuck::cast_slice(&weights.values)),
+                        reach: bundles.reach,
+                        stride: bundles.stride,
+                        starts: append(bytemuck::cast_slice(&bundles.starts)),
+                        values: append(bytemuck::cast_slice(&bundles.values)),
                     });
+                }
+                if let Some(profile) = rendition.profile() {
+                    tables.profiles.entry(profile).or_insert_with(|| append(bytemuck::cast_slice(std::slice::from_ref(profile))));
                 }
                 if let Some(jpeg) = &rendition.jpeg {
                     let (work, result) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
@@ -88,7 +93,7 @@ impl Batch {
         }
         let (first_decode, first_encode) =
             (append(bytemuck::cast_slice(&self.decodes)), append(bytemuck::cast_slice(&self.encodes)));
-        Parameters { words, first_decode, first_encode, filters, result_words: results.words }
+        Parameters { words, first_decode, first_encode, tables, result_words: results.words }
     }
 
     fn enqueue_decoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
@@ -107,8 +112,13 @@ impl Batch {
         kernels.count_bytes(queue, grid(|picture| picture.chunks), params, first, work)?;
         kernels.place_chunks(queue, grid(|_| 1), params, first, work, results)?;
         kernels.unstuff(queue, grid(|picture| picture.chunks), params, first, work, results)?;
-        for launch in 0..layout::SETTLE_LAUNCHES {
-            kernels.settle(queue, grid(span_groups), params, first, work, results, launch)?;
+        let stretch = stretch(self.decodes.iter().map(span_groups).sum());
+        let stretches = Grid { groups: [grid(span_groups).groups[0].div_ceil(stretch), self.decodes.len() as u32], ..grid(span_groups) };
+        kernels.first_guess(queue, grid(span_groups), params, first, work, results)?;
+        kernels.settle(queue, stretches, params, first, work, results, stretch)?;
+        for left in (1..layout::SETTLE_LAUNCHES).rev() {
+            kernels.next_guess(queue, grid(span_groups), params, first, work, results, (left > 1).into())?;
+            kernels.settle(queue, stretches, params, first, work, results, stretch)?;
         }
         kernels.locate(queue, grid(span_groups), params, first, work, results)?;
         kernels.carry_dc(queue, grid(|_| 1), params, first, work, results)?;
@@ -132,7 +142,8 @@ impl Batch {
                 Input::Jpeg(jpeg) => {
                     let picture = renderer.blank(jpeg.size, Texel::Levels, false)?;
                     let (Slot { queue, params, work, .. }, at) = (&mut *renderer.slot, decode_at.next().unwrap_or(0));
-                    kernels.to_rgb(queue, Grid::pixels(jpeg.size), params, at, work, &picture.image, jpeg.size)?;
+                    let columns = Size::new(jpeg.size.width, jpeg.size.height.div_ceil(layout::ROWS_AN_ITEM));
+                    kernels.to_rgb(queue, Grid::pixels(columns), params, at, work, &picture.image, jpeg.size)?;
                     picture
                 }
             };
@@ -230,6 +241,12 @@ impl Batch {
         };
         self.jobs.iter().zip(self.extras).map(outcome).collect()
     }
+}
+
+/// How many spans each work-item of `settle` takes: as many as still leave a large GPU enough work-groups.
+fn stretch(span_groups: u32) -> u32 {
+    let tune = |name: &str, default: u32| std::env::var(name).map_or(default, |it| it.parse().unwrap()); // TUNE
+    (span_groups / tune("TUNE_GROUPS", 200)).clamp(tune("TUNE_LEAST", 2), tune("TUNE_MOST", 16))
 }
 
 pub fn find_kept<'a>(kept: &'a KeptPictures, handle: &Kept) -> Option<&'a Picture> {

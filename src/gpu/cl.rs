@@ -263,6 +263,7 @@ impl Queue {
         })
     }
 
+    pub fn raw(&self, k: opencl3::types::cl_kernel, g: &[usize], l: &[usize]) -> Result<()> { let r = cl3::load_library().as_ref().unwrap().clEnqueueNDRangeKernel(self.queue.get(), k, 2, ptr::null(), g.as_ptr(), l.as_ptr(), 0, ptr::null(), ptr::null_mut()); assert_eq!(r, Some(0)); Ok(()) } // TUNE
     pub fn flush(&self) -> Result<()> {
         self.queue.flush().during("flushing the queue")
     }

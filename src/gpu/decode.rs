@@ -45,10 +45,10 @@ impl JpegInput {
         input.add_planes(jpeg, reduction).ok_or(Declined::UnusualJpeg)?;
         input.add_huffman_tables(jpeg).ok_or(Declined::UnusualJpeg)?;
         input.add_color(jpeg).ok_or(Declined::UnusualJpeg)?;
-        // A block takes two bits at the least, and bit positions must fit in 32 bits.
+        // A block takes two bits at the least, and bit positions must fit in a signed word.
         match input.scan.len() as u64 {
             bytes if 4 * bytes < input.descriptor.blocks.into() => return Err(Declined::Damaged),
-            bytes if bytes >= 1 << 28 => return Err(Declined::TooLarge),
+            bytes if bytes >= 1 << 27 => return Err(Declined::TooLarge),
             _ => input.place_scratch(),
         }
         Ok(input)
@@ -117,8 +117,9 @@ impl JpegInput {
             Lookup::new(distinct[class].get(index).unwrap_or(&distinct[class][0]), class == 1)
         });
         let lookups: Vec<Lookup> = lookups.into_iter().collect::<Option<_>>()?;
-        self.tables.reserve(4 << FAST_BITS);
+        self.tables.reserve(6 << FAST_BITS);
         self.tables.extend(lookups.iter().flat_map(|lookup| as_words(&lookup.fast)));
+        lookups[2..].iter().for_each(|lookup| self.tables.extend(as_words(&lookup.hasty())));
         for (lookup, codes) in lookups.iter().zip(&mut picture.long_codes) {
             *codes = LongCodes {
                 first: lookup.long_from,
@@ -151,14 +152,8 @@ impl JpegInput {
             self.tables
                 .extend((*jpeg.tables.quantisers.get(component.quantisers)?)?.map(|value| f32::from(value).to_bits()));
         }
-        if let Some(conversion) = &jpeg.conversion {
-            let profile = conversion.matrix()?;
-            self.descriptor.profile = self.tables.len() as u32;
-            self.tables.extend(
-                profile.curves.as_flattened().iter().chain(profile.matrix.as_flattened()).map(|value| value.to_bits()),
-            );
-        }
-        Some(())
+        // The picture stays in its own colours until it has been scaled, and kernels apply only matrix profiles.
+        jpeg.conversion.as_ref().is_none_or(|conversion| conversion.matrix().is_some()).then_some(())
     }
 
     fn place_scratch(&mut self) {
@@ -172,7 +167,8 @@ impl JpegInput {
         picture.tallies = work.take(chunks);
         picture.places = work.take(2 * chunks);
         picture.segment_ends = work.take(picture.segments.into());
-        picture.spans = [(); 2].map(|()| work.take(spans * words_of::<Span>()));
+        picture.spans = work.take(spans * words_of::<Span>());
+        picture.flat_runs = work.take(spans);
         picture.group_blocks = work.take(groups);
         picture.span_dc = work.take(4 * spans);
         picture.group_dc = work.take(4 * groups);

@@ -39,6 +39,9 @@ pub struct Discovery {
 }
 
 pub fn discover() -> Discovery {
+    // While one thread starts PoCL up, it tells others that it has no device.
+    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
     let mut found = Discovery::default();
     let platforms = get_platforms();
     for platform in platforms.iter().flatten() {

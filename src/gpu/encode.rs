@@ -47,7 +47,8 @@ impl JpegOutput {
             ..Encode::zeroed()
         };
         let quantisers = jpeg::quantisers(quality);
-        descriptor.reciprocals = std::array::from_fn(|index| 1.0 / f32::from(quantisers.as_flattened()[index]));
+        // A hair over 1, so that a tie rounds away from zero as in libjpeg, and white stays white.
+        descriptor.reciprocals = std::array::from_fn(|index| 1.00001 / f32::from(quantisers.as_flattened()[index]));
         Some(Self { descriptor, work_words: work.words, settings: (quality, subsampling) })
     }
 

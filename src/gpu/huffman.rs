@@ -3,7 +3,7 @@
 //! An entry has 16 bits: the length of the code and its value together (5), the value's length (4), and how far the
 //! symbol moves through the block (7). An entry of 0 in the first level sends the reader to the second.
 
-use super::layout::{END_OF_BLOCK_STEP, FAST_BITS, INVALID_SYMBOL};
+use super::layout::{END_OF_BLOCK_STEP, FAST_BITS, HASTY_STEPS, INVALID_SYMBOL};
 use crate::codec::jpeg::HuffmanTable;
 
 const SIXTEEN_ZEROS: u8 = 0xF0;
@@ -43,6 +43,23 @@ impl Lookup {
         lookup.fast.resize(1 << FAST_BITS, 0);
         lookup.long.resize(lookup.long.len().next_multiple_of(2), INVALID_SYMBOL as u16);
         Some(lookup)
+    }
+
+    /// A first level for AC whose entries stand for every symbol of one block whose code the window shows in full.
+    pub fn hasty(&self) -> Vec<u16> {
+        let entry = |window: u32| {
+            let (mut bits, mut steps) = (0, 0);
+            while bits < FAST_BITS && steps <= HASTY_STEPS {
+                let next = u32::from(self.fast[(window << bits) as usize % (1 << FAST_BITS)]);
+                let (length, step) = ((next & 31) - (next >> 5 & 15), next >> 9);
+                if next == 0 || bits + length > FAST_BITS {
+                    break;
+                }
+                (bits, steps) = (bits + (next & 31), if step == END_OF_BLOCK_STEP { step } else { steps + step });
+            }
+            (bits | steps << 9) as u16
+        };
+        (0..1 << FAST_BITS).map(entry).collect()
     }
 }
 

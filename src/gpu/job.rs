@@ -11,6 +11,7 @@ use super::encode::{EncodedJpeg, JpegOutput};
 use super::layout::{Decode, Encode, words_of};
 use super::pinned::Pinned;
 use super::pool::{self, LOOSEST_FIT};
+use crate::codec::color::{Conversion, MatrixProfile};
 use crate::model::{Channels, Encoding, Filter, Pixels, Rect, Size, View};
 use crate::plan::{Plan, Sampling, Step, Taps, Weights};
 
@@ -85,6 +86,8 @@ pub struct Rendition {
     pub(super) taps: Option<Taps>,
     /// The picture and weights of each overlay step, in order.
     pub(super) overlays: Vec<(Upload, Taps)>,
+    /// What the input's colours still need.
+    pub(super) conversion: Option<Arc<Conversion>>,
     /// `None` returns pixels.
     pub(super) jpeg: Option<JpegOutput>,
 }
@@ -104,7 +107,16 @@ impl Rendition {
             _ => None,
         };
         let taps = (sampling.filter != Filter::Sampled).then(|| Taps::scaling(&sampling));
-        Self { plan: Arc::clone(plan), halvings, sampling, taps, overlays: overlays.collect(), jpeg }
+        Self { plan: Arc::clone(plan), halvings, sampling, taps, overlays: overlays.collect(), conversion: None, jpeg }
+    }
+
+    /// For an input that the kernels decoded, which still has its file's colours.
+    pub fn converting(self, conversion: Option<Arc<Conversion>>) -> Self {
+        Self { conversion, ..self }
+    }
+
+    pub(super) fn profile(&self) -> Option<&MatrixProfile> {
+        self.conversion.as_ref()?.matrix()
     }
 
     /// Every separable filter that it runs.
@@ -175,9 +187,10 @@ fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
         if has_alpha || rendition.sampling.linear {
             hold(size, Texel::Half);
         }
+        needs.params += rendition.profile().map_or(0, |_| words_of::<MatrixProfile>() + SPARE_WORDS);
         let extent = |weights: &Weights| weights.end - weights.first;
         for (index, taps) in rendition.filters().enumerate() {
-            let between = Size::new(taps.x.samples(), extent(&taps.y));
+            let between = Size::new(extent(&taps.x), taps.y.samples());
             hold(between, Texel::Half);
             hold(taps.size(), Texel::Levels);
             if index > 0 || rendition.taps.is_none() {
@@ -185,8 +198,9 @@ fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
                 hold(from, Texel::Half);
                 hold(from, Texel::Levels);
             }
-            needs.params += (taps.x.bytes() + taps.y.bytes()) as u64 / 4 + SPARE_WORDS;
-            needs.reads += between.area() * u64::from(taps.x.taps) + taps.size().area() * u64::from(taps.y.taps);
+            let [across, down] = [taps.x.bundles(), taps.y.bundles()];
+            needs.params += across.words() + down.words() + SPARE_WORDS;
+            needs.reads += (between.area() * u64::from(down.reach) + taps.size().area() * u64::from(across.reach)) / 4;
         }
         hold(rendition.plan.orientation.size(rendition.sampling.size()), Texel::Levels);
         rendition.plan.steps.iter().for_each(|_| hold(rendition.plan.size, Texel::Levels));

@@ -23,6 +23,7 @@ const SOURCE: &str = sources!(
     "trim.cl",
     "jpeg/unstuff.cl",
     "jpeg/huffman.cl",
+    "jpeg/guess.cl",
     "jpeg/settle.cl",
     "jpeg/locate.cl",
     "jpeg/dct.cl",
@@ -109,7 +110,9 @@ kernels! {
     count_bytes(params: &Buffer, first: u32, work: &Buffer);
     place_chunks(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     unstuff(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
-    settle(params: &Buffer, first: u32, work: &Buffer, results: &Buffer, launch_number: u32);
+    first_guess(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
+    next_guess(params: &Buffer, first: u32, work: &Buffer, results: &Buffer, may_leap: u32);
+    settle(params: &Buffer, first: u32, work: &Buffer, results: &Buffer, stretch: u32);
     locate(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     carry_dc(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     inverse_dct(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
@@ -117,10 +120,10 @@ kernels! {
 
     find_content(source: &Image, results: &Buffer, result: u32, size: Size, threshold: u32);
     halve(source: &Image, target: &Image, size: Size);
-    prepare(source: &Image, target: &Image, to_linear: &LookupTable, size: Size, linear: u32);
-    convolve_across(source: &Image, target: &Image, params: &Buffer, filter: Filter, size: Size, top: u32);
-    convolve_down(source: &Image, target: &Image, params: &Buffer, filter: Filter, how: Finish);
-    sample_linear(source: &Image, target: &Image, window: [f32; 4], centres: [f32; 4], how: Finish);
+    prepare(source: &Image, target: &Image, params: &Buffer, to_linear: &LookupTable, how: Finish);
+    convolve_down(source: &Image, target: &Image, params: &Buffer, filter: Filter, size: Size, left: u32);
+    convolve_across(source: &Image, target: &Image, params: &Buffer, filter: Filter, how: Finish);
+    sample_linear(source: &Image, target: &Image, params: &Buffer, window: [f32; 4], centres: [f32; 4], how: Finish);
     sharpen(source: &Image, blurred: &Image, target: &Image, size: Size, amount: f32);
     grayscale(source: &Image, target: &Image, size: Size);
     extend(source: &Image, target: &Image, size: Size, place: [u32; 4], background: [f32; 4]);
@@ -143,6 +146,8 @@ fn launch(
     (0..).zip(arguments).try_for_each(|(index, argument)| argument.set(kernel, index)).during(name)?;
     let local = grid.shape.map(|side| side as usize);
     let global = [0, 1].map(|axis| grid.groups[axis] as usize * local[axis]);
+    static NOEV: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("TUNE_NOEV").is_ok()); // TUNE
+    if *NOEV { return queue.raw(kernel.get(), &global, &local); } // TUNE
     // SAFETY: every argument is set, and both size arrays have the two entries that are announced.
     queue.submit(name, |queue| unsafe {
         queue.enqueue_nd_range_kernel(kernel.get(), 2, std::ptr::null(), global.as_ptr(), local.as_ptr(), &[])

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use bytemuck::{Pod, Zeroable};
 
 use crate::codec::jpeg::ZIGZAG_OF;
+use crate::plan::Bundles;
 
 macro_rules! constants {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
@@ -18,13 +19,19 @@ constants! {
     GROUP = 128;
     TILE_WIDTH = 16;
     TILE_HEIGHT = GROUP / TILE_WIDTH;
+    ROWS_AN_ITEM = 4;
+    BUNDLE = Bundles::RESULTS;
     CHUNK_BYTES = 16 * GROUP;
     SPAN_BITS = 1024;
-    /// Together these cap the work that a stream which never settles can cause.
-    SETTLE_LAUNCHES = 5;
-    SETTLE_ROUNDS = 32;
-    LONGEST_FLAT_PERIOD = 96;
+    /// These cap the work that a stream which never settles can cause: a launch carries a state this many spans.
+    SETTLE_REACH = 64;
+    SETTLE_LAUNCHES = 4;
+    LONGEST_FLAT_PERIOD = 64;
     HUFFMAN_TABLES = 4;
+    /// Those, and one more for each AC table whose entries stand for several symbols.
+    LOOKUP_TABLES = HUFFMAN_TABLES + 2;
+    /// How far the symbols of such an entry move through the block before the last of them.
+    HASTY_STEPS = 12;
     /// Codes up to this long are found with one look-up in local memory.
     FAST_BITS = 10;
     END_OF_BLOCK_STEP = 64;
@@ -32,6 +39,7 @@ constants! {
     INVALID_SYMBOL = 16 | 127 << 9;
     FAULT_DAMAGED = 1;
     FAULT_UNSETTLED = 2;
+    NO_PROFILE = i32::MAX as u32;
     MODEL_GREY = 0;
     MODEL_YCBCR = 1;
     MODEL_RGB = 2;
@@ -143,8 +151,6 @@ structs! {
         segments: u32,
         segment_blocks: u32,
         color_model: u32,
-        /// 0 if there is none.
-        profile: u32,
         reports_coefficients: u32,
         long_codes: [LongCodes; 4],
         planes: [Plane; 3],
@@ -153,7 +159,8 @@ structs! {
         places: u32,
         stream: u32,
         segment_ends: u32,
-        spans: [u32; 2],
+        spans: u32,
+        flat_runs: u32,
         group_blocks: u32,
         span_dc: u32,
         group_dc: u32,
@@ -172,8 +179,7 @@ structs! {
         entry: u32,
         exit: u32,
         blocks: u32,
-        /// How many flat spans of this work-group end with this one.
-        flat_run: u32,
+        proposal: u32,
     }
 
     /// A JPEG being encoded. `work` and `result` are its places in those buffers; other offsets count from `work`.
@@ -203,12 +209,12 @@ structs! {
         tables: [u8; 1088],
     }
 
-    /// One axis's `Weights`, with `starts` and `values` as offsets into the parameters.
+    /// One axis's `Bundles`, with `starts` and `values` as offsets into the parameters.
     struct Filter {
         first: u32,
         end: u32,
-        taps: u32,
-        columns: u32,
+        reach: u32,
+        stride: u32,
         starts: u32,
         values: u32,
     }
@@ -219,6 +225,8 @@ structs! {
         height: u32,
         alpha: u32,
         linear: u32,
+        /// Where the source's matrix profile lies in the parameters.
+        profile: u32,
         transpose: u32,
         mirror_x: u32,
         mirror_y: u32,

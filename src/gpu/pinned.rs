@@ -63,6 +63,11 @@ impl Pinned {
         Ok(Self(Some(Arc::new(Arena { base: base.cast(), length, free, buffer, queue }))))
     }
 
+    /// Whether a buffer of this size can be pinned at all, once there is room.
+    pub fn could_hold(&self, capacity: usize) -> bool {
+        self.0.as_ref().is_some_and(|arena| arena.could_hold(capacity))
+    }
+
     /// An empty buffer with room for `capacity` bytes: pinned if there is room, and ordinary memory if not.
     pub fn with_capacity(&self, capacity: usize) -> HostBuffer {
         let lease = self.0.as_ref().and_then(|arena| {
@@ -84,9 +89,13 @@ impl Pinned {
 }
 
 impl Arena {
+    fn could_hold(&self, bytes: usize) -> bool {
+        (1..=self.length / LARGEST_SHARE).contains(&bytes)
+    }
+
     /// Takes from the lowest address, which is the likeliest to be in the processor's cache.
     fn take(&self, bytes: usize) -> Option<(usize, usize)> {
-        if bytes == 0 || bytes > self.length / LARGEST_SHARE {
+        if !self.could_hold(bytes) {
             return None;
         }
         let (wanted, mut free) = (bytes.next_multiple_of(GRAIN), self.free.lock());
@@ -137,6 +146,10 @@ enum Storage {
 }
 
 impl HostBuffer {
+    pub fn is_pinned(&self) -> bool {
+        matches!(self.0, Storage::Pinned(_))
+    }
+
     pub fn extend_from_slice(&mut self, bytes: &[u8]) {
         let filled = self.len();
         match &mut self.0 {

@@ -33,11 +33,21 @@ pub struct Error {
     pub detail: String,
     /// For the log only.
     pub private: Option<String>,
+    pub upstream: Option<Upstream>,
+}
+
+/// What a source did, for the dialects that pass it on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Upstream {
+    Status(u16),
+    Redirected,
+    TooSlow,
+    Unreachable,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), private: None }
+        Self { kind, detail: detail.into(), private: None, upstream: None }
     }
 
     pub fn because(self, cause: impl Display) -> Self {

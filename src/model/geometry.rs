@@ -165,3 +165,22 @@ pub struct Framing {
     pub canvas: Size,
     pub at: Point,
 }
+
+impl Framing {
+    pub fn padded(self, Padding { top, right, bottom, left }: Padding) -> Self {
+        let grown = |side: u32, before: u32, after: u32| side.saturating_add(before).saturating_add(after);
+        Self {
+            canvas: Size::new(grown(self.canvas.width, left, right), grown(self.canvas.height, top, bottom)),
+            at: Point { x: self.at.x.saturating_add(left), y: self.at.y.saturating_add(top) },
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Padding {
+    pub top: u32,
+    pub right: u32,
+    pub bottom: u32,
+    pub left: u32,
+}

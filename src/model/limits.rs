@@ -14,6 +14,7 @@ pub struct Limits {
     pub upload_bytes: ByteSize,
     pub source_megapixels: f64,
     pub result_megapixels: f64,
+    pub avif_megapixels: f64,
     pub frames: u32,
     pub jpeg_scans: u32,
     pub svg_elements: u32,
@@ -51,6 +52,10 @@ impl Limits {
             return Err(Error::too_large("The number of frames", frames, self.frames, "limits.frames"));
         }
         check_pixels("The picture", size, frames, self.source_megapixels, "limits.source_megapixels")
+    }
+
+    pub fn check_avif(&self, size: Size) -> Result<()> {
+        check_pixels("The AVIF result", size, 1, self.avif_megapixels, "limits.avif_megapixels")
     }
 
     pub fn check_result(&self, size: Size, frames: u32) -> Result<()> {

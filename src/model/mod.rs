@@ -11,11 +11,11 @@ mod pixels;
 mod subject;
 
 pub use cancel::{Cancel, CancelOnDrop};
-pub use error::{Error, ErrorKind, Result, quoted};
+pub use error::{Error, ErrorKind, Result, Upstream, quoted};
 pub use format::{Encoding, Format, OutputFormat, Subsampling};
-pub use geometry::{Framing, Point, Rect, Size, View, Window, round_half_up};
+pub use geometry::{Framing, Padding, Point, Rect, Size, View, Window, round_half_up};
 pub use limits::{DEFAULT_SETTINGS, Limits};
-pub use options::{Filter, Fit, FormatChoice, Gravity, Options, Padding, Sizing, Watermark};
+pub use options::{Filter, Fit, FormatChoice, Gravity, Options, Sizing, Watermark};
 pub use orientation::Orientation;
 pub use pixels::{Channels, Color, Frame, Pixels, linear_to_srgb, srgb_to_linear};
 pub use subject::Subject;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Color, Framing, Orientation, OutputFormat, Pixels, Rect, Result, Subsampling};
+use super::{Color, Framing, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -36,10 +36,14 @@ pub struct Options {
     pub watermark: Option<Watermark>,
     pub format: FormatChoice,
     pub quality: Option<u8>,
+    /// Stands in for `quality`; the first entry for a format counts.
+    pub format_quality: Vec<(OutputFormat, u8)>,
     pub subsampling: Option<Subsampling>,
     pub progressive: bool,
     pub lossless: bool,
     pub max_bytes: Option<u64>,
+    /// If nothing fits, answer with a poor result and not with an error.
+    pub max_bytes_is_a_wish: bool,
     pub animated: bool,
     pub keep_metadata: bool,
 }
@@ -71,10 +75,12 @@ impl Default for Options {
             watermark: None,
             format: FormatChoice::Source,
             quality: None,
+            format_quality: Vec::new(),
             subsampling: None,
             progressive: false,
             lossless: false,
             max_bytes: None,
+            max_bytes_is_a_wish: false,
             animated: true,
             keep_metadata: false,
         }
@@ -122,14 +128,6 @@ impl Gravity {
     pub const CENTER: Self = Self::Anchor(0.5, 0.5);
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Padding {
-    pub top: u32,
-    pub right: u32,
-    pub bottom: u32,
-    pub left: u32,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FormatChoice {
     /// The source's format, or the nearest that is written.
@@ -137,6 +135,8 @@ pub enum FormatChoice {
     Exactly(OutputFormat),
     /// The first of those that the client accepts, best first, which keeps the picture's alpha and animation.
     Accepted(Vec<OutputFormat>),
+    /// The same, but a JPEG, PNG or GIF source keeps its format whatever that loses.
+    Preferred(Vec<OutputFormat>),
 }
 
 #[derive(Clone, Debug)]

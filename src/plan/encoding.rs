@@ -8,8 +8,11 @@ const FULL_CHROMA_FROM_QUALITY: u8 = 90;
 
 /// `transparent` says whether the result would have alpha in a format that holds it.
 pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encoding {
-    let quality = options.quality.unwrap_or(DEFAULT_QUALITY);
-    match format(subject, options, transparent) {
+    let format = format(subject, options, transparent);
+    let for_format = options.format_quality.iter().find(|(known, _)| *known == format).map(|(_, quality)| *quality);
+    let usual = if format == OutputFormat::Avif { DEFAULT_AVIF_QUALITY } else { DEFAULT_QUALITY };
+    let quality = options.quality.or(for_format).unwrap_or(usual);
+    match format {
         OutputFormat::Jpeg => {
             let usual = if quality >= FULL_CHROMA_FROM_QUALITY { Subsampling::None } else { Subsampling::Half };
             let subsampling = options.subsampling.unwrap_or(usual);
@@ -18,7 +21,7 @@ pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encodi
         OutputFormat::Png => Encoding::Png,
         OutputFormat::Webp if options.lossless => Encoding::LosslessWebp,
         OutputFormat::Webp => Encoding::Webp { quality },
-        OutputFormat::Avif => Encoding::Avif { quality: options.quality.unwrap_or(DEFAULT_AVIF_QUALITY) },
+        OutputFormat::Avif => Encoding::Avif { quality },
         OutputFormat::Gif => Encoding::Gif,
     }
 }
@@ -30,14 +33,15 @@ fn format(subject: &Subject, options: &Options, transparent: bool) -> OutputForm
     match &options.format {
         FormatChoice::Exactly(format) => *format,
         FormatChoice::Source => own.unwrap_or(plain),
-        FormatChoice::Accepted(accepted) => {
+        choice @ (FormatChoice::Accepted(accepted) | FormatChoice::Preferred(accepted)) => {
             let animated = options.animated && subject.frames > 1;
             let keeps_all = |format: &OutputFormat| {
                 (format.holds_alpha() || !transparent) && (format.holds_animation() || !animated)
             };
             // A client that promises nothing still reads JPEG, PNG and GIF.
             let own = own.filter(|own| !matches!(own, OutputFormat::Webp | OutputFormat::Avif));
-            accepted.iter().copied().chain(own).chain([plain]).find(keeps_all).unwrap_or(OutputFormat::Gif)
+            let own = own.filter(|own| matches!(choice, FormatChoice::Preferred(_)) || keeps_all(own));
+            accepted.iter().copied().find(keeps_all).or(own).or(Some(plain).filter(keeps_all)).unwrap_or(OutputFormat::Gif)
         }
     }
 }

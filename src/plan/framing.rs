@@ -1,6 +1,6 @@
 //! Our own size arithmetic: crop, fit, gravity and padding.
 
-use crate::model::{Error, Fit, Framing, Gravity, Options, Point, Rect, Result, Size, Window, round_half_up};
+use crate::model::{Error, Fit, Framing, Gravity, Options, Padding, Point, Rect, Result, Size, Window, round_half_up};
 
 pub fn native(options: &Options, area: Rect, scalable: bool) -> Result<Framing> {
     let area = options.crop.map_or(Ok(area), |crop| cropped(area, crop))?;
@@ -81,12 +81,5 @@ fn padded(framing: Framing, options: &Options) -> Framing {
     let padding = options.padding;
     let [top, right, bottom, left] = [padding.top, padding.right, padding.bottom, padding.left]
         .map(|length| (f64::from(length) * options.dpr).round() as u32);
-    Framing {
-        canvas: Size::new(
-            framing.canvas.width.saturating_add(left + right),
-            framing.canvas.height.saturating_add(top + bottom),
-        ),
-        at: Point { x: framing.at.x + left, y: framing.at.y + top },
-        ..framing
-    }
+    framing.padded(Padding { top, right, bottom, left })
 }

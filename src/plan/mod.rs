@@ -1,5 +1,6 @@
 //! All geometry, rounding and filter weights. A [`Plan`] is made once, and either engine runs it.
 
+mod bundles;
 mod encoding;
 mod framing;
 mod resample;
@@ -9,13 +10,14 @@ mod steps;
 mod tests;
 mod weights;
 
+pub use bundles::Bundles;
 pub use resample::{Axis, Resample, Sampling};
 pub use smart::SURVEY_SIDE;
 pub use steps::{SHARPEN_AMOUNT, Step};
 pub use weights::{Taps, Weights};
 
 use crate::model::{
-    Encoding, Error, ErrorKind, Format, Framing, Gravity, Limits, Options, Orientation, Pixels, Rect, Result, Size,
+    Encoding, Error, ErrorKind, Format, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect, Result, Size,
     Subject, View, Window, round_half_up,
 };
 
@@ -38,6 +40,7 @@ pub struct Plan {
     pub has_alpha: bool,
     pub encoding: Encoding,
     pub max_bytes: Option<u64>,
+    pub max_bytes_is_a_wish: bool,
     pub animated: bool,
     pub keep_metadata: bool,
 }
@@ -55,6 +58,9 @@ impl Plan {
             let detail = format!("The result is {size}, and {format} holds {longest} pixels a side. Ask for less.");
             return Err(Error::new(ErrorKind::TooLarge, detail));
         }
+        if format == OutputFormat::Avif {
+            limits.check_avif(framing.canvas)?;
+        }
         let background = steps::background(options, format);
         Ok(Self {
             resample: Resample::new(&framing, orientation, subject.size, options),
@@ -64,6 +70,7 @@ impl Plan {
             has_alpha: shows_through && !background.is_opaque(),
             encoding,
             max_bytes: options.max_bytes,
+            max_bytes_is_a_wish: options.max_bytes_is_a_wish,
             animated,
             keep_metadata: options.keep_metadata,
         })
@@ -96,6 +103,7 @@ impl Plan {
             has_alpha: subject.has_alpha,
             encoding: Encoding::Png,
             max_bytes: None,
+            max_bytes_is_a_wish: false,
             animated: false,
             keep_metadata: false,
         }

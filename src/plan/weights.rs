@@ -1,16 +1,16 @@
 //! Filter weights for one axis.
 
 use std::f64::consts::PI;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use moka::sync::Cache;
 
-use super::Axis;
+use super::{Axis, Bundles};
 use crate::model::Filter;
 
 /// A Gaussian is cut off this many sigmas from its centre.
 const GAUSSIAN_REACH: f32 = 3.0;
-const CACHE_BYTES: u64 = 8 << 20;
+const CACHE_BYTES: u64 = 24 << 20;
 
 /// Result `i` is the sum over `t` of `weight(i, t)` times the source pixel `starts[i] + t`,
 /// that index being clamped to `first..end`.
@@ -21,9 +21,10 @@ pub struct Weights {
     pub starts: Vec<i32>,
     pub taps: u32,
     /// How many results have weights of their own; any after them share the last one's.
-    pub columns: u32,
-    /// Tap by tap, so that neighbouring work-items read neighbouring weights.
-    pub values: Vec<f32>,
+    columns: u32,
+    /// Result by result.
+    values: Vec<f32>,
+    bundles: OnceLock<Bundles>,
 }
 
 /// The weights of both passes of a separable filter.
@@ -34,6 +35,11 @@ pub struct Taps {
 }
 
 impl Weights {
+    fn new(readable: std::ops::Range<u32>, starts: Vec<i32>, taps: u32, values: Vec<f32>) -> Self {
+        let columns = (values.len() / taps as usize) as u32;
+        Self { first: readable.start, end: readable.end, starts, taps, columns, values, bundles: OnceLock::new() }
+    }
+
     /// Cached, since cameras have few sizes and sites few widths, and the sines cost more than a GPU's resampling.
     pub fn scaling(axis: Axis, filter: Filter) -> Arc<Self> {
         type Key = (u32, u32, u64, u64, u32, Filter);
@@ -49,7 +55,7 @@ impl Weights {
         let centre = |sample: u32| axis.start + (f64::from(sample) + 0.5) * axis.step();
         if axis.is_copy() || filter == Filter::Nearest {
             let starts = (0..axis.samples).map(|sample| centre(sample) as i32).collect();
-            return Self { first: axis.first, end: axis.end, starts, taps: 1, columns: 1, values: vec![1.0] };
+            return Self::new(axis.first..axis.end, starts, 1, vec![1.0]);
         }
         let stretch = if filter == Filter::Sampled { 1.0 } else { axis.step().max(1.0) };
         let reach = support(filter) * stretch;
@@ -70,25 +76,19 @@ impl Weights {
             }
             let total: f64 = raw.iter().sum();
             for (tap, weight) in raw.iter().enumerate() {
-                values[tap * columns + sample as usize] = (weight / total) as f32;
+                values[sample as usize * taps + tap] = (weight / total) as f32;
             }
         }
         let starts = (0..axis.samples).map(|sample| span(sample).start as i32).collect();
-        Self { first: axis.first, end: axis.end, starts, taps: taps as u32, columns: axis.samples, values }
+        Self::new(axis.first..axis.end, starts, taps as u32, values)
     }
 
     pub fn gaussian(length: u32, sigma: f32) -> Arc<Self> {
         let radius = (sigma * GAUSSIAN_REACH).ceil().max(1.0) as i32;
         let bell: Vec<f32> = (-radius..=radius).map(|at| (-0.5 * (at as f32 / sigma).powi(2)).exp()).collect();
         let total: f32 = bell.iter().sum();
-        Arc::new(Self {
-            first: 0,
-            end: length,
-            starts: (0..length as i32).map(|at| at - radius).collect(),
-            taps: bell.len() as u32,
-            columns: 1,
-            values: bell.iter().map(|weight| weight / total).collect(),
-        })
+        let starts = (0..length as i32).map(|at| at - radius).collect();
+        Arc::new(Self::new(0..length, starts, bell.len() as u32, bell.iter().map(|weight| weight / total).collect()))
     }
 
     /// The mean of each run of `side` pixels; the last run may be shorter.
@@ -98,31 +98,46 @@ impl Weights {
             let run = (length - block * side).min(side);
             if tap < run { 1.0 / run as f32 } else { 0.0 }
         };
-        let values = (0..taps).flat_map(|tap| (0..columns).map(move |block| weight(tap, block))).collect();
+        let values = (0..columns).flat_map(|block| (0..taps).map(move |tap| weight(tap, block))).collect();
         let starts = (0..columns).map(|block| (block * side) as i32).collect();
-        Arc::new(Self { first: 0, end: length, starts, taps, columns, values })
+        Arc::new(Self::new(0..length, starts, taps, values))
     }
 
     /// Repeats each pixel `side` times, up to `length`.
     pub fn repeats(length: u32, side: u32) -> Arc<Self> {
         let starts = (0..length).map(|at| (at / side) as i32).collect();
-        Arc::new(Self { first: 0, end: length.div_ceil(side), starts, taps: 1, columns: 1, values: vec![1.0] })
+        Arc::new(Self::new(0..length.div_ceil(side), starts, 1, vec![1.0]))
     }
 
     pub fn samples(&self) -> u32 {
         self.starts.len() as u32
     }
 
-    pub fn bytes(&self) -> usize {
-        4 * (self.starts.len() + self.values.len())
+    /// With room for the bundles, which may yet be made.
+    fn bytes(&self) -> usize {
+        16 * (self.starts.len() + self.values.len())
+    }
+
+    pub fn bundles(&self) -> &Bundles {
+        self.bundles.get_or_init(|| Bundles::new(self))
+    }
+
+    /// The weights of one result.
+    pub(super) fn values_of(&self, sample: usize) -> &[f32] {
+        &self.values[sample.min(self.columns as usize - 1) * self.taps as usize..][..self.taps as usize]
+    }
+
+    /// Whether every result has the same weights, one pixel further on.
+    pub(super) fn is_uniform(&self) -> bool {
+        self.columns == 1 && self.starts.windows(2).all(|pair| pair[1] == pair[0] + 1)
     }
 
     /// The source pixels and weights of one result.
     #[inline]
     pub fn of(&self, sample: u32) -> impl Iterator<Item = (u32, f32)> {
-        let (start, column) = (self.starts[sample as usize], sample.min(self.columns - 1) as usize);
+        let start = self.starts[sample as usize];
         let pixels = (start..).map(|at| at.clamp(self.first as i32, self.end as i32 - 1) as u32);
-        pixels.zip(self.values[column..].iter().step_by(self.columns as usize).copied())
+        pixels.zip(self.values_of(sample as usize).iter().copied())
     }
 }
 

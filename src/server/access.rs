@@ -21,9 +21,10 @@ pub struct Access {
 /// Why a request may go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grant {
-    /// It has a key, or the server needs none.
-    Trusted,
+    Key,
     Signed,
+    /// It shows nothing, and the server or the source asks for nothing.
+    Anonymous,
 }
 
 pub fn signer(key: &[u8]) -> Hmac<Sha256> {
@@ -65,14 +66,16 @@ impl Access {
     }
 
     /// Checks a request, and takes `signature` and `expires` out of its query's `fields`. Returns when it expires.
-    pub fn admit(&self, request: &Parts, fields: &mut Fields) -> Result<(Grant, Option<u64>)> {
+    pub fn admit(&self, request: &Parts, fields: &mut Fields, public: bool) -> Result<(Grant, Option<u64>)> {
         let signed = fields.iter().any(|(name, _)| name == "signature");
         let is_expiry = |name: &str| name.trim().eq_ignore_ascii_case("expires");
         let expiries = fields.iter().filter(|(name, value)| is_expiry(name) && !value.is_empty());
         let expiries: Result<Vec<u64>, _> = expiries.map(|(_, value)| value.trim().parse()).collect();
         fields.retain(|(name, _)| name != "signature" && !is_expiry(name));
         let grant = match signed {
-            _ if self.is_open() || self.has_bearer(&request.headers) => Grant::Trusted,
+            _ if self.has_bearer(&request.headers) => Grant::Key,
+            _ if self.is_open() => Grant::Anonymous,
+            false if public => Grant::Anonymous,
             true => self
                 .verify(request.uri.path_and_query().map_or("", |target| target.as_str()))
                 .map(|()| Grant::Signed)?,

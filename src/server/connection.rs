@@ -12,8 +12,11 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
 
+/// Fewer bytes than this are a trickle, and do not count as use.
+const USEFUL_BYTES: usize = 4096;
+
 pub struct Activity {
-    /// When bytes last moved, and whether the client is waiting for us rather than we for it.
+    /// When it was last of use, and whether the client is waiting for us rather than we for it.
     state: Mutex<(Instant, bool)>,
     /// Tells the connection to make room for another.
     pub evicted: Notify,
@@ -36,9 +39,6 @@ impl Activity {
         (!served).then_some(since)
     }
 
-    fn touch(&self) {
-        self.state.lock().0 = Instant::now();
-    }
 }
 
 pub struct Connection {
@@ -49,11 +49,19 @@ pub struct Connection {
     /// When the reply now being sent first had to wait.
     held_up_since: Option<Instant>,
     pause: Option<Pin<Box<Sleep>>>,
+    moved: usize,
 }
 
 impl Connection {
     pub fn new(socket: TcpStream, activity: Arc<Activity>, patience: (Duration, Duration)) -> Self {
-        Self { socket, activity, patience, held_up_since: None, pause: None }
+        Self { socket, activity, patience, held_up_since: None, pause: None, moved: 0 }
+    }
+
+    fn count(&mut self, bytes: usize) {
+        self.moved += bytes;
+        if self.moved >= USEFUL_BYTES {
+            (self.moved, self.activity.state.lock().0) = (0, Instant::now());
+        }
     }
 }
 
@@ -63,10 +71,9 @@ impl AsyncRead for Connection {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
         let read = Pin::new(&mut self.socket).poll_read(context, buffer);
-        if read.is_ready() {
-            self.activity.touch();
-        }
+        self.count(buffer.filled().len() - before);
         read
     }
 }
@@ -82,9 +89,9 @@ impl AsyncWrite for Connection {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.socket).poll_write_vectored(context, slices);
-        if written.is_ready() {
+        if let Poll::Ready(outcome) = &written {
             self.pause = None;
-            self.activity.touch();
+            self.count(*outcome.as_ref().unwrap_or(&0));
             return written;
         }
         let now = Instant::now();

@@ -12,6 +12,7 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
+use futures_util::StreamExt;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, SizeHint};
 use tokio::sync::oneshot;
@@ -32,6 +33,9 @@ pub async fn drain(request: Request, next: Next) -> Response {
     let body = Body::new(Watched { body, unread: Some(unread), started: false, activity: Arc::clone(&activity) });
     let mut response = next.run(Request::from_parts(parts, body)).await;
     activity.set_served(false);
+    if response.body().size_hint().exact().is_none() {
+        response = response.map(|body| streamed(body, activity));
+    }
     if let Ok((mut body, started)) = left_over.try_recv() {
         // Reading a body that the client has not been asked for yet would ask for it.
         let invited = started || !awaits_permission;
@@ -44,6 +48,16 @@ pub async fn drain(request: Request, next: Next) -> Response {
         }
     }
     response
+}
+
+/// While a streamed reply waits for its next piece, it is the client that waits for us.
+fn streamed(body: Body, activity: Arc<Activity>) -> Body {
+    let mut pieces = body.into_data_stream();
+    Body::from_stream(futures_util::stream::poll_fn(move |context| {
+        let piece = pieces.poll_next_unpin(context);
+        activity.set_served(piece.is_pending());
+        piece
+    }))
 }
 
 async fn discard(body: &mut Body) {
@@ -70,7 +84,6 @@ impl HttpBody for Watched {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
         if !matches!(frame, Some(Ok(_))) {
             self.unread = None;
-            self.activity.set_served(true);
         }
         Poll::Ready(frame)
     }
@@ -82,6 +95,7 @@ impl HttpBody for Watched {
 
 impl Drop for Watched {
     fn drop(&mut self) {
+        self.activity.set_served(true);
         if let Some(unread) = self.unread.take().filter(|_| !self.body.is_end_stream()) {
             let _ = unread.send((std::mem::take(&mut self.body), self.started));
         }

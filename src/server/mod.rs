@@ -7,6 +7,7 @@ mod listener;
 mod observe;
 mod openapi;
 mod problem;
+mod remote;
 mod reply;
 mod routes;
 mod upload;
@@ -16,10 +17,12 @@ use std::sync::atomic::AtomicBool;
 
 pub use access::Access;
 use axum::http::{HeaderName, HeaderValue, Method, header};
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use axum::{Router, middleware};
 pub use listener::{Patience, serve};
 pub use observe::Metrics;
+pub use remote::{Remote, Served};
+pub use routes::Imgproxy;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use crate::dialect::Catalog;
@@ -30,6 +33,10 @@ pub struct App {
     pub engine: Arc<Engine>,
     pub access: Access,
     pub catalog: Catalog,
+    pub remote: Remote,
+    pub imgproxy: Option<Imgproxy>,
+    pub imaginary: bool,
+    pub started: std::time::Instant,
     pub metrics: Metrics,
     pub draining: AtomicBool,
 }
@@ -42,10 +49,16 @@ pub fn router(app: &Arc<App>, cors_origins: &[HeaderValue], with_metrics: bool) 
         .route("/resize", post(routes::resize))
         .route("/variants", post(routes::variants))
         .route("/info", post(routes::info))
+        .route("/image/{*file}", get(routes::image))
         .route("/healthz", get(routes::healthz))
         .route("/readyz", get(routes::readyz))
         .route("/openapi.json", get(openapi::document))
         .route("/", get(routes::page));
+    for (prefix, enabled, handler) in [("/imgproxy", app.imgproxy.is_some(), any(routes::imgproxy)), ("/imaginary", app.imaginary, any(routes::imaginary))] {
+        for rest in ["", "/", "/{*rest}"].iter().filter(|_| enabled) {
+            router = router.route(&format!("{prefix}{rest}"), handler.clone());
+        }
+    }
     if with_metrics {
         router = router.route("/metrics", get(routes::metrics));
     }
@@ -58,7 +71,8 @@ pub fn router(app: &Arc<App>, cors_origins: &[HeaderValue], with_metrics: bool) 
 }
 
 pub fn metrics_router(app: &Arc<App>) -> Router {
-    Router::new().route("/metrics", get(routes::metrics)).fallback(problem::no_route).with_state(Arc::clone(app))
+    let router = Router::new().route("/metrics", get(routes::metrics));
+    router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method).with_state(Arc::clone(app))
 }
 
 fn cors(origins: &[HeaderValue]) -> CorsLayer {

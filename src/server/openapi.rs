@@ -41,16 +41,24 @@ fn build() -> Value {
     };
     let get = |summary: &str, reply: Value| json!({ "get": operation(summary, reply, &[ErrorKind::Overloaded, ErrorKind::NotFound]) });
 
+    let mut image = operation("Resizes and converts a file of a source named in the settings.", pictures.clone().into(), ErrorKind::VARIANTS);
+    let place = ["source", "path"].map(|name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } }));
+    let buster = json!({ "name": "v", "in": "query", "description": "Any text; a new one bypasses caches.", "schema": { "type": "string" } });
+    image["parameters"] = place.into_iter().chain(RESIZE.iter().map(parameter)).chain([buster]).chain(signing_parameters()).collect();
+    image["security"] = json!([{}, { "key": [] }]);
+    image["responses"]["304"] = json!({ "description": "If-None-Match has the picture's ETag." });
+
     let mut document = json!(Schemas::openapi());
     document["components"]["securitySchemes"] = json!({ "key": { "type": "http", "scheme": "bearer" } });
     document["paths"] = json!({
-        "/resize": upload("Resizes and converts one picture.", &[RESIZE], pictures.clone().into()),
+        "/resize": upload("Resizes and converts one picture.", &[RESIZE], pictures.into()),
         "/variants": upload(
             "Makes up to 32 results from one decode. The last file, manifest.json, is a Manifest.",
             &[VARIANTS, RESIZE],
             json!({ "multipart/form-data": {}, "application/zip": bytes }),
         ),
         "/info": upload("Describes a picture from its headers.", &[INFO], of_schema("application/json", "Description")),
+        "/image/{source}/{path}": { "get": image },
         "/healthz": get("Whether the process is alive.", json!({ "text/plain": {} })),
         "/readyz": get("Whether the server takes work, and on which devices.", of_schema("application/json", "Readiness")),
         "/metrics": get("Prometheus metrics, unless they have a port of their own.", json!({ "text/plain": {} })),

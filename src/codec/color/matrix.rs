@@ -4,7 +4,8 @@ use moxcms::{ColorProfile, DataColorSpace, ToneReprCurve};
 
 use crate::model::linear_to_srgb;
 
-#[derive(Debug)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct MatrixProfile {
     /// The linear light of each 8-bit level, for red, green and blue.
     pub curves: [[f32; 256]; 3],
@@ -38,10 +39,10 @@ impl MatrixProfile {
             && self.curves.iter().all(|curve| curve.iter().enumerate().all(same_level))
     }
 
-    /// A profile whose white is black, or whose numbers are not numbers, is broken.
+    /// A profile whose white is black, whose curves do not rise, or whose numbers are not numbers, is broken.
     pub(super) fn is_sane(&self) -> bool {
         let white = |row: &[f32; 3]| (0..3).map(|channel| row[channel] * self.curves[channel][255]).sum::<f32>();
-        self.curves.as_flattened().iter().all(|light| light.is_finite())
+        self.curves.iter().all(|curve| curve.iter().all(|light| light.is_finite()) && curve[0] + 0.1 < curve[255])
             && self.matrix.iter().all(|row| (0.1..10.0).contains(&white(row)))
     }
 }
@@ -52,5 +53,6 @@ pub(super) fn to_srgb_primaries(profile: &ColorProfile) -> [[f32; 3]; 3] {
 
 fn levels(curve: &Option<ToneReprCurve>) -> Option<[f32; 256]> {
     let evaluator = curve.as_ref()?.make_linear_evaluator().ok()?;
-    Some(std::array::from_fn(|level| evaluator.evaluate_value(level as f32 / 255.0)))
+    // The library's power function is wrong at exactly 0.
+    Some(std::array::from_fn(|level| evaluator.evaluate_value((level as f32 / 255.0).max(1e-6)).clamp(0.0, 1.0)))
 }

@@ -84,12 +84,10 @@ extern "C-unwind" fn warn(common: &mut Common, level: c_int) {
         return;
     }
     let text = message(common);
-    // SAFETY: `decompress` sets the client data, and the common part of a decompressor is its first field.
-    let (client, decoder) = unsafe {
-        (&*common.client_data.cast::<Client<'_>>(), &*std::ptr::from_mut(common).cast::<sys::jpeg_decompress_struct>())
-    };
-    // Arithmetic data may rightly end early, so only an early end of the file shows that some is missing.
-    let cut_off = text == END_OF_FILE && decoder.input_iMCU_row + 1 < client.arithmetic_rows;
+    // SAFETY: `decompress` points it at a `Client` that outlives the session.
+    let client = unsafe { &*common.client_data.cast::<Client<'_>>() };
+    // Arithmetic data may rightly end early, so only the end marker tells a whole file from a cut one.
+    let cut_off = client.arithmetic && text == END_OF_FILE;
     if cut_off || DATA_LOST.iter().any(|phrase| text.contains(phrase)) {
         resume_unwind(Box::new(Error::broken(text)));
     }
@@ -113,17 +111,12 @@ pub enum Origin<'a> {
 /// What the callbacks need to know.
 struct Client<'a> {
     cancel: &'a Cancel,
-    /// The rows of MCUs, if the data is arithmetic-coded; otherwise 0.
-    arithmetic_rows: u32,
+    arithmetic: bool,
 }
 
 /// Decodes at 1/`reduction` of the size.
 pub fn decompress(bytes: &[u8], reduction: u32, origin: Origin<'_>, cancel: &Cancel) -> Result<Raster> {
-    let arithmetic_rows = match origin {
-        Origin::File(file) if file.arithmetic => file.size.height.div_ceil(8 * file.largest_factors().1),
-        _ => 0,
-    };
-    let client = Client { cancel, arithmetic_rows };
+    let client = Client { cancel, arithmetic: matches!(origin, Origin::File(file) if file.arithmetic) };
     // SAFETY: the calls follow libjpeg's order; `bytes`, `client` and the managers outlive the session; each row
     // pointer has room for a row of the output size that libjpeg states.
     guarded(|| unsafe {

@@ -11,6 +11,7 @@ pub use libjpeg::{Compression, Origin, compress, decompress};
 pub use structure::{ColorModel, Structure};
 pub use tables::{HuffmanTable, ZIGZAG_OF, quantisers};
 
+use super::color::Model;
 use super::{Decoding, Header};
 use crate::model::{Error, Format, Limits, Pixels, Result};
 
@@ -19,7 +20,12 @@ pub(super) fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     // With several scans, libjpeg holds every coefficient of the full-size picture, at two bytes each.
     let scratch = if structure.has_several_scans() { 2 * structure.components.len() as u64 } else { 0 };
     let header = Header::still(Format::Jpeg, structure.size, false, scratch).with_exif(exif);
-    Ok(Header { jpeg: Some(structure), ..header })
+    let model = match structure.color_model {
+        ColorModel::Grey => Model::Grey,
+        ColorModel::YCbCr | ColorModel::Rgb => Model::Rgb,
+        ColorModel::Cmyk => Model::Cmyk,
+    };
+    Ok(Header { model, has_profile: structure.has_profile, jpeg: Some(structure), ..header })
 }
 
 pub(super) fn decode(job: Decoding<'_>) -> Result<Pixels> {

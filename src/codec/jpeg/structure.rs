@@ -42,6 +42,7 @@ pub struct Structure {
     /// Whether it has Adobe's marker.
     pub adobe: bool,
     pub color_model: ColorModel,
+    pub has_profile: bool,
     pub conversion: Option<Arc<Conversion>>,
     pub tables: Tables,
     pub first_scan: Vec<ScanPart>,
@@ -106,6 +107,7 @@ impl Structure {
             arithmetic: process & 8 != 0,
             adobe: adobe.is_some(),
             color_model: color_model(&components, jfif, adobe),
+            has_profile: !icc.is_empty(),
             conversion: conversion.filter(|conversion| conversion.model().channels() == components.len()),
             components,
             tables,

@@ -1,6 +1,5 @@
 //! Windows bitmaps and icons.
 
-use std::borrow::Cow;
 use std::io::Cursor;
 
 use image::codecs::{bmp::BmpDecoder, ico::IcoDecoder};
@@ -48,10 +47,27 @@ fn open(bytes: &[u8], format: Format) -> Result<Content<'_>> {
     if data.starts_with(b"\x89PNG") {
         return Ok(Content::Png(data));
     }
-    // The library prefers depth to size, so it gets an icon with one entry.
-    const DATA_AT: u32 = 22;
-    let alone: Cow<'_, [u8]> = [&[0, 0, 1, 0, 1, 0], &entry[..12], &DATA_AT.to_le_bytes(), data].concat().into();
+    let alone = lone_entry(entry, data).ok_or_else(|| Error::broken("its icon's bitmap is incomplete"))?;
     Ok(Content::Bitmap(Box::new(IcoDecoder::new(Cursor::new(alone)).map_err(refusal)?)))
+}
+
+/// An icon of this one entry, since the library prefers depth to size. It is mended where browsers are more lenient.
+fn lone_entry(entry: &[u8; 16], data: &[u8]) -> Option<Vec<u8>> {
+    const DATA_AT: u32 = 22;
+    let (width, height, depth) = (number(data, 4)?.min(256), (number(data, 8)? / 2).min(256), usize::from(*data.get(14)?));
+    let colors = Some(number(data, 32)?).filter(|&used| used > 0).unwrap_or(if depth <= 8 { 1 << depth } else { 0 });
+    let start = number(data, 0)? + 4 * colors + if number(data, 16)? == 3 { 12 } else { 0 };
+    let pixels = start..start + (width * depth).div_ceil(32) * 4 * height;
+    let with_mask = pixels.end + width.div_ceil(32) * 4 * height;
+    // Some programs write the mask's rows without their padding; such a mask is left out.
+    let short_mask = (pixels.end..with_mask).contains(&number(entry, 8)?) && data.len() >= number(entry, 8)?;
+    let mut data = data.get(..if short_mask { pixels.end } else { with_mask })?.to_vec();
+    let alphas = || pixels.clone().skip(3).step_by(4);
+    if depth == 32 && alphas().all(|at| data[at] == 0) {
+        alphas().for_each(|at| data[at] = u8::MAX);
+    }
+    let directory = [&[0, 0, 1, 0, 1, 0, width as u8, height as u8], &entry[2..8], &(data.len() as u32).to_le_bytes(), &DATA_AT.to_le_bytes()];
+    Some([directory.concat(), data].concat())
 }
 
 /// The largest of an icon's entries, then the deepest, and its data.

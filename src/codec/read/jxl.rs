@@ -52,7 +52,7 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     let mut header = Header::still(Format::Jxl, size, image.pixel_format().has_alpha(), per_pixel);
     header.scratch_bytes += BASE_BYTES + bytes.len() as u64;
     let plays = image.image_header().metadata.animation.as_ref().map_or(1, |animation| animation.num_loops);
-    Ok(Header { frames, plays, exif, ..header })
+    Ok(Header { frames, plays, exif, has_profile: image.original_icc().is_some(), ..header })
 }
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! PNG and APNG.
 
+use std::borrow::Cow;
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -11,17 +12,23 @@ use crate::codec::raster::{Alpha, Raster, Samples};
 use crate::codec::{FrameSink, Header};
 use crate::model::{Error, Format, Limits, Pixels, Point, Result, Size};
 
-type Reader<'a> = png::Reader<Cursor<&'a [u8]>>;
+type Reader<'a> = png::Reader<Input<'a>>;
+type Input<'a> = Cursor<Cow<'a, [u8]>>;
+
+const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xAE\x42\x60\x82";
 
 /// Rows that the library may hold while it inflates and unfilters.
 const ROWS_HELD: u64 = 8;
 
-fn start(bytes: &[u8]) -> Result<(png::Decoder<Cursor<&[u8]>>, Size)> {
+fn start(bytes: &[u8]) -> Result<(png::Decoder<Input<'_>>, Size)> {
     // Xcode's variant has another byte order, premultiplied alpha and no zlib header.
     if bytes.get(12..16) == Some(b"CgBI") {
         return Err(Error::unsupported("Apple's CgBI variant of PNG is not read. Export it as an ordinary PNG."));
     }
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    // A file that lacks only its end chunk is whole.
+    let ends_well = chunks(bytes).any(|(kind, _)| kind == b"IEND");
+    let lacks_only_end = !ends_well && 8 + chunks(bytes).map(|(_, content)| 12 + content.len()).sum::<usize>() == bytes.len();
+    let mut decoder = png::Decoder::new(Cursor::new(if lacks_only_end { [bytes, END_CHUNK].concat().into() } else { Cow::from(bytes) }));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     let info = decoder.read_header_info().map_err(Error::broken)?;
@@ -46,21 +53,26 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
         },
         None => Header::still(Format::Png, size, color_type.samples() % 2 == 0, if as_returned { 0 } else { stored }),
     };
+    (header.model, header.has_profile) = (model(color_type), info.icc_profile.is_some());
     header.scratch_bytes += ROWS_HELD * stored * u64::from(size.width);
     Ok(header.with_exif(info.exif_metadata.as_deref().or_else(|| late_exif(bytes))))
 }
 
 /// An eXIf chunk after the picture data, where ImageMagick and others put it.
 fn late_exif(bytes: &[u8]) -> Option<&[u8]> {
-    let mut rest = bytes.get(8..)?;
-    loop {
-        let (&[l3, l2, l1, l0, ref kind @ ..], after) = rest.split_first_chunk::<8>()?;
-        let (content, after) = after.split_at_checked(u32::from_be_bytes([l3, l2, l1, l0]) as usize)?;
-        if kind == b"eXIf" {
-            return Some(content);
-        }
+    chunks(bytes).find(|(kind, _)| *kind == b"eXIf").map(|(_, content)| content)
+}
+
+/// The kind and content of each whole chunk.
+fn chunks(bytes: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
+    let mut rest = bytes.get(8..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, after) = rest.split_first_chunk::<4>()?;
+        let (kind, after) = after.split_first_chunk::<4>()?;
+        let (content, after) = after.split_at_checked(u32::from_be_bytes(*length) as usize)?;
         rest = after.get(4..)?;
-    }
+        Some((kind, content))
+    })
 }
 
 pub fn decode(bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
@@ -106,6 +118,10 @@ fn conversion(info: &png::Info<'_>) -> Option<Arc<Conversion>> {
     }
 }
 
+fn model(color_type: ColorType) -> Model {
+    if color_type.samples() < 3 { Model::Grey } else { Model::Rgb }
+}
+
 fn next_picture(reader: &mut Reader<'_>, conversion: Option<&Conversion>) -> Result<Pixels> {
     let (color_type, depth) = reader.output_color_type();
     let length = reader.output_buffer_size().ok_or_else(|| Error::broken("its size is impossible"))?;
@@ -121,8 +137,7 @@ fn next_picture(reader: &mut Reader<'_>, conversion: Option<&Conversion>) -> Res
         samples.truncate(frame.buffer_size());
         (frame, Samples::Eight(samples))
     };
-    let model =
-        if matches!(color_type, ColorType::Grayscale | ColorType::GrayscaleAlpha) { Model::Grey } else { Model::Rgb };
+    let model = model(color_type);
     let alpha = Alpha::new(color_type.samples() % 2 == 0, false);
     Raster { size: Size::new(frame.width, frame.height), model, alpha, samples }.into_srgb(conversion)
 }

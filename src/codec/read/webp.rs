@@ -63,6 +63,7 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     let has_alpha = animated || container.has(sys::WebPFeatureFlags::ALPHA_FLAG);
     let header = Header {
         frames: container.get(Feature::WEBP_FF_FRAME_COUNT),
+        has_profile: container.chunk(c"ICCP").is_some(),
         plays: container.get(Feature::WEBP_FF_LOOP_COUNT),
         ..Header::still(Format::Webp, size, has_alpha, if animated { ANIMATION_SCRATCH } else { STILL_SCRATCH })
     };

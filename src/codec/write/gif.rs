@@ -55,6 +55,8 @@ impl Writer {
         let mut frame = indexed(&pixels, area, false)?;
         let (from, until) = (self.elapsed_ms, self.elapsed_ms + u64::from(delay_ms));
         frame.delay = ((until + 5) / 10 - (from + 5) / 10).try_into().unwrap_or(u16::MAX);
+        // Browsers show a delay of one hundredth for ten.
+        frame.delay = frame.delay.max(if delay_ms > 10 { 2 } else { 0 });
         frame.dispose = if clear { DisposalMethod::Background } else { DisposalMethod::Keep };
         (self.shown, self.elapsed_ms) = ((!clear).then_some(pixels), until);
         self.encoder.write_frame(&frame).map_err(Error::internal)
@@ -80,7 +82,7 @@ fn indexed(pixels: &Pixels, area: Rect, dither: bool) -> Result<gif::Frame<'stat
         .map(|pixel| if visible(&pixel) { pixel } else { filler })
         .map(|[r, g, b, _]| Srgb::new(r, g, b))
         .collect();
-    let (palette, mut indices) = match exact(&colors) {
+    let (palette, mut indices) = match exact(&colors, usize::from(COLORS) + usize::from(!has_holes(pixels))) {
         Some(exact) => exact,
         None => {
             let image = ImageRef::new(area.size.width, area.size.height, &colors).map_err(Error::internal)?;
@@ -93,7 +95,7 @@ fn indexed(pixels: &Pixels, area: Rect, dither: bool) -> Result<gif::Frame<'stat
     let mut palette: Vec<u8> = palette.iter().flat_map(|color| [color.red, color.green, color.blue]).collect();
     let hole = (palette.len() / 3) as u8;
     // Some programs clear to the background colour unless the frame has a transparent index.
-    let transparent = pixels.has_alpha().then_some(hole);
+    let transparent = (pixels.has_alpha() && palette.len() < 3 * 256).then_some(hole);
     if transparent.is_some() {
         palette.extend([0; 3]);
         indices.iter_mut().zip(each()).filter(|(_, pixel)| !visible(pixel)).for_each(|(index, _)| *index = hole);
@@ -104,7 +106,7 @@ fn indexed(pixels: &Pixels, area: Rect, dither: bool) -> Result<gif::Frame<'stat
 }
 
 /// The colours as they are, if there are few enough.
-fn exact(colors: &[Srgb<u8>]) -> Option<(Vec<Srgb<u8>>, Vec<u8>)> {
+fn exact(colors: &[Srgb<u8>], most: usize) -> Option<(Vec<Srgb<u8>>, Vec<u8>)> {
     let (mut palette, mut known) = (Vec::new(), HashMap::new());
     let mut indices = Vec::with_capacity(colors.len());
     for run in colors.chunk_by(|a, b| a == b) {
@@ -112,7 +114,7 @@ fn exact(colors: &[Srgb<u8>]) -> Option<(Vec<Srgb<u8>>, Vec<u8>)> {
             palette.push(run[0]);
             palette.len() - 1
         });
-        indices.resize(indices.len() + run.len(), u8::try_from(index).ok().filter(|&index| index < COLORS)?);
+        indices.resize(indices.len() + run.len(), (index < most).then_some(index as u8)?);
     }
     Some((palette, indices))
 }

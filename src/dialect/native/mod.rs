@@ -1,11 +1,13 @@
 //! Our own options.
 
+mod policy;
 mod table;
 #[cfg(test)]
 mod tests;
 mod value;
 mod variants;
 
+pub use policy::Policy;
 pub use table::{INFO, RESIZE, Spec, VARIANTS, gravity};
 pub use value::Kind;
 use value::Value;
@@ -44,11 +46,11 @@ impl Given {
             if text.is_empty() {
                 continue;
             }
-            let value = spec.kind.parse(text).ok_or_else(|| spec.refusal(text))?;
+            let value = spec.kind.parse(text).filter(|value| (spec.set)(&mut Options::default(), value).is_some()).ok_or_else(|| spec.refusal(text))?;
             match (given.values.iter_mut().find(|(known, _)| known.name == spec.name), value) {
                 (None, value) => given.values.push((spec, value)),
                 (Some((_, Value::Words(before))), Value::Words(more)) => before.extend(more),
-                (Some((_, before)), value) if *before == value => {}
+                (Some((_, before)), value) if *before == value || (matches!(value, Value::Text(_)) && before.text().eq_ignore_ascii_case(text)) => {}
                 (Some(_), _) => {
                     return Err(Error::invalid(format!("{} is given twice, with different values.", spec.name)));
                 }
@@ -61,11 +63,14 @@ impl Given {
     /// Fills in what the preset, if one is named, says and the request does not.
     pub fn with_preset(mut self, catalog: &Catalog) -> Result<Self> {
         if let Some(name) = self.get("preset").map(Value::text) {
-            let preset = Self::read(named("preset", name, &catalog.presets)?, &[RESIZE, VARIANTS])?;
-            let missing: Vec<_> = preset.values.into_iter().filter(|(spec, _)| !self.has(spec.name)).collect();
-            self.values.extend(missing);
+            self.fill_from(Self::read(named("preset", name, &catalog.presets)?, &[RESIZE, VARIANTS])?);
         }
         Ok(self)
+    }
+
+    fn fill_from(&mut self, defaults: Self) {
+        let missing: Vec<_> = defaults.values.into_iter().filter(|(spec, _)| !self.has(spec.name)).collect();
+        self.values.extend(missing);
     }
 
     fn get(&self, name: &str) -> Option<&Value> {

@@ -13,6 +13,13 @@ pub struct Variants {
 }
 
 impl Variants {
+    /// Checks whatever of these options is given, as in a preset.
+    pub fn check(given: &Given, catalog: &Catalog) -> Result<()> {
+        let mut given = Given { explicit: 0, ..given.clone() };
+        given.values.push((find("widths", &[VARIANTS])?, Value::Words(vec!["1".into()])));
+        Self::new(&given, catalog, "").map(drop)
+    }
+
     pub fn new(given: &Given, catalog: &Catalog, accept: &str) -> Result<Self> {
         let mut base = given.options(catalog, accept)?;
         let widths =
@@ -26,8 +33,8 @@ impl Variants {
                 return Err(Error::invalid(format!("{one} and {other} are both given. Leave out {other}.")));
             }
         }
-        if formats.is_empty() {
-            formats.push(base.format.clone());
+        if formats.is_empty() || given.is_explicit("format") {
+            formats = vec![base.format.clone()];
         }
         let count = widths.len() * formats.len();
         if count > MOST_RESULTS {
@@ -39,6 +46,7 @@ impl Variants {
             .get("ratio")
             .map(|value| ratio(value.text()).ok_or_else(|| refusal("ratio", value.text())))
             .transpose()?;
+        let ratio = ratio.filter(|_| !given.is_explicit("height"));
         if ratio.is_some() && !given.has("fit") {
             base.fit = Fit::Cover;
         }

@@ -1,6 +1,9 @@
 //! The handlers of our own API.
 
 mod bundle;
+mod image;
+mod imaginary;
+mod imgproxy;
 mod status;
 mod variants;
 
@@ -8,6 +11,9 @@ use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
+pub use self::image::image;
+pub use imaginary::imaginary;
+pub use imgproxy::{Imgproxy, imgproxy};
 use serde::Serialize;
 pub use status::{Readiness, healthz, metrics, readyz};
 pub use variants::{Manifest, variants};

@@ -16,6 +16,7 @@ use crate::dialect::accept_weight;
 use crate::dialect::native::{RESIZE, VARIANTS, Variants};
 use crate::engine::{Info, Order, Outcome, Progress};
 use crate::model::{Error, OutputFormat, Result};
+use crate::server::observe::RequestId;
 use crate::server::upload::Upload;
 use crate::server::{Shared, reply};
 
@@ -49,6 +50,7 @@ struct Failure {
 }
 
 pub async fn variants(State(app): Shared, request: Request) -> Result<Response> {
+    let id = request.extensions().get::<RequestId>().map(|id| id.0.clone());
     let Upload { file, given, accept } = Upload::read(&app, request, &[RESIZE, VARIANTS]).await?;
     let Variants { results, url_prefix } = Variants::new(&given, &app.catalog, &accept)?;
     let mut progress = app.engine.submit(file, Order { results, placeholder: true }).await?;
@@ -69,7 +71,7 @@ pub async fn variants(State(app): Shared, request: Request) -> Result<Response> 
     };
     let pieces = stream::try_unfold(Some(Sending { first, progress, bundle, manifest, url_prefix }), Sending::step);
     let pieces =
-        pieces.inspect_err(|error| tracing::warn!(error = error.detail, cause = error.private, "a reply broke off"));
+        pieces.inspect_err(move |error| tracing::warn!(id, error = error.detail, cause = error.private, "a reply broke off"));
     let body =
         Body::from_stream(pieces.map_ok(|pieces| stream::iter(pieces.into_iter().map(Ok::<_, Error>))).try_flatten());
     let response = (headers, body).into_response();

@@ -11,6 +11,10 @@ use crate::model::{Error, Result};
 pub type Object = *mut c_void;
 
 pub const COLORSPACE_RGB: c_int = 1;
+pub const COLORSPACE_MONOCHROME: c_int = 2;
+/// As a colour space or a chroma format: whatever the codec yields.
+pub const UNDEFINED: c_int = 99;
+pub const CHANNEL_Y: c_int = 0;
 pub const CHANNEL_INTERLEAVED: c_int = 10;
 
 /// The `heif_chroma` of interleaved samples, little-endian when they are deep.
@@ -47,10 +51,13 @@ impl Status {
 
 /// The beginning of `heif_color_profile_nclx`.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct CodePoints {
     version: u8,
     pub primaries: c_int,
     pub transfer: c_int,
+    matrix: c_int,
+    pub full_range: u8,
 }
 
 macro_rules! functions {
@@ -94,6 +101,8 @@ functions! {
     image_handle_get_metadata: fn(Object, u32, *mut u8) -> Status;
     nclx_color_profile_free: fn(*mut CodePoints);
     decode_image: fn(Object, *mut Object, c_int, c_int, *const c_void) -> Status;
+    image_get_colorspace: fn(Object) -> c_int;
+    image_get_nclx_color_profile: fn(Object, *mut *mut CodePoints) -> Status;
     image_release: fn(Object);
     image_get_width: fn(Object, c_int) -> c_int;
     image_get_height: fn(Object, c_int) -> c_int;

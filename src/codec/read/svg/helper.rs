@@ -73,13 +73,13 @@ fn answer(order: &Order) -> Result<Vec<u8>> {
     let text = super::text(&bytes, order.text_bytes as usize);
     drop(bytes);
     let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-    let document = roxmltree::Document::parse_with_options(&text, parsing).map_err(broken)?;
+    let document = roxmltree::Document::parse_with_options(text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'), parsing).map_err(broken)?;
     check(&document, order)?;
 
     let fonts = usvg::FontdbResolver::new(system_fonts);
     let mut resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
     resolvers.image_href.resolve_string = Box::new(|_, _, _| None);
-    let options = usvg::Options { dpi: 96.0, max_depth: order.depth, ..Default::default() };
+    let options = usvg::Options { dpi: 96.0, font_size: 16.0, max_depth: order.depth, ..Default::default() };
     let tree = usvg::Tree::from_xmltree(&document, &options, &resolvers).map_err(|error| match error {
         usvg::Error::ElementsLimitReached | usvg::Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => {
             let limit = format!("{} deep and a million in all", order.depth);

@@ -3,7 +3,7 @@
 use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
-use super::{Decoder, Page, numbers, photometric};
+use super::{Decoder, Page, chunk_places, numbers, photometric};
 use crate::codec::Decoding;
 use crate::codec::jpeg::{self, ColorModel, Origin};
 use crate::codec::raster::{Raster, Samples};
@@ -15,23 +15,19 @@ pub fn read(decoder: &mut Decoder<'_>, page: &Page, job: Decoding<'_>) -> Result
     if planar || bands != page.samples || ![1, 3, 4].contains(&bands) || page.photometric == photometric::PALETTE {
         return Err(Error::unsupported("TIFF with this arrangement of JPEG-compressed samples is not read."));
     }
-    let (offsets, lengths) = match decoder.get_chunk_type() {
-        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
-        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
-    };
-    let mut places = numbers(decoder, offsets)?.into_iter().zip(numbers(decoder, lengths)?);
+    let mut places = chunk_places(decoder)?.into_iter();
     // The shared tables are a JPEG file of their own: all but its end goes before all but the start of each chunk.
     let tables = decoder.get_tag_u8_vec(Tag::JPEGTables).unwrap_or_else(|_| vec![0xFF, 0xD8, 0xFF, 0xD9]);
     let tables = &tables[..tables.len().saturating_sub(2)];
     let (width, height) = decoder.chunk_dimensions();
-    let largest = Size::new(width, if offsets == Tag::StripOffsets { height.min(page.size.height) } else { height });
+    let largest = Size::new(width, if decoder.get_chunk_type() == ChunkType::Strip { height.min(page.size.height) } else { height });
     let stated = if page.photometric == photometric::YCBCR { ColorModel::YCbCr } else { ColorModel::Rgb };
 
     let stride = page.size.width as usize * bands;
     let mut samples = vec![0; stride * page.size.height as usize];
     for rows in samples.chunks_mut(stride * largest.height as usize) {
         for left in (0..stride).step_by(width as usize * bands) {
-            let data = places.next().and_then(|(at, length)| job.bytes.get(at as usize..)?.get(2..length as usize));
+            let data = places.next().and_then(|place| job.bytes.get(place)?.get(2..));
             let data = data.ok_or_else(|| Error::broken("a strip or tile is missing"))?;
             let chunk = jpeg::decompress(&[tables, data].concat(), 1, Origin::Part(stated, largest), job.cancel)?;
             let (from, needed) = (chunk.size.width as usize * bands, (stride - left).min(width as usize * bands));

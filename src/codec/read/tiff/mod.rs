@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::io::Cursor;
 
 use tiff::TiffError;
+use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
 use super::Directory;
@@ -20,6 +21,7 @@ type Decoder<'a> = tiff::decoder::Decoder<Cursor<Cow<'a, [u8]>>>;
 
 const DNG_VERSION: u16 = 50_706;
 const SUB_DIRECTORIES: u16 = 330;
+const LOWEST_BIT_FIRST: u64 = 2;
 const JPEG_COMPRESSION: u64 = 7;
 
 /// The values of PhotometricInterpretation.
@@ -74,6 +76,16 @@ fn numbers(decoder: &mut Decoder<'_>, tag: Tag) -> Result<Vec<u64>> {
     Ok(decoder.find_tag_unsigned_vec(tag).map_err(refusal)?.unwrap_or_default())
 }
 
+/// Where each strip or tile lies in the file.
+fn chunk_places(decoder: &mut Decoder<'_>) -> Result<Vec<std::ops::Range<usize>>> {
+    let (offsets, lengths) = match decoder.get_chunk_type() {
+        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
+        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
+    };
+    let places = numbers(decoder, offsets)?.into_iter().zip(numbers(decoder, lengths)?);
+    Ok(places.map(|(at, length)| at as usize..at.saturating_add(length) as usize).collect())
+}
+
 fn open(bytes: Cow<'_, [u8]>) -> Result<Decoder<'_>> {
     let mut limits = tiff::decoder::Limits::unlimited();
     // The picture's size is held against our own limits; this bounds what a tag can claim.
@@ -95,6 +107,8 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     // As stored, and once more in our depth and order.
     let per_pixel = page.samples as u64 * (u64::from(page.bits.div_ceil(8)) + 2) + 6;
     let mut header = Header::still(Format::Tiff, page.size, page.alpha != Alpha::None, per_pixel);
+    header.model = if page.photometric == photometric::PALETTE { Model::Rgb } else { page.model };
+    header.has_profile = number(Tag::IccProfile.to_u16()).is_some();
     let (width, height) = decoder.chunk_dimensions();
     let chunk =
         Size::new(width, if number(Tag::TileWidth.to_u16()).is_some() { height } else { height.min(page.size.height) });
@@ -110,7 +124,16 @@ pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
     let raster: Raster = if numbers(&mut decoder, Tag::Compression)? == [JPEG_COMPRESSION] {
         jpeg_chunks::read(&mut decoder, &page, job)?
     } else {
-        samples::read(&mut open(as_plain_bands(job.bytes, &page))?, &page, profile.is_some())?
+        let mut bytes = as_plain_bands(job.bytes, &page);
+        if numbers(&mut decoder, Tag::FillOrder)? == [LOWEST_BIT_FIRST] {
+            let mut left = bytes.len();
+            for place in chunk_places(&mut decoder)? {
+                // Chunks that overlap could otherwise make this take any time.
+                left = left.checked_sub(place.len()).ok_or_else(|| Error::broken("its strips overlap"))?;
+                bytes.to_mut().get_mut(place).into_iter().flatten().for_each(|byte| *byte = byte.reverse_bits());
+            }
+        }
+        samples::read(&mut open(bytes)?, &page, profile.is_some())?
     };
     raster.into_srgb(profile.as_deref().and_then(color::from_icc).as_deref())
 }

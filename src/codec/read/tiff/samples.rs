@@ -1,6 +1,6 @@
 //! A TIFF page's samples, of any depth, planar or not, as one interleaved raster.
 
-use tiff::decoder::DecodingResult as Stored;
+use tiff::decoder::{ChunkType, DecodingResult as Stored};
 use tiff::tags::Tag;
 
 use super::{Decoder, Page, numbers, photometric, refusal};
@@ -14,6 +14,9 @@ pub fn read(decoder: &mut Decoder<'_>, page: &Page, has_profile: bool) -> Result
         let kind =
             if subsampled { "subsampled YCbCr outside JPEG".into() } else { format!("{} bits a sample", page.bits) };
         return Err(Error::unsupported(format!("TIFF with {kind} is not read.")));
+    }
+    if page.samples > 1 && decoder.get_chunk_type() == ChunkType::Tile && numbers(decoder, Tag::PlanarConfiguration)? == [2] {
+        return Err(Error::unsupported("TIFF that is both tiled and planar is not read. Save it interleaved."));
     }
     let mut stored = Stored::U8(Vec::new());
     let planes = decoder.read_image_to_buffer(&mut stored).map_err(refusal)?.planes;

@@ -1,0 +1,68 @@
+use super::*;
+use crate::dialect::native::query_fields;
+use crate::model::{Cancel, Size, View};
+use crate::testing::{self, noise, plan};
+
+fn request(url: &str) -> Result<Request> {
+    let (route, query) = url.split_once('?').unwrap();
+    let fields = query_fields(query).unwrap();
+    if route == "pipeline" { pipeline(&fields, "") } else { single(route.parse().unwrap(), &fields, "") }
+}
+
+#[test]
+fn sizes_are_imaginarys() {
+    for (url, size, picture) in [
+        ("resize?width=300", "300x200", "300x200"),
+        ("resize?width=333", "333x222", "333x222"),
+        ("resize?width=300&height=300", "300x300", "300x200"),
+        ("resize?width=300&height=300&nocrop=true&embed=false", "300x300", "300x200"),
+        ("resize?width=300&height=300&nocrop=false", "300x300", "300x300"),
+        ("resize?width=300&height=300&force=true", "300x300", "300x300"),
+        ("resize?width=300&nocrop=false", "300x800", "300x800"),
+        ("resize?width=2000", "1200x800", "1200x800"),
+        ("resize?width=2000&height=2000", "1200x800", "1200x800"),
+        ("resize?width=2000&force=true", "2000x1333", "2000x1333"),
+        ("resize?width=2000&height=400", "2000x400", "600x400"),
+        ("resize?width=-299.5&aspectratio=16:9", "300x162", "243x162"),
+        ("fit?width=300&height=300", "300x200", "300x200"),
+        ("fit?width=2000&height=2000", "1200x800", "1200x800"),
+        ("crop?width=300&height=300", "300x300", "300x300"),
+        ("crop?width=300", "300x800", "300x800"),
+        ("crop?width=900&height=900", "900x900", "900x900"),
+        ("crop?width=2000&height=2000", "1200x800", "1200x800"),
+        ("thumbnail?width=300&height=300", "300x300", "300x300"),
+        ("thumbnail?width=2000", "2000x1333", "2000x1333"),
+        ("enlarge?width=2000&height=2000", "2000x2000", "2000x2000"),
+        ("enlarge?width=2000&height=2000&nocrop=true", "2000x1333", "2000x1333"),
+    ] {
+        let plan = plan(Size::new(1200, 800), false, &request(url).unwrap().options);
+        assert_eq!([plan.size, plan.resample.size].map(|size| size.to_string()), [size, picture], "{url}");
+    }
+}
+
+#[test]
+fn a_pipeline_gives_what_its_steps_would_one_after_another() {
+    let render = |source: &crate::model::Pixels, options: &Options| {
+        crate::cpu::render(source, View::whole(source.size), None, &plan(source.size, false, options), &Cancel::default()).unwrap()
+    };
+    let json = r#"[{"operation":"extract","params":{"left":3,"top":2,"areawidth":20,"areaheight":"11"}},
+        {"operation":"rotate","params":{"rotate":90}}, {"operation":"extract","params":{"areawidth":99,"areaheight":9},"ignore_failure":true},
+        {"operation":"crop","params":{"height":8,"gravity":"south"}}, {"operation":"flip"}]"#;
+    let source = noise(Size::new(31, 17), 1);
+    let steps = ["crop=3,2,20,11", "rotate=90", "crop=0,12,11,8", "flip=horizontal"];
+    let stepwise = steps.iter().fold(source.clone(), |picture, step| render(&picture, &testing::options(step)));
+    assert_eq!(render(&source, &request(&format!("pipeline?operations={json}")).unwrap().options), stepwise);
+}
+
+#[test]
+fn what_is_not_carried_out_is_refused_by_name() {
+    for (url, name) in [
+        ("resize?width=9&palette=true", "palette"),
+        ("resize?width=9&extend=mirror", "extend"),
+        ("resize?width=9&type=tiff", "Unsupported output image format"),
+        ("fit?width=9", "Missing required params: height, width"),
+        (r#"pipeline?operations=[{"operation":"zoom","ignore_failure":true}]"#, "zoom"),
+    ] {
+        assert!(request(url).unwrap_err().detail.contains(name), "{url}");
+    }
+}

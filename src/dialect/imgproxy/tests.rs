@@ -1,0 +1,60 @@
+use super::*;
+use crate::model::{Size, Window};
+use crate::testing::plan;
+
+fn planned(options: &str) -> crate::plan::Plan {
+    let (request, _) = parse(&format!("/{options}/plain/local:///a.jpg"), &Settings::default(), "").unwrap();
+    plan(Size::new(1200, 800), false, &request.options)
+}
+
+#[test]
+fn sizes_are_imgproxys() {
+    for (options, size) in [
+        ("rs:fit:300:300", "300x200"),
+        ("rs:fit:333:0", "333x222"),
+        ("rs:fill:300:300", "300x300"),
+        ("rs:auto:300:300", "300x300"),
+        ("rs:auto:200:300", "200x133"),
+        ("rs:force:300:0", "300x800"),
+        ("rs:force:2400:400", "1200x200"),
+        ("rs:fit:2000:2000", "1200x800"),
+        ("rs:fit:2000:2000/el:1", "2000x1333"),
+        ("rs:fill:900:900", "900x800"),
+        ("rs:fill-down:900:900", "800x800"),
+        ("rs:fit:300:300/ex:1", "300x300"),
+        ("rs:fit:300:300/dpr:2", "600x400"),
+        ("w:800/dpr:2", "1200x800"),
+        ("rs:fit:2000:2000/exar:1", "1200x1200"),
+        ("w:100/z:2/pd:10:20", "240x153"),
+        ("h:100/mw:300", "300x100"),
+        ("c:0.5:200/rot:90", "400x200"),
+    ] {
+        assert_eq!(planned(options).size.to_string(), size, "{options}");
+    }
+}
+
+#[test]
+fn a_centred_cut_begins_at_an_even_pixel() {
+    let Window { x, width, .. } = planned("rs:fill:300:300").resample.window;
+    assert_eq!([x, width].map(|length| (length * 450.0 / 1200.0).round()), [76.0, 300.0]);
+    assert_eq!(planned("c:100:100:soea:10:0.25").resample.area.x, 1090);
+}
+
+#[test]
+fn sources_are_plain_or_base64() {
+    let source = |path: &str| parse(&repair(path), &Settings::default(), "").map(|(_, url)| url).ok();
+    let cat = Some("https://example.com/img/cat.jpg".to_owned());
+    assert_eq!(source("/q:70/aHR0cHM6Ly9leGFtcGxl/LmNvbS9pbWcvY2F0LmpwZw.webp"), cat);
+    assert_eq!(source("/w%3A9/plain/https:/example.com/img/cat.jpg@avif"), cat);
+    assert_eq!(source("/plain/https%3A%2F%2Fexample.com%2Fimg%2Fcat.jpg"), cat);
+    assert_eq!(source("/plain/https://example.com/a@2x.jpg@png"), None);
+    assert_eq!(source("/fill/300/200/ce/0/plain/https://example.com/a.jpg"), None);
+}
+
+#[test]
+fn what_is_not_carried_out_is_refused_by_name() {
+    for option in ["raw:1", "skp:png", "scp:0", "kcr:1", "t:10:ffffff", "f:tiff", "wm:1", "brightness:10", "w:9:9", "msr:5"] {
+        let error = parse(&format!("/{option}/plain/local:///a.jpg"), &Settings::default(), "").unwrap_err();
+        assert!(error.detail.contains(option.split(':').next().unwrap()), "{option}: {error}");
+    }
+}

@@ -1,0 +1,59 @@
+//! An HTTP origin as a source. Redirects are followed only as long as they stay under its base URL.
+
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::redirect::Policy;
+use reqwest::{Client, StatusCode};
+use url::Url;
+
+use super::{Download, FilePath, failed};
+use crate::model::{Error, Result, Upstream};
+
+const MOST_REDIRECTS: usize = 5;
+
+pub struct Origin {
+    pub base: Url,
+    client: Client,
+}
+
+pub fn client(redirects: Policy) -> Result<Client, String> {
+    // This fails only if a program that embeds the server has chosen a provider already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly with a C compiler alone")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = Client::builder().redirect(redirects).user_agent(concat!("pantograph/", env!("CARGO_PKG_VERSION")));
+    builder.build().map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))
+}
+
+impl Origin {
+    pub fn new(base: Url) -> Result<Self, String> {
+        if base.query().or(base.fragment()).is_some() {
+            return Err("its location must be a base URL, without ? or #".into());
+        }
+        let bounds = base.clone();
+        let redirects = Policy::custom(move |attempt| match FilePath::under(&bounds, attempt.url()) {
+            Some(_) if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
+            _ => attempt.stop(),
+        });
+        Ok(Self { base, client: client(redirects)? })
+    }
+
+    pub async fn open(&self, path: &FilePath) -> Result<Download> {
+        let mut url = self.base.clone();
+        url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(&path.names);
+        url.set_query(path.query.as_deref());
+        let response = self.client.get(url).send().await.map_err(|error| broke("cannot be reached", error))?;
+        match response.status() {
+            StatusCode::OK => Ok(Download {
+                length: response.content_length(),
+                chunks: response.bytes_stream().map_err(|error| broke("broke off", error)).boxed(),
+            }),
+            status @ (StatusCode::NOT_FOUND | StatusCode::GONE) => Err(Error { upstream: Some(Upstream::Status(status.as_u16())), ..path.missing() }),
+            status if status.is_redirection() => Err(failed("redirects to a place outside it, or too often", Upstream::Redirected)),
+            status => Err(failed(&format!("answered {status}"), Upstream::Status(status.as_u16()))),
+        }
+    }
+}
+
+/// The URL may hold credentials, so it is kept out of the log too.
+fn broke(what: &str, error: reqwest::Error) -> Error {
+    failed(what, Upstream::Unreachable).because(format!("{:?}", error.without_url()))
+}

@@ -1,0 +1,61 @@
+//! An S3 bucket as a source, with the usual AWS credentials.
+
+use futures_util::{StreamExt, TryStreamExt};
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::client::{HttpClient, HttpConnector};
+use object_store::path::Path;
+use object_store::{ClientOptions, ObjectStoreExt, RetryConfig};
+use url::Url;
+
+use super::{Download, FilePath, failed, origin};
+use crate::model::{Result, Upstream};
+
+const RETRIES: usize = 2;
+
+pub struct Bucket {
+    pub base: Url,
+    prefix: Vec<String>,
+    store: AmazonS3,
+}
+
+/// The library's own client would follow a redirect anywhere.
+#[derive(Debug)]
+struct WithoutRedirects(reqwest::Client);
+
+impl HttpConnector for WithoutRedirects {
+    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
+        Ok(HttpClient::new(self.0.clone()))
+    }
+}
+
+impl Bucket {
+    pub fn new(base: Url, region: Option<&str>, endpoint: Option<&str>) -> Result<Self, String> {
+        let mut builder = AmazonS3Builder::from_env()
+            .with_bucket_name(base.host_str().ok_or("its location names no bucket")?)
+            .with_http_connector(WithoutRedirects(origin::client(reqwest::redirect::Policy::none())?))
+            .with_retry(RetryConfig { max_retries: RETRIES, ..RetryConfig::default() });
+        if let Some(region) = region {
+            builder = builder.with_region(region);
+        }
+        if let Some(endpoint) = endpoint {
+            let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            builder = builder.with_endpoint(url.ok_or("its endpoint must begin with http:// or https://")?.as_str().trim_end_matches('/'));
+        }
+        let prefix = FilePath::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
+        Ok(Self { store: builder.build().map_err(|error| error.to_string())?, prefix, base })
+    }
+
+    pub async fn open(&self, path: &FilePath) -> Result<Download> {
+        let key = Path::parse([&self.prefix[..], &path.names].concat().join("/")).map_err(|_| path.missing())?;
+        let object = self.store.get(&key).await.map_err(|error| match error {
+            object_store::Error::NotFound { .. } => path.missing(),
+            object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
+                // The answer can quote the request's credentials, so it is not logged.
+                failed("refused the server's credentials, or hides whether the file exists", Upstream::Status(403))
+            }
+            other => failed("cannot be reached", Upstream::Unreachable).because(other),
+        })?;
+        let length = Some(object.meta.size);
+        Ok(Download { length, chunks: object.into_stream().map_err(|error| failed("broke off", Upstream::Unreachable).because(error)).boxed() })
+    }
+}
