@@ -12,11 +12,12 @@ COPY . .
 RUN cargo build --release --locked --features nasm
 
 FROM ${RUNTIME_IMAGE}
-# Only libheif's decoders are installed. NVIDIA's container toolkit mounts the OpenCL driver, but older versions leave
+# libavif is for animated AVIF. NVIDIA's container toolkit mounts the OpenCL driver, but older versions leave
 # out the file that names it.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      ca-certificates fonts-dejavu-core libheif1 libheif-plugin-dav1d libheif-plugin-libde265 ocl-icd-libopencl1 \
+      ca-certificates fonts-dejavu-core libavif16 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 \
+      ocl-icd-libopencl1 \
  && rm -rf /var/lib/apt/lists/* \
  && mkdir -p /etc/OpenCL/vendors \
  && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd \

@@ -43,27 +43,47 @@ void finish(write_only image2d_t target, global const uint *params, Finish how, 
     write_levels(target, at, pixel);
 }
 
-// Filters one bundle of BUNDLE neighbouring results along `axis`, from `origin`. Neighbours share most of their
-// source pixels, so each is read once and given to all, with a weight of 0 for those that do not use it.
-void filter_bundle(read_only image2d_t source, global const uint *params, Filter filter, uint bundle, int2 origin,
-                   int2 axis, float4 *sums) {
-    int start = as_int(params[filter.starts + bundle]);
-    global const float4 *weights = (global const float4 *)(params + filter.values) + bundle * filter.stride / 4;
+// BUNDLE neighbouring results of a filter. Neighbours share most of their source pixels, so each is read once and
+// given to all, with a weight of 0 for those that do not use it.
+typedef struct {
+    float4 of[BUNDLE];
+    global const float4 *weights;
+    int start;
+} Bundle;
+
+Bundle begin_bundle(global const uint *params, Filter filter, uint bundle) {
+    Bundle sums;
 #pragma unroll
-    for (uint i = 0; i < BUNDLE; i++) sums[i] = 0.0f;
+    for (uint i = 0; i < BUNDLE; i++) sums.of[i] = 0.0f;
+    sums.weights = (global const float4 *)(params + filter.values) + bundle * filter.stride / 4;
+    sums.start = as_int(params[filter.starts + bundle]);
+    return sums;
+}
+
+int pixel_of_tap(const Bundle *sums, Filter filter, uint tap) {
+    return clamp(sums->start + (int)tap, (int)filter.first, (int)filter.end - 1);
+}
+
+void add_tap(Bundle *sums, float4 pixel) {
+#pragma unroll
+    for (uint i = 0; i < BUNDLE; i += 4) {
+        float4 weight = *sums->weights++;
+        sums->of[i] += weight.x * pixel;
+        sums->of[i + 1] += weight.y * pixel;
+        sums->of[i + 2] += weight.z * pixel;
+        sums->of[i + 3] += weight.w * pixel;
+    }
+}
+
+// Filters along `axis`, from `origin`.
+Bundle filter_bundle(read_only image2d_t source, global const uint *params, Filter filter, uint bundle, int2 origin,
+                     int2 axis) {
+    Bundle sums = begin_bundle(params, filter, bundle);
 #pragma unroll 4
     for (uint tap = 0; tap < filter.reach; tap++) {
-        int along = clamp(start + (int)tap, (int)filter.first, (int)filter.end - 1);
-        float4 pixel = read_imagef(source, EXACT, origin + along * axis);
-#pragma unroll
-        for (uint i = 0; i < BUNDLE; i += 4) {
-            float4 weight = *weights++;
-            sums[i] += weight.x * pixel;
-            sums[i + 1] += weight.y * pixel;
-            sums[i + 2] += weight.z * pixel;
-            sums[i + 3] += weight.w * pixel;
-        }
+        add_tap(&sums, read_imagef(source, EXACT, origin + pixel_of_tap(&sums, filter, tap) * axis));
     }
+    return sums;
 }
 
 // The first pass, over `size.x` columns of the source from `left`. One work-item makes a bundle of one column.
@@ -71,11 +91,10 @@ PIXEL_KERNEL convolve_down(read_only image2d_t source, write_only image2d_t targ
                            Filter filter, int2 size, uint left) {
     int x = get_global_id(0), bundle = get_global_id(1), top = bundle * BUNDLE;
     if (!inside((int2)(x, top), size)) return;
-    float4 sums[BUNDLE];
-    filter_bundle(source, params, filter, bundle, (int2)(x + (int)left, 0), (int2)(0, 1), sums);
+    Bundle sums = filter_bundle(source, params, filter, bundle, (int2)(x + (int)left, 0), (int2)(0, 1));
 #pragma unroll
     for (int i = 0; i < BUNDLE; i++) {
-        if (top + i < size.y) write_imagef(target, (int2)(x, top + i), sums[i]);
+        if (top + i < size.y) write_imagef(target, (int2)(x, top + i), sums.of[i]);
     }
 }
 
@@ -84,11 +103,10 @@ PIXEL_KERNEL convolve_across(read_only image2d_t source, write_only image2d_t ta
                              global const uint *restrict params, Filter filter, Finish how) {
     int y = get_global_id(0), bundle = get_global_id(1), left = bundle * BUNDLE;
     if (!inside((int2)(left, y), (int2)((int)how.width, (int)how.height))) return;
-    float4 sums[BUNDLE];
-    filter_bundle(source, params, filter, bundle, (int2)(-(int)filter.first, y), (int2)(1, 0), sums);
+    Bundle sums = filter_bundle(source, params, filter, bundle, (int2)(-(int)filter.first, y), (int2)(1, 0));
 #pragma unroll
     for (int i = 0; i < BUNDLE; i++) {
-        if (left + i < how.width) finish(target, params, how, (int2)(left + i, y), sums[i]);
+        if (left + i < how.width) finish(target, params, how, (int2)(left + i, y), sums.of[i]);
     }
 }
 

@@ -12,9 +12,9 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::{allocator, codec};
 use crate::config::{Config, Log, LogFormat, LogLevel, StartError};
 use crate::service::Server;
+use crate::{allocator, codec};
 
 /// Enough for every lane's running jobs. Threads are only made when they are needed.
 const MOST_BLOCKING_THREADS: usize = 4096;

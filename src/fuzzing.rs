@@ -33,15 +33,20 @@ pub fn options(data: &[u8]) {
     let all: Vec<Options> = match choice % 5 {
         0 => given.and_then(|given| given.options(&catalog, &text).ok()).into_iter().collect(),
         1 => given.and_then(|given| Variants::new(&given, &catalog, "").ok()).map_or(Vec::new(), |it| it.results),
-        2 => Vec::from_iter(imgproxy::parse(&imgproxy::repair(&text), &Default::default(), "").map(|(it, _)| it.options)),
+        2 => {
+            Vec::from_iter(imgproxy::parse(&imgproxy::repair(&text), &Default::default(), "").map(|(it, _)| it.options))
+        }
         3 => Vec::from_iter(imaginary::pipeline(&fields, "").map(|it| it.options)),
         _ => {
             let operation = fields.first().and_then(|(name, _)| name.parse().ok());
-            Vec::from_iter(operation.and_then(|operation| imaginary::single(operation, &fields, "").ok()).map(|it| it.options))
+            Vec::from_iter(
+                operation.and_then(|operation| imaginary::single(operation, &fields, "").ok()).map(|it| it.options),
+            )
         }
     };
     let (width, height) = [(1200, 800), (1, 1), (3, 30_000), (65_500, 7)][usize::from(choice / 5 % 4)];
-    let (format, orientation) = (if choice < 200 { Format::Jpeg } else { Format::Svg }, Orientation::from_exif(u32::from(choice / 20)));
+    let (format, orientation) =
+        (if choice < 200 { Format::Jpeg } else { Format::Svg }, Orientation::from_exif(u32::from(choice / 20)));
     let subject = Subject { format, size: Size::new(width, height), orientation, frames: 1, has_alpha: false };
     for plan in all.iter().filter_map(|options| Plan::new(&subject, options, &Findings::default(), &LIMITS).ok()) {
         let view = plan::view_for(&subject, [&plan].into_iter());
@@ -49,7 +54,10 @@ pub fn options(data: &[u8]) {
         assert!(plan.size.contains(plan.orientation.size(sampling.size())) && sampling.size().area() > 0);
         for (axis, pixels) in [(sampling.x, view.size.width), (sampling.y, view.size.height)] {
             assert!(axis.first < axis.end && axis.end <= pixels && axis.length > 0.0, "{axis:?}");
-            assert!(axis.start >= axis.first.into() && axis.start + axis.length <= f64::from(axis.end) + 1e-5, "{axis:?}");
+            assert!(
+                axis.start >= axis.first.into() && axis.start + axis.length <= f64::from(axis.end) + 1e-5,
+                "{axis:?}"
+            );
         }
     }
 }
@@ -65,7 +73,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
         for progressive in [false, true] {
             let settings = Compression { progressive, restart_interval: 1, ..Compression::new(80, (2, 2)) };
-            let file = compress(&noise(Size::new(20, 20), 1), settings, Some(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0")).unwrap();
+            let file = compress(
+                &noise(Size::new(20, 20), 1),
+                settings,
+                Some(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0"),
+            )
+            .unwrap();
             let mut accepted = 0;
             for _ in 0..20_000 {
                 let mut bytes = file.clone();
@@ -80,11 +93,16 @@ mod tests {
     #[test]
     fn shuffled_options_cause_no_panic() {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
-        let words: Vec<_> = include_str!("../fuzz/options.dict").lines().map(|line| line.trim_matches('"').replace("\\\"", "\"")).collect();
+        let words: Vec<_> = include_str!("../fuzz/options.dict")
+            .lines()
+            .map(|line| line.trim_matches('"').replace("\\\"", "\""))
+            .collect();
         for _ in 0..60_000 {
             let text: String = (0..random.usize(1..12)).map(|_| words[random.usize(..words.len())].as_str()).collect();
             let choice = random.u8(..);
-            options(&[&[choice][..], text.as_bytes(), if choice % 5 == 2 { "/plain/a" } else { "" }.as_bytes()].concat());
+            options(
+                &[&[choice][..], text.as_bytes(), if choice % 5 == 2 { "/plain/a" } else { "" }.as_bytes()].concat(),
+            );
         }
     }
 }

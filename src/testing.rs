@@ -21,7 +21,8 @@ pub fn photo(size: Size, channels: Channels, seed: u64) -> Pixels {
     Pixels::from_fn(size, channels, |x, y| {
         let wave = |across: f32, down: f32| (x as f32 * across + y as f32 * down + phase).sin();
         let light = 24.0 * wave(0.21, 0.13).signum() + 20.0 * (random.f32() - 0.5);
-        let [r, g, b] = [wave(0.031, 0.007), wave(-0.011, 0.027), wave(0.017, -0.023)].map(|hue| (128.0 + 60.0 * hue + light) as u8);
+        let [r, g, b] = [wave(0.031, 0.007), wave(-0.011, 0.027), wave(0.017, -0.023)]
+            .map(|hue| (128.0 + 60.0 * hue + light) as u8);
         [r, g, b, (150.0 + 200.0 * wave(0.09, 0.05)) as u8]
     })
 }
@@ -67,8 +68,8 @@ impl Tolerance {
     pub const ENGINES_ROUNDED: Self = Self(4.0, 0.4);
     /// Our decoder against libjpeg's integer transform, chroma interpolation and colour conversion.
     pub const LIBJPEG: Self = Self(4.0, 0.5);
-    /// The same where libjpeg repeats chroma samples that we interpolate, or reduces chroma that we keep.
-    pub const LIBJPEG_OTHER_CHROMA: Self = Self(24.0, 4.0);
+    /// The same where libjpeg repeats chroma samples that we interpolate, or its picture is reduced afterwards.
+    pub const LIBJPEG_OTHER_CHROMA: Self = Self(16.0, 2.0);
 
     /// Colours count as far as they show.
     #[track_caller]
@@ -82,7 +83,8 @@ impl Tolerance {
 pub fn errors(got: &Pixels, wanted: &Pixels) -> (f64, f64) {
     let shown = |[r, g, b, alpha]: [u8; 4]| [r, g, b, u8::MAX].map(|level| f64::from(level) * f64::from(alpha) / 255.0);
     let points = (0..got.size.height).flat_map(|y| (0..got.size.width).map(move |x| (x, y)));
-    let all = points.flat_map(|(x, y)| shown(got.get(x, y)).into_iter().zip(shown(wanted.get(x, y))).map(|(a, b)| (a - b).abs()));
+    let all = points
+        .flat_map(|(x, y)| shown(got.get(x, y)).into_iter().zip(shown(wanted.get(x, y))).map(|(a, b)| (a - b).abs()));
     let (worst, sum) = all.fold((0.0, 0.0), |(worst, sum), error| (f64::max(worst, error), sum + error));
     (worst, sum / (got.size.area() * got.channels.count() as u64) as f64)
 }

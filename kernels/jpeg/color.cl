@@ -24,6 +24,15 @@ void read_column(global const uint *work, global const Plane *plane, int2 at, in
     }
 }
 
+// From levels to 0..1, as JFIF defines it.
+float3 from_ycbcr(float3 levels) {
+    const float3 of_cb = (float3)(0.0f, -0.344136f, 1.772f) / 255.0f, of_cr = (float3)(1.402f, -0.714136f, 0.0f) / 255.0f;
+    float3 color = levels.x * (1.0f / 255.0f) - 128.0f * (of_cb + of_cr);
+    color.yz += levels.y * of_cb.yz;
+    color.xy += levels.z * of_cr.xy;
+    return clamp(color, 0.0f, 1.0f);
+}
+
 PIXEL_KERNEL to_rgb(global const uint *restrict params, uint descriptor, global const uint *restrict work,
                     write_only image2d_t target, int2 size) {
     global const Decode *picture = (global const Decode *)(params + descriptor);
@@ -39,10 +48,30 @@ PIXEL_KERNEL to_rgb(global const uint *restrict params, uint descriptor, global 
 #pragma unroll
     for (int row = 0; row < ROWS_AN_ITEM; row++) {
         float3 levels = (float3)(columns[0][row], columns[1][row], columns[2][row]);
-        if (model == MODEL_YCBCR) {
-            float cb = levels.y - 128.0f, cr = levels.z - 128.0f;
-            levels = clamp(levels.x + (float3)(1.402f * cr, -0.344136f * cb - 0.714136f * cr, 1.772f * cb), 0.0f, 255.0f);
-        }
-        if (at.y + row < size.y) write_levels(target, at + (int2)(0, row), (float4)(levels * (1.0f / 255.0f), 1.0f));
+        float3 color = model == MODEL_YCBCR ? from_ycbcr(levels) : levels * (1.0f / 255.0f);
+        if (at.y + row < size.y) write_levels(target, at + (int2)(0, row), (float4)(color, 1.0f));
+    }
+}
+
+// `to_rgb` and `convolve_down` in one, for YCbCr planes at the picture's size that serve a single result.
+// It spares writing and reading the largest image of a thumbnail's making.
+PIXEL_KERNEL convolve_planes(global const uint *restrict params, uint descriptor, global const uint *restrict work,
+                             write_only image2d_t target, Filter filter, int2 size, uint left) {
+    global const Decode *picture = (global const Decode *)(params + descriptor);
+    int x = get_global_id(0), bundle = get_global_id(1), top = bundle * BUNDLE;
+    if (!inside((int2)(x, top), size)) return;
+    global const uchar *planes = (global const uchar *)(work + picture->work) + x + left;
+    uint3 starts = 4 * (uint3)(picture->planes[0].samples, picture->planes[1].samples, picture->planes[2].samples);
+    // The three planes are padded to the same whole MCUs.
+    uint stride = picture->planes[0].blocks_across * picture->planes[0].block_width;
+    Bundle sums = begin_bundle(params, filter, bundle);
+#pragma unroll 4
+    for (uint tap = 0; tap < filter.reach; tap++) {
+        uint3 at = starts + pixel_of_tap(&sums, filter, tap) * stride;
+        add_tap(&sums, (float4)(from_ycbcr((float3)((float)planes[at.x], (float)planes[at.y], (float)planes[at.z])), 0.0f));
+    }
+#pragma unroll
+    for (int i = 0; i < BUNDLE; i++) {
+        if (top + i < size.y) write_imagef(target, (int2)(x, top + i), (float4)(sums.of[i].xyz, 1.0f));
     }
 }

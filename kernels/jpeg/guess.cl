@@ -50,7 +50,7 @@ uint leap(const Stream *stream, uint index, uint anchor, uint state) {
     Cursor cursor = enter_span(stream, index, (state & ~0xFFu) | (period - distance % period) % period);
     cursor.end = period;
     skim(stream, &cursor);
-    return state_of(&cursor);
+    return state_of(stream, &cursor);
 }
 
 // The last launch makes no leaps, so that it can mend a wrong one.

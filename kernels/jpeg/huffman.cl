@@ -5,7 +5,7 @@
 // The last symbol of a span reaches a little way into the next.
 #define HELD_WORDS (SPAN_WORDS + 4)
 #define FAST_ENTRIES (1 << FAST_BITS)
-#define TABLE_WORDS (LOOKUP_TABLES * FAST_ENTRIES / 2)
+#define TABLE_WORDS (2 * TABLES_A_SET * FAST_ENTRIES / 2)
 #define NO_LIMIT 0x7FFFFFFF
 
 // A table entry, as src/gpu/huffman.rs builds it.
@@ -20,11 +20,14 @@ int symbol_value(uint symbol, uint bits) {
     return 2 * raw > ones ? (int)raw : (int)raw - (int)ones;
 }
 
-// A code longer than FAST_BITS, or none at all.
-uint long_symbol(global const uint *tables, global const LongCodes *codes, uint bits) {
-    uint index = (bits >> 16) - codes->first;
-    return index < codes->count ? ((global const ushort *)(tables + codes->entries))[index] : INVALID_SYMBOL;
+// The entry for the top of `bits`. One without a length names a second-level table, for the codes that are longer.
+uint look_up(local const ushort *fast, global const ushort *second_level, uint bits) {
+    uint symbol = fast[bits >> (32 - FAST_BITS)];
+    if (symbol_bits(symbol)) return symbol;
+    return second_level[symbol >> 5 << (16 - FAST_BITS) | bits << FAST_BITS >> (16 + FAST_BITS)];
 }
+
+global const ushort *second_level_of(global const uint *tables) { return (global const ushort *)(tables + TABLE_WORDS); }
 
 // The 32 bits that begin `shift % 32` bits into `high`.
 uint funnel(uint high, uint low, uint shift) { return (uint)(upsample(high, low) << (shift & 31) >> 32); }
@@ -33,14 +36,15 @@ typedef struct {
     local uint *held;  // this lane's word w is at held[w * GROUP], so no two lanes ever share a bank
     local const ushort *fast;
     global const Decode *picture;
-    global const uint *tables, *words, *segment_ends;
-    uint bits, segments, period, table_of_slot;
+    global const ushort *second_level;
+    global const uint *words, *segment_ends;
+    uint bits, segments, cycle;
 } Stream;
 
 // Positions count from the span's first bit.
 typedef struct {
     int at;
-    uint slot, zigzag;  // two decoders that agree on these three agree from then on
+    uint cycle, zigzag;  // two decoders that agree on these three agree from then on
     uint start, segment;
     int end, limit;  // of the span, and of the restart segment
 } Cursor;
@@ -52,13 +56,16 @@ Stream open_stream(global const Decode *picture, global const uint *params, glob
 #pragma unroll
     for (uint i = 0; i < TABLE_WORDS / 4; i += GROUP) vstore4(((global const uint4 *)tables)[i + lane()], i + lane(), fast);
     sync_group();
-    Stream stream = {held + lane(), (local const ushort *)fast, picture, tables, work + picture->stream,
-                     work + picture->segment_ends, bits, picture->segments, picture->period, picture->table_of_slot};
+    Stream stream = {held + lane(), (local const ushort *)fast, picture, second_level_of(tables), work + picture->stream,
+                     work + picture->segment_ends, bits, picture->segments, picture->cycle};
     return stream;
 }
 
-// A state is a cursor at the edge of a span: how far past the edge it stands, its zigzag index and its slot.
-uint state_of(const Cursor *cursor) { return (cursor->at - cursor->end) | cursor->zigzag << 8 | cursor->slot << 16; }
+// A state is a cursor at the edge of a span: how far past the edge it stands, its zigzag index and its place in
+// the MCU. State 0 is the beginning of an MCU.
+uint state_of(const Stream *stream, const Cursor *cursor) {
+    return (cursor->at - cursor->end) | cursor->zigzag << 8 | (cursor->cycle ^ stream->cycle) << 16;
+}
 
 Cursor enter_span(const Stream *stream, uint span, uint state) {
 #pragma unroll
@@ -69,7 +76,7 @@ Cursor enter_span(const Stream *stream, uint span, uint state) {
         stream->held[(i + 2) * GROUP] = words.z;
         stream->held[(i + 3) * GROUP] = words.w;
     }
-    Cursor cursor = {state & 0xFF, state >> 16, state >> 8 & 0xFF, span * SPAN_BITS, 0, 0, NO_LIMIT};
+    Cursor cursor = {state & 0xFF, state >> 16 ^ stream->cycle, state >> 8 & 0xFF, span * SPAN_BITS, 0, 0, NO_LIMIT};
     cursor.end = min((uint)SPAN_BITS, stream->bits - cursor.start);
     uint high = stream->segments;
     while (cursor.segment < high) {
@@ -88,14 +95,12 @@ uint peek(const Stream *stream, const Cursor *cursor) {
 // Before this position no look-up can reach the span's end or the segment's.
 int open_road(const Cursor *cursor) { return min(cursor->end, cursor->limit) - 32; }
 
-// Tables 0 and 1 are for DC and 2 and 3 for AC; `table_of_slot` has two bits a slot that say which of each. Tables 4
-// and 5 take as many AC symbols at once as the window shows, which is `hasty`: only right on the open road.
+// There are two sets of tables, and the low bit of `cycle` says which this block uses. Each has one for DC, one for
+// AC, and one that takes as many AC symbols at once as the window shows, which is `hasty`: only right on the open road.
 uint next_symbol(const Stream *stream, const Cursor *cursor, uint bits, bool hasty) {
-    uint ac = cursor->zigzag != 0;
-    uint table = 2 * ac + (stream->table_of_slot >> (2 * cursor->slot + ac) & 1);
-    uint several = hasty && cursor->zigzag - 1 < 63 - HASTY_STEPS ? 2 : 0;
-    uint symbol = stream->fast[(table + several) * FAST_ENTRIES + (bits >> (32 - FAST_BITS))];
-    return symbol ? symbol : long_symbol(stream->tables, &stream->picture->long_codes[table], bits);
+    uint table = hasty && cursor->zigzag < 64 - HASTY_STEPS ? 2 : 1;
+    table = (cursor->zigzag ? table : 0) + (cursor->cycle & 1) * TABLES_A_SET;
+    return look_up(stream->fast + table * FAST_ENTRIES, stream->second_level, bits);
 }
 
 // What would run past its segment's end is the padding there, and no symbol.
@@ -106,14 +111,15 @@ void consume(const Stream *stream, Cursor *cursor, uint symbol) {
     cursor->zigzag += zigzag_step(symbol);
     if (cursor->zigzag >= 64) {
         cursor->zigzag = 0;
-        cursor->slot = cursor->slot + 1 == stream->period ? 0 : cursor->slot + 1;
+        cursor->cycle = cursor->cycle < 4 ? stream->cycle : cursor->cycle >> 1;
     }
 }
 
 // Moves to the next segment. Returns false if that is empty or there is none; no limit then holds the cursor up.
 bool restart(const Stream *stream, Cursor *cursor) {
     cursor->at = cursor->limit;
-    cursor->slot = cursor->zigzag = 0;
+    cursor->cycle = stream->cycle;
+    cursor->zigzag = 0;
     int next = ++cursor->segment < stream->segments ? stream->segment_ends[cursor->segment] - cursor->start : 0;
     cursor->limit = next > cursor->at ? next : NO_LIMIT;
     return next > cursor->at;

@@ -18,19 +18,23 @@ short dc_of(global const Decode *picture, global const uint *work, uint block, u
 }
 
 // Coefficient k of this lane's block, in zigzag order, is at `coefficients[k * GROUP]`.
-void read_ac(global const uint *stream, uint at, local const ushort *fast, global const uint *tables,
-             global const LongCodes *long_codes, local short *coefficients) {
-    uint word = at / 32, high = stream[word], low = stream[word + 1];
-    for (uint zigzag = 1; zigzag < 64;) {
-        if (at / 32 != word) {
-            high = low;
-            low = stream[++word + 1];
-        }
-        uint bits = funnel(high, low, at), symbol = fast[bits >> (32 - FAST_BITS)];
-        if (!symbol) symbol = long_symbol(tables, long_codes, bits);
-        at += symbol_bits(symbol);
+// The word after next is always on its way, so that no symbol waits for memory.
+void read_ac(global const uint *stream, uint at, local const ushort *fast, global const ushort *second_level,
+             local short *coefficients) {
+    stream += at / 32;
+    at %= 32;
+    uint high = stream[0], low = stream[1], ahead = stream[2];
+    for (uint zigzag = 0; zigzag < 63;) {
+        uint bits = funnel(high, low, at), symbol = look_up(fast, second_level, bits);
         zigzag += zigzag_step(symbol);
-        if (zigzag <= 64) coefficients[(zigzag - 1) * GROUP] = symbol_value(symbol, bits);
+        if (zigzag < 64) coefficients[zigzag * GROUP] = symbol_value(symbol, bits);
+        at += symbol_bits(symbol);
+        if (at >= 32) {
+            at -= 32;
+            high = low;
+            low = ahead;
+            ahead = (++stream)[2];
+        }
     }
 }
 
@@ -90,7 +94,7 @@ void decode_block(global const Decode *picture, global const uint *tables, globa
     coefficients[0] = dc;
 #pragma unroll
     for (uint k = 1; k < 64; k++) coefficients[k * GROUP] = 0;
-    read_ac(work + picture->stream, record.x, fast, tables, &picture->long_codes[plane->ac_table], coefficients);
+    read_ac(work + picture->stream, record.x, fast, second_level_of(tables), coefficients);
 #ifdef REPORT_COEFFICIENTS
     global short *reported = (global short *)(results + picture->report + sizeof(Report) / 4) + 64 * block;
     for (uint k = 0; k < 64 && picture->reports_coefficients; k++) reported[k] = coefficients[k * GROUP];

@@ -16,7 +16,7 @@ uint skim_stretch(const Stream *stream, global uint *work, uint from, uint to, u
             Cursor cursor = enter_span(stream, index, state);
             uint blocks = skim(stream, &cursor);
             atomic_add(work + stream->picture->group_blocks + index / GROUP, blocks - span.blocks);
-            Span skimmed = {state, state_of(&cursor), blocks, span.proposal};
+            Span skimmed = {state, state_of(stream, &cursor), blocks, span.proposal};
             spans[index] = span = skimmed;
         } else if (!thorough) {
             return spans[to - 1].exit;

@@ -58,7 +58,11 @@ impl Header {
     /// Takes the orientation from this EXIF block, and keeps the block.
     fn with_exif(self, exif: Option<&[u8]>) -> Self {
         let exif = exif.map(exif::without_prefix);
-        Self { orientation: exif.and_then(exif::orientation).unwrap_or(self.orientation), exif: exif.map(Vec::from), ..self }
+        Self {
+            orientation: exif.and_then(exif::orientation).unwrap_or(self.orientation),
+            exif: exif.map(Vec::from),
+            ..self
+        }
     }
 
     pub fn subject(&self) -> Subject {

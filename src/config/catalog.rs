@@ -75,7 +75,7 @@ impl WatermarkSettings {
             std::fs::read(&self.file).map_err(|error| Error::invalid(format!("{}: {error}", self.file.display())))?;
         let limits = Limits { input_formats: Limits::default().input_formats, ..limits.clone() };
         let picture = Arc::new(self.decode(&bytes, &limits)?);
-        Ok(Watermark { picture, gravity, margin: (self.margin, self.margin), scale: self.scale, opacity })
+        Ok(Watermark { picture, gravity, margin: (self.margin, self.margin), margins_give_way: true, scale: self.scale, opacity })
     }
 
     fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {

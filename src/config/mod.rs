@@ -168,12 +168,17 @@ impl Config {
     /// Loads and checks all that the settings refer to.
     pub(crate) fn app(&self) -> Result<App, StartError> {
         let Sections { presets, watermarks, output, limits, sources, cache, imgproxy, imaginary, .. } = &self.sections;
-        let (engine, catalog) = (Engine::new(limits.clone()), catalog::load(presets, watermarks, &output.auto_formats, limits)?);
+        let (engine, catalog) =
+            (Engine::new(limits.clone()), catalog::load(presets, watermarks, &output.auto_formats, limits)?);
         let sources = sources.iter().map(|(name, source)| Ok((name.clone(), source.open(name, &catalog)?)));
+        let imgproxy = imgproxy.open(&catalog)?;
+        if imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty()) && self.access()?.is_open() {
+            tracing::warn!("imgproxy.key guards only /imgproxy; without auth.api_keys or auth.signing_keys, /image is open");
+        }
         Ok(App {
             access: self.access()?,
             remote: Remote::new(sources.collect::<Result<_, _>>()?, &engine, cache.bytes.as_u64(), cache.time_to_live),
-            imgproxy: imgproxy.open(&catalog)?,
+            imgproxy,
             imaginary: imaginary.enabled,
             started: std::time::Instant::now(),
             metrics: Metrics::install(),

@@ -40,10 +40,13 @@ impl SourceSettings {
     pub fn open(&self, name: &str, catalog: &Catalog) -> Result<Served, StartError> {
         let refusal = |cause: String| StartError(format!("sources.{name}: {cause}"));
         if !name.bytes().all(|letter| letter.is_ascii_alphanumeric() || b"-_.".contains(&letter)) {
-            return Err(refusal("its name stands in URLs, so it may have only letters, digits, '-', '_' and '.'".into()));
+            return Err(refusal(
+                "its name stands in URLs, so it may have only letters, digits, '-', '_' and '.'".into(),
+            ));
         }
         let cache_control = self.cache_control.as_deref().unwrap_or(DEFAULT_CACHE_CONTROL);
-        HeaderValue::try_from(cache_control).map_err(|_| refusal("its cache_control is not a header's value".into()))?;
+        HeaderValue::try_from(cache_control)
+            .map_err(|_| refusal("its cache_control is not a header's value".into()))?;
         let policy = Policy {
             public: self.public,
             allowed_options: self.allowed_options.clone(),
@@ -53,7 +56,8 @@ impl SourceSettings {
         };
         let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
         Ok(Served {
-            source: Source::new(self.location.trim(), self.region.as_deref(), self.endpoint.as_deref(), timeout).map_err(refusal)?,
+            source: Source::new(self.location.trim(), self.region.as_deref(), self.endpoint.as_deref(), timeout)
+                .map_err(refusal)?,
             policy: policy.checked(catalog).map_err(|error| refusal(error.detail))?,
             cache_control: cache_control.into(),
         })
@@ -102,7 +106,10 @@ impl ImgproxySettings {
             let all = gather(setting, &listed, file.as_deref())?.into_iter().map(hex::decode);
             all.collect::<Result<Vec<_>, _>>().map_err(|_| StartError(format!("{setting} must be written in hex.")))
         };
-        let (keys, salts) = (decoded("imgproxy.key", &self.key, &self.key_file)?, decoded("imgproxy.salt", &self.salt, &self.salt_file)?);
+        let (keys, salts) = (
+            decoded("imgproxy.key", &self.key, &self.key_file)?,
+            decoded("imgproxy.salt", &self.salt, &self.salt_file)?,
+        );
         if keys.len() != salts.len() {
             return Err(StartError("imgproxy.key and imgproxy.salt must come in pairs.".into()));
         }
@@ -124,6 +131,10 @@ impl ImgproxySettings {
         for name in self.presets.keys() {
             settings.check_preset(name).map_err(|error| StartError(format!("imgproxy.presets.{name}: {error}")))?;
         }
-        Ok(Some(Imgproxy { settings, secrets: keys.into_iter().zip(salts).collect(), signature_bytes: self.signature_size }))
+        Ok(Some(Imgproxy {
+            settings,
+            secrets: keys.into_iter().zip(salts).collect(),
+            signature_bytes: self.signature_size,
+        }))
     }
 }

@@ -140,7 +140,9 @@ fn within_size(plan: &Plan, mut encode: impl FnMut(Encoding) -> Result<Vec<u8>>)
     /// Where imgproxy gives up on a size.
     const POOR_QUALITY: u8 = 10;
     match codec::encode_within(plan.encoding, plan.max_bytes, &mut encode) {
-        Err(error) if error.kind == ErrorKind::UnreachableSize && plan.max_bytes_is_a_wish => encode(plan.encoding.with_quality(POOR_QUALITY)),
+        Err(error) if error.kind == ErrorKind::UnreachableSize && plan.max_bytes_is_a_wish => {
+            encode(plan.encoding.with_quality(POOR_QUALITY))
+        }
         outcome => outcome,
     }
 }

@@ -47,7 +47,13 @@ impl Engine {
             limits.memory_bytes.map_or_else(budget::default_bytes, |bytes| bytes.as_u64()),
             limits.admission_wait,
         );
-        Arc::new(Self { lanes: Lanes::new(&limits), limits, budget, pinned_queue: Default::default(), fleet: OnceLock::new() })
+        Arc::new(Self {
+            lanes: Lanes::new(&limits),
+            limits,
+            budget,
+            pinned_queue: Default::default(),
+            fleet: OnceLock::new(),
+        })
     }
 
     /// Opens and tests the devices, which takes a while. Returns which of them serve, and why.

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use serde::Serialize;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::codec::{Header, exif};
 use crate::codec::placeholder::Placeholder;
+use crate::codec::{Header, exif};
 use crate::model::{CancelOnDrop, Error, Format, Options, Orientation, OutputFormat, Result, Size};
 
 /// Results to make of one decode. They may differ in size and encoding, but share their turn, trim, crop and gravity.
@@ -47,8 +47,10 @@ pub struct Stored {
 impl Info {
     pub(super) fn new(header: &Header, bytes: usize) -> Self {
         let Header { format, frames, has_alpha, orientation, size, .. } = *header;
-        let states_orientation = orientation != Orientation::NORMAL || header.exif.as_deref().and_then(exif::orientation).is_some();
-        let stored = Stored { size, colors: header.model.channels(), has_profile: header.has_profile, states_orientation };
+        let states_orientation =
+            orientation != Orientation::NORMAL || header.exif.as_deref().and_then(exif::orientation).is_some();
+        let stored =
+            Stored { size, colors: header.model.channels(), has_profile: header.has_profile, states_orientation };
         let size = orientation.size(size);
         Self {
             format,

@@ -165,10 +165,12 @@ impl<'a> Stage<'a> {
             _ => Input::Pixels(Upload::new(self.decoded(true)?.0, &ready.pinned)),
         };
         let (began, mut halvings) = (Instant::now(), 0);
-        let conversion = self.header.jpeg.as_ref().filter(|_| self.try_kernels).and_then(|jpeg| jpeg.conversion.as_ref());
+        let conversion =
+            self.header.jpeg.as_ref().filter(|_| self.try_kernels).and_then(|jpeg| jpeg.conversion.as_ref());
         let rendition = |plan: &Arc<Plan>| {
             halvings = self.halvings(plan).max(halvings);
-            Rendition::new(plan, self.halved_view(halvings), halvings, cost::device_encodes(plan), &ready.pinned).converting(conversion.cloned())
+            Rendition::new(plan, self.halved_view(halvings), halvings, cost::device_encodes(plan), &ready.pinned)
+                .converting(conversion.cloned())
         };
         let job = Job::new(input, ask.plans.iter().map(rendition).collect(), ask.trim, ask.keep && self.kept.is_none());
         if !ready.capacity.holds(&job) {

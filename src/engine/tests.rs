@@ -12,7 +12,11 @@ use crate::model::{Channels, Size};
 use crate::testing::{self, Tolerance, options, photo};
 
 async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
-    let limits = Limits { device_memory_bytes: Some(bytesize::ByteSize::mib(96)), processing_timeout: Duration::from_secs(120), ..Limits::default() };
+    let limits = Limits {
+        device_memory_bytes: Some(bytesize::ByteSize::mib(96)),
+        processing_timeout: Duration::from_secs(120),
+        ..Limits::default()
+    };
     let settings = GpuSettings {
         batches: 2.try_into().unwrap(),
         batch_jobs: 4.try_into().unwrap(),
@@ -69,7 +73,9 @@ async fn after_each_fault_the_cpu_finishes_the_job_and_the_device_comes_back() {
         let (engine, _) = survive(mishap, Duration::from_secs(1)).await;
         eventually("the recovery", || failed_devices(&engine) == 0).await;
         assert_eq!(resize(&engine, &jpeg(Compression::new(80, (1, 1))), "w=9").await.unwrap().route, Route::DEVICE);
-        eventually("the repayment", || engine.budget.reserved() == 0).await;
+        // A batch that hangs may read its upload at any time, so that stays booked.
+        let left = if matches!(mishap, Mishap::Hang) { jpeg(Compression::new(90, (2, 2))).len() as u64 } else { 0 };
+        eventually("the repayment", || engine.budget.reserved() == left).await;
     }
 }
 
@@ -110,7 +116,10 @@ async fn the_host_does_only_the_stages_that_the_device_cannot() {
     assert_eq!(route(&progressive, "w=20").await, Route { decode: Place::Host, ..Route::DEVICE });
     assert_eq!(route(&baseline, "w=20&format=webp").await, Route { encode: Place::Host, ..Route::DEVICE });
     assert_eq!(route(&baseline, "w=4000&enlarge=1").await, Route::HOST);
-    assert_eq!(resize(&engine, &baseline[..baseline.len() / 2], "w=20").await.unwrap_err().kind, ErrorKind::BrokenImage);
+    assert_eq!(
+        resize(&engine, &baseline[..baseline.len() / 2], "w=20").await.unwrap_err().kind,
+        ErrorKind::BrokenImage
+    );
 }
 
 #[tokio::test]

@@ -5,9 +5,9 @@ use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
 
-use super::cl::{Result, Texel};
+use super::cl::Result;
 use super::decode::span_groups;
-use super::job::{Declined, Done, Input, Job, Kept, Output, StageTimes};
+use super::job::{Declined, Done, Input, Job, Kept, Output, Rendition, StageTimes};
 use super::kernels::Grid;
 use super::layout::{self, Decode, Encode, Filter, GROUP, Places, Report, words_of};
 use super::pool::Picture;
@@ -48,7 +48,9 @@ impl Batch {
         }
         batch.enqueue_decoding(shared, slot, parameters.first_decode)?;
         batch.marks[0] = slot.queue.position();
+        slot.queue.watches_launches = shared.profile;
         batch.enqueue_pictures(&mut Renderer { shared, slot, tables: &parameters.tables }, &parameters, kept)?;
+        slot.queue.watches_launches = true;
         batch.marks[1] = slot.queue.position();
         batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
         slot.read_results(shared.pinned.for_overwriting(4 * parameters.result_words.max(1) as usize))?;
@@ -83,7 +85,10 @@ impl Batch {
                     });
                 }
                 if let Some(profile) = rendition.profile() {
-                    tables.profiles.entry(profile).or_insert_with(|| append(bytemuck::cast_slice(std::slice::from_ref(profile))));
+                    tables
+                        .profiles
+                        .entry(profile)
+                        .or_insert_with(|| append(bytemuck::cast_slice(std::slice::from_ref(profile))));
                 }
                 if let Some(jpeg) = &rendition.jpeg {
                     let (work, result) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
@@ -113,7 +118,10 @@ impl Batch {
         kernels.place_chunks(queue, grid(|_| 1), params, first, work, results)?;
         kernels.unstuff(queue, grid(|picture| picture.chunks), params, first, work, results)?;
         let stretch = stretch(self.decodes.iter().map(span_groups).sum());
-        let stretches = Grid { groups: [grid(span_groups).groups[0].div_ceil(stretch), self.decodes.len() as u32], ..grid(span_groups) };
+        let stretches = Grid {
+            groups: [grid(span_groups).groups[0].div_ceil(stretch), self.decodes.len() as u32],
+            ..grid(span_groups)
+        };
         kernels.first_guess(queue, grid(span_groups), params, first, work, results)?;
         kernels.settle(queue, stretches, params, first, work, results, stretch)?;
         for left in (1..layout::SETTLE_LAUNCHES).rev() {
@@ -131,20 +139,28 @@ impl Batch {
         parameters: &Parameters,
         kept: &mut KeptPictures,
     ) -> Result<()> {
-        let (Shared { kernels, pinned, .. }, mut encodes) = (renderer.shared, self.encodes.iter());
         let mut decode_at = (parameters.first_decode..).step_by(words_of::<Decode>() as usize);
-        let mut encode_at = (parameters.first_encode..).step_by(words_of::<Encode>() as usize);
+        let mut encodes = self.encodes.iter().zip((parameters.first_encode..).step_by(words_of::<Encode>() as usize));
+        let mut output = |renderer: &mut Renderer<'_>, rendition: &Rendition, picture: Picture| match rendition
+            .jpeg
+            .and_then(|_| encodes.next())
+        {
+            Some((encode, at)) => renderer.forward_dct(&picture, at, encode.blocks),
+            None => renderer.download(&picture),
+        };
         for (job, (content_at, left_behind)) in self.jobs.iter().zip(&mut self.extras) {
             renderer.slot.pool.make_room(job.footprint.image_bytes);
             let mut source = match &job.input {
                 Input::Pixels(upload) => renderer.upload(upload)?,
                 Input::Kept(handle) => find_kept(kept, handle).expect("checked when the job was accepted").clone(),
                 Input::Jpeg(jpeg) => {
-                    let picture = renderer.blank(jpeg.size, Texel::Levels, false)?;
-                    let (Slot { queue, params, work, .. }, at) = (&mut *renderer.slot, decode_at.next().unwrap_or(0));
-                    let columns = Size::new(jpeg.size.width, jpeg.size.height.div_ceil(layout::ROWS_AN_ITEM));
-                    kernels.to_rgb(queue, Grid::pixels(columns), params, at, work, &picture.image, jpeg.size)?;
-                    picture
+                    let descriptor = decode_at.next().unwrap_or(0);
+                    if let Some((rendition, taps)) = job.sole_use_of_input().filter(|_| jpeg.has_plain_planes()) {
+                        let picture = renderer.render_planes(descriptor, rendition, taps)?;
+                        output(renderer, rendition, picture)?;
+                        continue;
+                    }
+                    renderer.planes_to_rgb(descriptor, jpeg.size)?
                 }
             };
             if job.keep {
@@ -152,18 +168,7 @@ impl Batch {
                 kept.push((Arc::downgrade(&handle.0), source.clone()));
             }
             if let Some(threshold) = job.trim {
-                let (Slot { queue, results, .. }, grid) =
-                    (&mut *renderer.slot, Grid::lines(source.size.width.div_ceil(GROUP), 1));
-                queue.fill(results, *content_at as usize..*content_at as usize + 4, 0)?;
-                kernels.find_content(
-                    queue,
-                    grid,
-                    &source.image,
-                    results,
-                    *content_at,
-                    source.size,
-                    threshold.into(),
-                )?;
+                renderer.find_content(&source, *content_at, threshold)?;
             }
             let mut halvings = 0;
             for rendition in &job.renditions {
@@ -171,16 +176,7 @@ impl Batch {
                     (source, halvings) = (renderer.halve(&source)?, halvings + 1);
                 }
                 let picture = renderer.render(&source, rendition)?;
-                match rendition.jpeg.and_then(|_| encodes.next().zip(encode_at.next())) {
-                    Some((encode, at)) => {
-                        let (Slot { queue, params, work, .. }, grid) =
-                            (&mut *renderer.slot, Grid::lines((8 * encode.blocks).div_ceil(GROUP), 1));
-                        kernels.forward_dct(queue, grid, &picture.image, params, at, work)?;
-                    }
-                    None => {
-                        renderer.slot.read_image(&picture, pinned.for_overwriting(4 * picture.size.area() as usize))?
-                    }
-                }
+                output(renderer, rendition, picture)?;
             }
         }
         Ok(())
@@ -202,11 +198,8 @@ impl Batch {
     /// Each job's outcome, once the slot's queue is done.
     pub fn collect(self, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
         let ([decoded, resized], end) = (self.marks, slot.queue.position());
-        let times = StageTimes {
-            decode: slot.queue.time(0..decoded),
-            resize: slot.queue.time(decoded..resized),
-            encode: slot.queue.time(resized..end),
-        };
+        let (decode, encode) = (slot.queue.time(0..decoded), slot.queue.time(resized..end));
+        let times = StageTimes { decode, resize: slot.queue.time(0..end).saturating_sub(decode + encode), encode };
         let mut targets = slot.finish().into_iter();
         let results = targets.next_back().unwrap_or_default();
         let words = |at: u32, count: u64| results.slice(4 * at as usize..4 * (at as usize + count as usize));
@@ -245,8 +238,8 @@ impl Batch {
 
 /// How many spans each work-item of `settle` takes: as many as still leave a large GPU enough work-groups.
 fn stretch(span_groups: u32) -> u32 {
-    let tune = |name: &str, default: u32| std::env::var(name).map_or(default, |it| it.parse().unwrap()); // TUNE
-    (span_groups / tune("TUNE_GROUPS", 200)).clamp(tune("TUNE_LEAST", 2), tune("TUNE_MOST", 16))
+    const ENOUGH_GROUPS: u32 = 200;
+    (span_groups / ENOUGH_GROUPS).clamp(2, 16)
 }
 
 pub fn find_kept<'a>(kept: &'a KeptPictures, handle: &Kept) -> Option<&'a Picture> {

@@ -8,6 +8,7 @@ use std::{mem, ptr};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::error_codes::ClError;
+use opencl3::kernel::Kernel;
 use opencl3::memory::{self, ClMem};
 use opencl3::types::{CL_NON_BLOCKING, cl_image_desc, cl_image_format, cl_mem};
 
@@ -174,9 +175,12 @@ impl LookupTable {
     }
 }
 
-/// An in-order queue that keeps the event of every command until [`Queue::poll`] has checked it.
+/// An in-order queue that keeps its commands' events until [`Queue::poll`] has checked them.
 pub struct Queue {
     queue: Owned<CommandQueue>,
+    /// Whether launches get events. Making one takes about as long as the launch; without one, a failure shows in
+    /// the commands that wait behind it.
+    pub watches_launches: bool,
     events: Vec<(&'static str, Owned<opencl3::event::Event>)>,
 }
 
@@ -184,7 +188,7 @@ impl Queue {
     pub fn new(context: &Context) -> Result<Self> {
         #[allow(deprecated)] // The newer call is missing from OpenCL 1.2 drivers.
         let queue = CommandQueue::create_default(context, CL_QUEUE_PROFILING_ENABLE).during("creating a queue")?;
-        Ok(Self { queue: queue.into(), events: Vec::new() })
+        Ok(Self { queue: queue.into(), watches_launches: true, events: Vec::new() })
     }
 
     pub fn submit(
@@ -263,12 +267,47 @@ impl Queue {
         })
     }
 
-    pub fn raw(&self, k: opencl3::types::cl_kernel, g: &[usize], l: &[usize]) -> Result<()> { let r = cl3::load_library().as_ref().unwrap().clEnqueueNDRangeKernel(self.queue.get(), k, 2, ptr::null(), g.as_ptr(), l.as_ptr(), 0, ptr::null(), ptr::null_mut()); assert_eq!(r, Some(0)); Ok(()) } // TUNE
+    /// # Safety
+    /// Every argument of the kernel is set.
+    pub unsafe fn launch(
+        &mut self,
+        name: &'static str,
+        kernel: &Kernel,
+        global: [usize; 2],
+        local: [usize; 2],
+    ) -> Result<()> {
+        let (kernel, global, local) = (kernel.get(), global.as_ptr(), local.as_ptr());
+        if self.watches_launches {
+            // SAFETY: the caller's promise, and both arrays have the two entries that are announced.
+            return self.submit(name, |queue| unsafe {
+                queue.enqueue_nd_range_kernel(kernel, 2, ptr::null(), global, local, &[])
+            });
+        }
+        // opencl3 always asks for an event.
+        let status = cl3::load_library().as_ref().ok().and_then(|library| {
+            library.clEnqueueNDRangeKernel(
+                self.queue.get(),
+                kernel,
+                2,
+                ptr::null(),
+                global,
+                local,
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            )
+        });
+        match status.unwrap_or(opencl3::error_codes::DLOPEN_FUNCTION_NOT_AVAILABLE) {
+            0 => Ok(()),
+            failure => Err(ClError(failure)).during(name),
+        }
+    }
+
     pub fn flush(&self) -> Result<()> {
         self.queue.flush().during("flushing the queue")
     }
 
-    /// How many commands have been submitted since the last [`Queue::clear`].
+    /// How many events have been made since the last [`Queue::clear`].
     pub fn position(&self) -> usize {
         self.events.len()
     }

@@ -3,10 +3,10 @@
 use bytemuck::Zeroable;
 use bytes::Bytes;
 
-use super::huffman::{Lookup, as_words};
+use super::huffman::{Lookup, as_words, new_second_level};
 use super::job::Declined;
 use super::layout::{
-    self, CHUNK_BYTES, Decode, FAST_BITS, GROUP, LongCodes, Places, Plane, Report, SPAN_BITS, Span, words_of,
+    self, CHUNK_BYTES, Decode, FAST_BITS, GROUP, Places, Plane, Report, SPAN_BITS, Span, TABLES_A_SET, words_of,
 };
 use crate::codec::jpeg::{ColorModel, HuffmanTable, Structure};
 use crate::model::Size;
@@ -97,46 +97,30 @@ impl JpegInput {
     fn add_huffman_tables(&mut self, jpeg: &Structure) -> Option<()> {
         let picture = &mut self.descriptor;
         // Tables are told apart by content: the stream says nothing of a slot whose tables are like its neighbour's.
-        let mut distinct: [Vec<&HuffmanTable>; 2] = Default::default();
-        let mut slots = Vec::new();
+        let (mut sets, mut slots) = (Vec::<[&HuffmanTable; 2]>::new(), Vec::new());
         for (part, plane) in jpeg.first_scan.iter().zip(&mut picture.planes) {
             let wanted = [jpeg.tables.dc.get(part.dc_table)?.as_ref()?, jpeg.tables.ac.get(part.ac_table)?.as_ref()?];
-            let pair = [0, 1].map(|class| {
-                distinct[class].iter().position(|&known| known == wanted[class]).unwrap_or_else(|| {
-                    distinct[class].push(wanted[class]);
-                    distinct[class].len() - 1
-                })
-            });
-            plane.ac_table = 2 + pair[1] as u32;
-            slots.extend(std::iter::repeat_n(pair, (plane.h * plane.v) as usize));
+            if !sets.contains(&wanted) {
+                sets.push(wanted);
+            }
+            let set = sets.iter().position(|known| *known == wanted).filter(|&set| set < 2)?;
+            plane.ac_table = set as u32 * TABLES_A_SET + 1;
+            slots.extend(std::iter::repeat_n(set, (plane.h * plane.v) as usize));
         }
-        if distinct.iter().any(|tables| tables.len() > 2) {
-            return None;
-        }
-        let lookups = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(class, index): (usize, usize)| {
-            Lookup::new(distinct[class].get(index).unwrap_or(&distinct[class][0]), class == 1)
-        });
-        let lookups: Vec<Lookup> = lookups.into_iter().collect::<Option<_>>()?;
+        let (mut second_level, mut flat_bits) = (new_second_level(), Vec::new());
         self.tables.reserve(6 << FAST_BITS);
-        self.tables.extend(lookups.iter().flat_map(|lookup| as_words(&lookup.fast)));
-        lookups[2..].iter().for_each(|lookup| self.tables.extend(as_words(&lookup.hasty())));
-        for (lookup, codes) in lookups.iter().zip(&mut picture.long_codes) {
-            *codes = LongCodes {
-                first: lookup.long_from,
-                count: lookup.long.len() as u32,
-                entries: self.tables.len() as u32,
-            };
-            self.tables.extend(as_words(&lookup.long));
+        for [dc, ac] in sets {
+            let (dc, ac) = (Lookup::new(dc, false, &mut second_level)?, Lookup::new(ac, true, &mut second_level)?);
+            [&dc.fast, &ac.fast, &ac.hasty()].into_iter().for_each(|table| self.tables.extend(as_words(table)));
+            flat_bits.push(dc.bits_of_nothing.zip(ac.bits_of_nothing).map(|(dc, ac)| dc + ac));
         }
+        self.tables.resize((TABLES_A_SET << FAST_BITS) as usize, 0);
+        self.tables.extend(as_words(&second_level));
 
         let period = (1..=slots.len()).find(|&period| slots.chunks(period).all(|run| *run == slots[..period]))?;
-        picture.period = period as u32;
-        picture.table_of_slot = slots.iter().rev().fold(0, |bits, &[dc, ac]| bits << 2 | (ac << 1 | dc) as u32);
-        let flat = slots[..period]
-            .iter()
-            .map(|&[dc, ac]| Some(lookups[dc].bits_of_nothing? + lookups[2 + ac].bits_of_nothing?));
-        picture.flat_period =
-            flat.sum::<Option<u32>>().filter(|&bits| bits <= layout::LONGEST_FLAT_PERIOD).unwrap_or(0);
+        picture.cycle = slots[..period].iter().rev().fold(1, |cycle, &set| cycle << 1 | set as u32);
+        let flat_period = slots[..period].iter().map(|&set| flat_bits[set]).sum::<Option<u32>>();
+        picture.flat_period = flat_period.filter(|&bits| bits <= layout::LONGEST_FLAT_PERIOD).unwrap_or(0);
         Some(())
     }
 
@@ -178,6 +162,12 @@ impl JpegInput {
             plane.samples = work.take(samples.area().div_ceil(4));
         }
         self.work_words = work.words;
+    }
+
+    /// Whether a filter can read the planes as they are.
+    pub(super) fn has_plain_planes(&self) -> bool {
+        let Decode { color_model, planes, .. } = &self.descriptor;
+        *color_model == layout::MODEL_YCBCR && planes.iter().all(|plane| plane.stretch_x * plane.stretch_y == 1)
     }
 
     pub(super) fn result_words(&self) -> u64 {

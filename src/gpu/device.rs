@@ -66,6 +66,7 @@ impl Gpu {
             kernels: Kernels::build(&context)?,
             to_linear: LookupTable::new(&context, to_linear)?,
             pinned: Pinned::new(&context, settings.pinned_bytes.min(device.largest_allocation) as usize)?,
+            profile: settings.profile,
             context,
         };
         let mut gpu = Self { lanes, kept: Vec::new(), shared, capacity, settings: settings.clone() };

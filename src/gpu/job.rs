@@ -158,6 +158,13 @@ impl Job {
         let footprint = measure(&input, &renditions, keep);
         Self { input, renditions, trim, keep, footprint }
     }
+
+    /// The one rendition, if nothing reads the input but that one's separable filter, on samples as they are coded.
+    pub(super) fn sole_use_of_input(&self) -> Option<(&Rendition, &Taps)> {
+        let [rendition] = &self.renditions[..] else { return None };
+        let plain = !self.keep && self.trim.is_none() && rendition.halvings == 0 && !rendition.sampling.linear;
+        Some((rendition, rendition.taps.as_ref().filter(|_| plain)?))
+    }
 }
 
 fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {

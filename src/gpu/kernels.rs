@@ -117,6 +117,7 @@ kernels! {
     carry_dc(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     inverse_dct(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     to_rgb(params: &Buffer, descriptor: u32, work: &Buffer, target: &Image, size: Size);
+    convolve_planes(params: &Buffer, descriptor: u32, work: &Buffer, target: &Image, filter: Filter, size: Size, left: u32);
 
     find_content(source: &Image, results: &Buffer, result: u32, size: Size, threshold: u32);
     halve(source: &Image, target: &Image, size: Size);
@@ -146,10 +147,6 @@ fn launch(
     (0..).zip(arguments).try_for_each(|(index, argument)| argument.set(kernel, index)).during(name)?;
     let local = grid.shape.map(|side| side as usize);
     let global = [0, 1].map(|axis| grid.groups[axis] as usize * local[axis]);
-    static NOEV: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("TUNE_NOEV").is_ok()); // TUNE
-    if *NOEV { return queue.raw(kernel.get(), &global, &local); } // TUNE
-    // SAFETY: every argument is set, and both size arrays have the two entries that are announced.
-    queue.submit(name, |queue| unsafe {
-        queue.enqueue_nd_range_kernel(kernel.get(), 2, std::ptr::null(), global.as_ptr(), local.as_ptr(), &[])
-    })
+    // SAFETY: every argument is set.
+    unsafe { queue.launch(name, kernel, global, local) }
 }

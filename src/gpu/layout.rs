@@ -28,15 +28,13 @@ constants! {
     SETTLE_LAUNCHES = 4;
     LONGEST_FLAT_PERIOD = 64;
     HUFFMAN_TABLES = 4;
-    /// Those, and one more for each AC table whose entries stand for several symbols.
-    LOOKUP_TABLES = HUFFMAN_TABLES + 2;
+    /// For decoding: DC, AC, and AC with entries that stand for several symbols.
+    TABLES_A_SET = 3;
     /// How far the symbols of such an entry move through the block before the last of them.
     HASTY_STEPS = 12;
     /// Codes up to this long are found with one look-up in local memory.
     FAST_BITS = 10;
     END_OF_BLOCK_STEP = 64;
-    /// Sixteen bits and an impossible step.
-    INVALID_SYMBOL = 16 | 127 << 9;
     FAULT_DAMAGED = 1;
     FAULT_UNSETTLED = 2;
     NO_PROFILE = i32::MAX as u32;
@@ -99,13 +97,6 @@ macro_rules! structs {
 }
 
 structs! {
-    /// The second level of a Huffman table: `count` entries for the 16-bit windows from `first`.
-    struct LongCodes {
-        first: u32,
-        count: u32,
-        entries: u32,
-    }
-
     /// One component of a JPEG being decoded.
     struct Plane {
         h: u32,
@@ -141,18 +132,17 @@ structs! {
         chunks: u32,
         blocks: u32,
         mcus_across: u32,
-        /// Blocks in an MCU, and how many of them pass before their Huffman tables repeat.
+        /// Blocks in an MCU.
         slots: u32,
-        period: u32,
-        table_of_slot: u32,
+        /// From the low bit up, the set of Huffman tables of each block until that pattern repeats; then a 1.
+        cycle: u32,
         component_of_slot: u32,
-        /// The bits that `period` blocks without any detail take; 0 if flat areas cannot be leapt over.
+        /// The bits that one cycle of blocks without any detail takes; 0 if flat areas cannot be leapt over.
         flat_period: u32,
         segments: u32,
         segment_blocks: u32,
         color_model: u32,
         reports_coefficients: u32,
-        long_codes: [LongCodes; 4],
         planes: [Plane; 3],
         raw: u32,
         tallies: u32,

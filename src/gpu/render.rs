@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cl::{Context, LookupTable, Result, Texel};
 use super::job::{Rendition, Upload};
 use super::kernels::{Grid, Kernels};
-use super::layout::{BUNDLE, Filter, Finish, NO_PROFILE};
+use super::layout::{BUNDLE, Filter, Finish, GROUP, NO_PROFILE, ROWS_AN_ITEM};
 use super::pinned::Pinned;
 use super::pool::Picture;
 use super::slot::Slot;
@@ -36,6 +36,8 @@ pub struct Shared {
     pub kernels: Kernels,
     pub to_linear: LookupTable,
     pub pinned: Pinned,
+    /// Whether every launch is timed.
+    pub profile: bool,
     pub context: Context,
 }
 
@@ -69,18 +71,67 @@ impl Renderer<'_> {
         Ok(target)
     }
 
-    pub fn render(&mut self, source: &Picture, rendition: &Rendition) -> Result<Picture> {
-        let (Rendition { plan, sampling, .. }, mut overlays) = (rendition, rendition.overlays.iter());
-        let profile = rendition.profile().map_or(NO_PROFILE, |profile| self.tables.profiles[&std::ptr::from_ref(profile)]);
-        let treatment = Treatment { linear: sampling.linear, profile, turn: plan.orientation };
-        let mut picture = match &rendition.taps {
-            Some(taps) => self.convolve(source, taps, treatment)?,
-            None => self.sample(source, sampling, treatment)?,
-        };
-        for step in &plan.steps {
-            picture = self.apply(&picture, step, &mut overlays)?;
-        }
+    pub fn download(&mut self, picture: &Picture) -> Result<()> {
+        self.slot.read_image(picture, self.shared.pinned.for_overwriting(4 * picture.size.area() as usize))
+    }
+
+    /// `descriptor` is where the JPEG's lies in the parameters.
+    pub fn planes_to_rgb(&mut self, descriptor: u32, size: Size) -> Result<Picture> {
+        let picture = self.blank(size, Texel::Levels, false)?;
+        let (Slot { queue, params, work, .. }, columns) =
+            (&mut *self.slot, Size::new(size.width, size.height.div_ceil(ROWS_AN_ITEM)));
+        self.shared.kernels.to_rgb(queue, Grid::pixels(columns), params, descriptor, work, &picture.image, size)?;
         Ok(picture)
+    }
+
+    pub fn forward_dct(&mut self, picture: &Picture, descriptor: u32, blocks: u32) -> Result<()> {
+        let (Slot { queue, params, work, .. }, grid) = (&mut *self.slot, Grid::lines((8 * blocks).div_ceil(GROUP), 1));
+        self.shared.kernels.forward_dct(queue, grid, &picture.image, params, descriptor, work)
+    }
+
+    /// Answers in the four words of the results from `at`.
+    pub fn find_content(&mut self, source: &Picture, at: u32, threshold: u8) -> Result<()> {
+        let (Slot { queue, results, .. }, grid) = (&mut *self.slot, Grid::lines(source.size.width.div_ceil(GROUP), 1));
+        queue.fill(results, at as usize..at as usize + 4, 0)?;
+        self.shared.kernels.find_content(queue, grid, &source.image, results, at, source.size, threshold.into())
+    }
+
+    pub fn render(&mut self, source: &Picture, rendition: &Rendition) -> Result<Picture> {
+        let scaled = match &rendition.taps {
+            Some(taps) => self.convolve(source, taps, self.treatment(rendition))?,
+            None => self.sample(source, &rendition.sampling, self.treatment(rendition))?,
+        };
+        self.apply_steps(scaled, rendition)
+    }
+
+    /// The same, straight from a decoded JPEG's planes.
+    pub fn render_planes(&mut self, descriptor: u32, rendition: &Rendition, taps: &Taps) -> Result<Picture> {
+        let (between, down, left) = self.between_passes(taps, false)?;
+        let (Slot { queue, params, work, .. }, grid) = (&mut *self.slot, bundles(between.size));
+        self.shared.kernels.convolve_planes(
+            queue,
+            grid,
+            params,
+            descriptor,
+            work,
+            &between.image,
+            down,
+            between.size,
+            left,
+        )?;
+        let scaled = self.second_pass(&between, taps, self.treatment(rendition))?;
+        self.apply_steps(scaled, rendition)
+    }
+
+    fn treatment(&self, rendition: &Rendition) -> Treatment {
+        let profile =
+            rendition.profile().map_or(NO_PROFILE, |profile| self.tables.profiles[&std::ptr::from_ref(profile)]);
+        Treatment { linear: rendition.sampling.linear, profile, turn: rendition.plan.orientation }
+    }
+
+    fn apply_steps(&mut self, scaled: Picture, rendition: &Rendition) -> Result<Picture> {
+        let mut overlays = rendition.overlays.iter();
+        rendition.plan.steps.iter().try_fold(scaled, |picture, step| self.apply(&picture, step, &mut overlays))
     }
 
     fn apply<'a>(
@@ -155,26 +206,46 @@ impl Renderer<'_> {
         let (target, Shared { kernels, to_linear, .. }) =
             (self.blank(source.size, Texel::Half, source.has_alpha)?, self.shared);
         let (grid, how) = (Grid::pixels(source.size), finish(source.size, source.has_alpha, treatment));
-        kernels.prepare(
-            &mut self.slot.queue,
-            grid,
-            &source.image,
-            &target.image,
-            &self.slot.params, to_linear, how,
-        )?;
+        kernels.prepare(&mut self.slot.queue, grid, &source.image, &target.image, &self.slot.params, to_linear, how)?;
         Ok(target)
     }
 
     fn convolve(&mut self, source: &Picture, taps: &Taps, treatment: Treatment) -> Result<Picture> {
-        let [across, down] = [&taps.x, &taps.y].map(|weights| self.tables.filters[&Arc::as_ptr(weights)]);
-        let (source, size) = (self.prepare(source, treatment)?, taps.size());
-        let between = self.blank(Size::new(across.end - across.first, size.height), Texel::Half, source.has_alpha)?;
-        let target = self.blank(treatment.turn.size(size), Texel::Levels, source.has_alpha)?;
-        let (Slot { queue, params, .. }, kernels) = (&mut *self.slot, &self.shared.kernels);
-        let bundles = |size: Size| Grid::pixels(Size::new(size.width, size.height.div_ceil(BUNDLE)));
-        kernels.convolve_down(queue, bundles(between.size), &source.image, &between.image, params, down, between.size, across.first)?;
-        let how = finish(size, source.has_alpha, treatment);
-        kernels.convolve_across(queue, bundles(size.transposed()), &between.image, &target.image, params, across, how)?;
+        let source = self.prepare(source, treatment)?;
+        let (between, down, left) = self.between_passes(taps, source.has_alpha)?;
+        let (Slot { queue, params, .. }, grid) = (&mut *self.slot, bundles(between.size));
+        self.shared.kernels.convolve_down(
+            queue,
+            grid,
+            &source.image,
+            &between.image,
+            params,
+            down,
+            between.size,
+            left,
+        )?;
+        self.second_pass(&between, taps, treatment)
+    }
+
+    /// The first pass's target, its filter, and the first column that the second pass needs of it.
+    fn between_passes(&mut self, taps: &Taps, has_alpha: bool) -> Result<(Picture, Filter, u32)> {
+        let between = self.blank(Size::new(taps.x.end - taps.x.first, taps.y.samples()), Texel::Half, has_alpha)?;
+        Ok((between, self.tables.filters[&Arc::as_ptr(&taps.y)], taps.x.first))
+    }
+
+    fn second_pass(&mut self, between: &Picture, taps: &Taps, treatment: Treatment) -> Result<Picture> {
+        let (size, across) = (taps.size(), self.tables.filters[&Arc::as_ptr(&taps.x)]);
+        let target = self.blank(treatment.turn.size(size), Texel::Levels, between.has_alpha)?;
+        let (Slot { queue, params, .. }, how) = (&mut *self.slot, finish(size, between.has_alpha, treatment));
+        self.shared.kernels.convolve_across(
+            queue,
+            bundles(size.transposed()),
+            &between.image,
+            &target.image,
+            params,
+            across,
+            how,
+        )?;
         Ok(target)
     }
 
@@ -189,12 +260,19 @@ impl Renderer<'_> {
             &mut self.slot.queue,
             grid,
             &source.image,
-            &target.image, &self.slot.params, window,
+            &target.image,
+            &self.slot.params,
+            window,
             centres,
             how,
         )?;
         Ok(target)
     }
+}
+
+/// One work-item for each bundle of each column.
+fn bundles(size: Size) -> Grid {
+    Grid::pixels(Size::new(size.width, size.height.div_ceil(BUNDLE)))
 }
 
 fn finish(size: Size, alpha: bool, Treatment { linear, profile, turn }: Treatment) -> Finish {

@@ -50,7 +50,7 @@ pub fn run(gpu: &mut Gpu) -> Result<()> {
     let mark = Watermark {
         picture: Arc::new(grey(Size::new(1, 1), |_, _| 0)),
         gravity: Gravity::Anchor(0.0, 0.0),
-        margin: (0, 0),
+        margin: (0, 0), margins_give_way: true,
         scale: None,
         opacity: 1.0,
     };
@@ -65,7 +65,8 @@ pub fn run(gpu: &mut Gpu) -> Result<()> {
     };
     let wanted = grey(Size::new(3, 2), |x, y| [[0, 128, 255], [128, 128, 255]][y as usize][x as usize]);
     expect(gpu, "the pixel operations", &checkers, 1, steps, &wanted)?;
-    jpeg_round_trip(gpu)
+    // Subsampled planes become an image first, and plain ones are filtered as they are.
+    [(2, 2), (1, 1)].into_iter().try_for_each(|factors| jpeg_round_trip(gpu, factors))
 }
 
 fn plan(size: Size, has_alpha: bool, options: &Options) -> Result<Arc<Plan>> {
@@ -87,11 +88,11 @@ fn expect(gpu: &mut Gpu, what: &str, source: &Pixels, halvings: u32, options: Op
     }
 }
 
-fn jpeg_round_trip(gpu: &mut Gpu) -> Result<()> {
+fn jpeg_round_trip(gpu: &mut Gpu, factors: (u8, u8)) -> Result<()> {
     let (size, limits, cancel) = (Size::new(27, 19), Limits::default(), Cancel::default());
     let source =
         Pixels::from_fn(size, Channels::Rgb, |x, y| [60 + 3 * x as u8, 180 - 2 * y as u8, 90 + (x + y) as u8, 255]);
-    let file = Bytes::from(jpeg::compress(&source, Compression::new(95, (2, 2)), None).map_err(fault)?);
+    let file = Bytes::from(jpeg::compress(&source, Compression::new(95, factors), None).map_err(fault)?);
     let structure = codec::probe(&file, Format::Jpeg, &limits).map_err(fault)?.jpeg;
     let input =
         structure.and_then(|structure| JpegInput::new(&file, &structure, 1).ok()).ok_or_else(|| failed("JPEG"))?;

@@ -1,6 +1,8 @@
 //! The queue and memory of one batch in flight.
 #![allow(unsafe_code)]
 
+use std::time::Duration;
+
 use bytes::Bytes;
 
 use super::capacity::Capacity;
@@ -72,8 +74,15 @@ impl Slot {
 }
 
 impl Drop for Slot {
-    /// After a fault, commands may still be running, and the memory that they use must never be reused.
+    /// After a fault, commands may still be running. If they do not end soon, their memory is never reused.
     fn drop(&mut self) {
-        std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets)));
+        const PATIENCE_MS: u32 = 500;
+        let _ = self.queue.flush();
+        let running = |_| {
+            self.queue.poll().is_ok_and(|done| !done).then(|| std::thread::sleep(Duration::from_millis(1))).is_some()
+        };
+        if (0..PATIENCE_MS).all(running) {
+            std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets)));
+        }
     }
 }

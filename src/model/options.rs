@@ -33,6 +33,8 @@ pub struct Options {
     pub pixelate: u32,
     pub grayscale: bool,
     pub background: Color,
+    /// Takes the place of `background`, but only in a result that is padded.
+    pub padding_color: Option<Color>,
     pub watermark: Option<Watermark>,
     pub format: FormatChoice,
     pub quality: Option<u8>,
@@ -40,6 +42,8 @@ pub struct Options {
     pub format_quality: Vec<(OutputFormat, u8)>,
     pub subsampling: Option<Subsampling>,
     pub progressive: bool,
+    /// Refuse a PNG result, which cannot be interlaced, rather than leave `progressive` without effect.
+    pub must_interlace: bool,
     pub lossless: bool,
     pub max_bytes: Option<u64>,
     /// If nothing fits, answer with a poor result and not with an error.
@@ -72,12 +76,14 @@ impl Default for Options {
             pixelate: 1,
             grayscale: false,
             background: Color::TRANSPARENT,
+            padding_color: None,
             watermark: None,
             format: FormatChoice::Source,
             quality: None,
             format_quality: Vec::new(),
             subsampling: None,
             progressive: false,
+            must_interlace: false,
             lossless: false,
             max_bytes: None,
             max_bytes_is_a_wish: false,
@@ -145,6 +151,8 @@ pub struct Watermark {
     pub gravity: Gravity,
     /// Pixels kept free between the mark and the result's edges.
     pub margin: (u32, u32),
+    /// Whether the margins shrink on a small result, so that the mark still shows whole.
+    pub margins_give_way: bool,
     /// The share of the result's sides that the mark is fitted into; `None` keeps its own size where that fits.
     pub scale: Option<f64>,
     pub opacity: f32,

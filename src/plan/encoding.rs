@@ -41,7 +41,13 @@ fn format(subject: &Subject, options: &Options, transparent: bool) -> OutputForm
             // A client that promises nothing still reads JPEG, PNG and GIF.
             let own = own.filter(|own| !matches!(own, OutputFormat::Webp | OutputFormat::Avif));
             let own = own.filter(|own| matches!(choice, FormatChoice::Preferred(_)) || keeps_all(own));
-            accepted.iter().copied().find(keeps_all).or(own).or(Some(plain).filter(keeps_all)).unwrap_or(OutputFormat::Gif)
+            accepted
+                .iter()
+                .copied()
+                .find(keeps_all)
+                .or(own)
+                .or(Some(plain).filter(keeps_all))
+                .unwrap_or(OutputFormat::Gif)
         }
     }
 }

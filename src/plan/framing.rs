@@ -68,7 +68,7 @@ fn cut_at(gravity: Gravity, size: Size, scaled: (f64, f64)) -> (f64, f64) {
 }
 
 /// Where `inner` lies on `outer`.
-pub fn place(gravity: Gravity, inner: Size, outer: Size) -> Point {
+fn place(gravity: Gravity, inner: Size, outer: Size) -> Point {
     let (x, y) = match gravity {
         Gravity::Anchor(x, y) | Gravity::Focus(x, y) => (x, y),
         Gravity::Smart => (0.5, 0.5),

@@ -17,8 +17,8 @@ pub use steps::{SHARPEN_AMOUNT, Step};
 pub use weights::{Taps, Weights};
 
 use crate::model::{
-    Encoding, Error, ErrorKind, Format, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect, Result, Size,
-    Subject, View, Window, round_half_up,
+    Encoding, Error, ErrorKind, Format, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect,
+    Result, Size, Subject, View, Window, round_half_up,
 };
 
 /// What only the pixels can tell, for the options that depend on them.
@@ -49,7 +49,8 @@ impl Plan {
     pub fn new(subject: &Subject, options: &Options, findings: &Findings, limits: &Limits) -> Result<Self> {
         let (orientation, framing) = frame(subject, options, findings)?;
         let shows_through = subject.has_alpha || framing.canvas != framing.size;
-        let encoding = encoding::choose(subject, options, shows_through && !options.background.is_opaque());
+        let background = options.padding_color.filter(|_| framing.canvas != framing.size).unwrap_or(options.background);
+        let encoding = encoding::choose(subject, options, shows_through && !background.is_opaque());
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();
         limits.check_result(framing.canvas, if animated { subject.frames } else { 1 })?;
@@ -58,10 +59,13 @@ impl Plan {
             let detail = format!("The result is {size}, and {format} holds {longest} pixels a side. Ask for less.");
             return Err(Error::new(ErrorKind::TooLarge, detail));
         }
+        if options.must_interlace && format == OutputFormat::Png {
+            return Err(Error::invalid("interlace is not supported for PNG."));
+        }
         if format == OutputFormat::Avif {
             limits.check_avif(framing.canvas)?;
         }
-        let background = steps::background(options, format);
+        let background = steps::background(background, format);
         Ok(Self {
             resample: Resample::new(&framing, orientation, subject.size, options),
             orientation,

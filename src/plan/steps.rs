@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Sampling, Taps, Weights, framing};
-use crate::model::{Color, Framing, Options, OutputFormat, Pixels, Point, Size, Watermark};
+use super::{Sampling, Taps, Weights};
+use crate::model::{Color, Framing, Gravity, Options, OutputFormat, Pixels, Point, Size, Watermark};
 
 /// Sharpening adds this much of the difference between a picture and its blur.
 pub const SHARPEN_AMOUNT: f32 = 1.0;
@@ -33,8 +33,8 @@ pub enum Step {
 }
 
 /// The colour behind the picture: laid on white where the format has no alpha.
-pub fn background(options: &Options, format: OutputFormat) -> Color {
-    if format.holds_alpha() { options.background } else { options.background.over(Color::WHITE, 1.0) }
+pub fn background(color: Color, format: OutputFormat) -> Color {
+    if format.holds_alpha() { color } else { color.over(Color::WHITE, 1.0) }
 }
 
 pub fn list(options: &Options, framing: &Framing, has_alpha: bool, background: Color) -> Vec<Step> {
@@ -62,19 +62,22 @@ pub fn list(options: &Options, framing: &Framing, has_alpha: bool, background: C
 }
 
 fn overlay(mark: &Watermark, canvas: Size) -> Step {
-    // On a small result the margins give way, so that the mark still shows.
-    let margin = Point { x: mark.margin.0.min(canvas.width / 4), y: mark.margin.1.min(canvas.height / 4) };
-    let room = Size::new(canvas.width - 2 * margin.x, canvas.height - 2 * margin.y);
+    let (across, down) = mark.margin;
+    let margin = if mark.margins_give_way { (across.min(canvas.width / 4), down.min(canvas.height / 4)) } else { mark.margin };
+    let room = if mark.margins_give_way { Size::new(canvas.width - 2 * margin.0, canvas.height - 2 * margin.1) } else { canvas };
     let own = mark.picture.size;
     let to_fit = |frame: Size| {
         f64::min(f64::from(frame.width) / f64::from(own.width), f64::from(frame.height) / f64::from(own.height))
     };
     let size = own.scaled(mark.scale.map_or(1.0, |share| share * to_fit(canvas)).min(to_fit(room)));
-    let at = framing::place(mark.gravity, size, room);
+    let (x, y) = if let Gravity::Anchor(x, y) | Gravity::Focus(x, y) = mark.gravity { (x, y) } else { (0.5, 0.5) };
+    let along = |share: f64, margin: u32, spare: u32| {
+        (f64::from(margin) + share * (f64::from(spare) - 2.0 * f64::from(margin))).clamp(0.0, spare.into()) as u32
+    };
     Step::Overlay {
         picture: Arc::clone(&mark.picture),
         sampling: Sampling::whole(own, size),
-        at: Point { x: at.x + margin.x, y: at.y + margin.y },
+        at: Point { x: along(x, margin.0, canvas.width - size.width), y: along(y, margin.1, canvas.height - size.height) },
         opacity: mark.opacity,
     }
 }

@@ -24,7 +24,8 @@ fn sizes_follow_the_table_of_fits() {
         ("contain", ["300x300", "1000x1000", "2000x2000", "2000x2000"]),
         ("fill", ["300x300", "1000x800", "1200x800", "2000x2000"]),
     ] {
-        let got = boxes.map(|frame| plan(Size::new(1200, 800), false, &options(&format!("fit={fit}&{frame}"))).size.to_string());
+        let got = boxes
+            .map(|frame| plan(Size::new(1200, 800), false, &options(&format!("fit={fit}&{frame}"))).size.to_string());
         assert_eq!(got, sizes, "{fit}");
     }
 }
@@ -33,7 +34,10 @@ fn sizes_follow_the_table_of_fits() {
 fn a_reduced_decode_leaves_the_filter_at_least_twice() {
     let reduction = |query: &str| plan(Size::new(3200, 1600), false, &options(query)).resample.reduction();
     assert_eq!(["w=801", "w=800", "w=400", "w=200", "w=20"].map(reduction), [1, 2, 4, 8, 8]);
-    assert_eq!(["w=20&linear=1", "w=20&fast_decode=0", "w=20&filter=sampled", "w=20&h=900&fit=fill"].map(reduction), [1; 4]);
+    assert_eq!(
+        ["w=20&linear=1", "w=20&fast_decode=0", "w=20&filter=sampled", "w=20&h=900&fit=fill"].map(reduction),
+        [1; 4]
+    );
 }
 
 proptest! {

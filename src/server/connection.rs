@@ -38,7 +38,6 @@ impl Activity {
         let (since, served) = *self.state.lock();
         (!served).then_some(since)
     }
-
 }
 
 pub struct Connection {

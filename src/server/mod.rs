@@ -54,7 +54,10 @@ pub fn router(app: &Arc<App>, cors_origins: &[HeaderValue], with_metrics: bool) 
         .route("/readyz", get(routes::readyz))
         .route("/openapi.json", get(openapi::document))
         .route("/", get(routes::page));
-    for (prefix, enabled, handler) in [("/imgproxy", app.imgproxy.is_some(), any(routes::imgproxy)), ("/imaginary", app.imaginary, any(routes::imaginary))] {
+    for (prefix, enabled, handler) in [
+        ("/imgproxy", app.imgproxy.is_some(), any(routes::imgproxy)),
+        ("/imaginary", app.imaginary, any(routes::imaginary)),
+    ] {
         for rest in ["", "/", "/{*rest}"].iter().filter(|_| enabled) {
             router = router.route(&format!("{prefix}{rest}"), handler.clone());
         }

@@ -127,31 +127,32 @@ impl Drop for Line {
         let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
         let stage = |pick: fn(&Times) -> Duration| work.map(|(_, times)| milliseconds(pick(&times)));
         let error = error.as_ref();
-    macro_rules! line {
-        ($level:ident) => {
-            tracing::$level!(
-                id,
-                method = method.as_str(),
-                route,
-                status,
-                ms = milliseconds(elapsed),
-                ran = work.map(|(route, _)| route.to_string()),
-                queue_ms = stage(|it| it.queue),
-                decode_ms = stage(|it| it.decode),
-                resize_ms = stage(|it| it.resize),
-                encode_ms = stage(|it| it.encode),
-                error = error.map(|it| it.detail.as_str()),
-                cause = error.and_then(|it| it.private.as_deref()),
-                "request"
-            )
-        };
+        macro_rules! line {
+            ($level:ident) => {
+                tracing::$level!(
+                    id,
+                    method = method.as_str(),
+                    route,
+                    status,
+                    ms = milliseconds(elapsed),
+                    ran = work.map(|(route, _)| route.to_string()),
+                    queue_ms = stage(|it| it.queue),
+                    decode_ms = stage(|it| it.decode),
+                    resize_ms = stage(|it| it.resize),
+                    encode_ms = stage(|it| it.encode),
+                    error = error.map(|it| it.detail.as_str()),
+                    cause = error.and_then(|it| it.private.as_deref()),
+                    "request"
+                )
+            };
+        }
+        match error.map(|error| error.kind) {
+            Some(ErrorKind::Internal) => line!(error),
+            _ if PROBES.contains(&route.as_str()) => line!(debug),
+            _ => line!(info),
+        }
+        metrics::histogram!("pantograph_request_duration_seconds", "route" => route.clone()).record(elapsed);
+        metrics::counter!("pantograph_requests_total", "route" => route.clone(), "status" => status.to_string())
+            .increment(1);
     }
-    match error.map(|error| error.kind) {
-        Some(ErrorKind::Internal) => line!(error),
-        _ if PROBES.contains(&route.as_str()) => line!(debug),
-        _ => line!(info),
-    }
-    metrics::histogram!("pantograph_request_duration_seconds", "route" => route.clone()).record(elapsed);
-    metrics::counter!("pantograph_requests_total", "route" => route.clone(), "status" => status.to_string()).increment(1);
-}
 }

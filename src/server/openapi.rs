@@ -41,10 +41,17 @@ fn build() -> Value {
     };
     let get = |summary: &str, reply: Value| json!({ "get": operation(summary, reply, &[ErrorKind::Overloaded, ErrorKind::NotFound]) });
 
-    let mut image = operation("Resizes and converts a file of a source named in the settings.", pictures.clone().into(), ErrorKind::VARIANTS);
-    let place = ["source", "path"].map(|name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } }));
+    let mut image = operation(
+        "Resizes and converts a file of a source named in the settings.",
+        pictures.clone().into(),
+        ErrorKind::VARIANTS,
+    );
+    let place = ["source", "path"].map(
+        |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } }),
+    );
     let buster = json!({ "name": "v", "in": "query", "description": "Any text; a new one bypasses caches.", "schema": { "type": "string" } });
-    image["parameters"] = place.into_iter().chain(RESIZE.iter().map(parameter)).chain([buster]).chain(signing_parameters()).collect();
+    image["parameters"] =
+        place.into_iter().chain(RESIZE.iter().map(parameter)).chain([buster]).chain(signing_parameters()).collect();
     image["security"] = json!([{}, { "key": [] }]);
     image["responses"]["304"] = json!({ "description": "If-None-Match has the picture's ETag." });
 

@@ -81,20 +81,35 @@ impl Remote {
     }
 
     /// A request with another `buster` does not get a result that was made for an earlier one.
-    pub async fn make(&self, engine: &Arc<Engine>, (name, path): (&str, &FilePath), options: Options, buster: &str) -> Result<Made> {
+    pub async fn make(
+        &self,
+        engine: &Arc<Engine>,
+        (name, path): (&str, &FilePath),
+        options: Options,
+        buster: &str,
+    ) -> Result<Made> {
         let recipe = format!("{} {options:?}", env!("CARGO_PKG_VERSION"));
         let key = format!("{:?} {recipe}", (name, path, self.sources[name].source.version(path).await?, buster));
         let make = async {
             let file = self.download(engine, name, path).await?;
             let bytes = file.bytes.clone();
-            let rendered = engine.submit(file, Order { results: vec![options], placeholder: false }).await?.single().await?;
-            let digest = tokio::task::spawn_blocking(move || Sha256::new().chain_update(bytes).chain_update(recipe).finalize());
-            let etag = format!("W/\"{}\"", BASE64_URL_SAFE_NO_PAD.encode(&digest.await.map_err(Error::internal)?[..18]));
+            let rendered =
+                engine.submit(file, Order { results: vec![options], placeholder: false }).await?.single().await?;
+            let digest =
+                tokio::task::spawn_blocking(move || Sha256::new().chain_update(bytes).chain_update(recipe).finalize());
+            let etag =
+                format!("W/\"{}\"", BASE64_URL_SAFE_NO_PAD.encode(&digest.await.map_err(Error::internal)?[..18]));
             Ok::<_, Error>(Made { rendered, etag })
         };
-        let entry = self.results.entry(Sha256::digest(key).into()).or_try_insert_with(make).await.map_err(Arc::unwrap_or_clone)?;
+        let entry = self
+            .results
+            .entry(Sha256::digest(key).into())
+            .or_try_insert_with(make)
+            .await
+            .map_err(Arc::unwrap_or_clone)?;
         let (fresh, mut made) = (entry.is_fresh(), entry.into_value());
-        metrics::counter!("pantograph_cache_requests_total", "result" => if fresh { "miss" } else { "hit" }).increment(1);
+        metrics::counter!("pantograph_cache_requests_total", "result" => if fresh { "miss" } else { "hit" })
+            .increment(1);
         if fresh {
             // Evicts now, so that the cache keeps to its bound between its own rounds of upkeep.
             self.results.run_pending_tasks().await;
@@ -110,9 +125,11 @@ impl Made {
     pub fn reply(self, request: &HeaderMap, cache_control: &str, expires: Option<u64>, negotiated: bool) -> Response {
         let opaque = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
         let known = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|tags| tags.to_str().ok());
-        let unchanged = known.flat_map(|tags| tags.split(',')).map(opaque).any(|tag| tag == "*" || tag == opaque(&self.etag));
+        let unchanged =
+            known.flat_map(|tags| tags.split(',')).map(opaque).any(|tag| tag == "*" || tag == opaque(&self.etag));
         let mut response = reply::picture(self.rendered, negotiated);
-        let cache_control = expires.map_or(cache_control.into(), |time| capped(cache_control, time.saturating_sub(unix_time())));
+        let cache_control =
+            expires.map_or(cache_control.into(), |time| capped(cache_control, time.saturating_sub(unix_time())));
         for (name, text) in [(header::ETAG, self.etag), (header::CACHE_CONTROL, cache_control)] {
             response.headers_mut().extend(HeaderValue::try_from(text).map(|value| (name, value)));
         }
@@ -128,7 +145,9 @@ impl Made {
 fn capped(cache_control: &str, seconds: u64) -> String {
     let cap = |directive: &str| match directive.split_once('=') {
         Some((name, _)) if name.starts_with("stale-") => None,
-        Some((name @ ("max-age" | "s-maxage"), age)) => Some(format!("{name}={}", age.parse().unwrap_or(0).min(seconds))),
+        Some((name @ ("max-age" | "s-maxage"), age)) => {
+            Some(format!("{name}={}", age.parse().unwrap_or(0).min(seconds)))
+        }
         _ => Some(directive.into()),
     };
     let mut directives: Vec<String> = cache_control.to_lowercase().split(',').map(str::trim).filter_map(cap).collect();

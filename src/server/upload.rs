@@ -87,7 +87,9 @@ async fn read_form(
     let metered = stream::try_unfold((&mut intake, &mut body), async move |(intake, body)| {
         tokio::task::yield_now().await;
         if unanswered.load(Ordering::Relaxed) > MOST_UNANSWERED {
-            return Err(no_picture("The multipart form is malformed: a boundary or the end of a part's headers is missing."));
+            return Err(no_picture(
+                "The multipart form is malformed: a boundary or the end of a part's headers is missing.",
+            ));
         }
         let chunk = intake.next(body).await?;
         unanswered.fetch_add(chunk.as_ref().map_or(0, |chunk| chunk.len() as u64), Ordering::Relaxed);

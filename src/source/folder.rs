@@ -41,7 +41,8 @@ impl Folder {
     }
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
-        let unreadable = |error: io::Error| failed("has the file, but it cannot be read", Upstream::Unreachable).because(error);
+        let unreadable =
+            |error: io::Error| failed("has the file, but it cannot be read", Upstream::Unreachable).because(error);
         let (file, metadata) = self.resolve(path).await?;
         let file = tokio::fs::File::open(file).await.map_err(unreadable)?;
         let chunks = ReaderStream::with_capacity(file, (metadata.len() as usize).clamp(1, CHUNK_BYTES));

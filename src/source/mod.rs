@@ -35,6 +35,8 @@ pub struct Download {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilePath {
     names: Vec<String>,
+    /// The whole path as a URL gave it, since origins tell `%2F` from `/`.
+    encoded: Option<String>,
     query: Option<String>,
 }
 
@@ -48,9 +50,14 @@ impl FilePath {
         let names: Vec<String> = path.split('/').filter(|name| !name.is_empty()).map(String::from).collect();
         // Some servers read a backslash as a slash, or ignore what follows a semicolon.
         let leads_out = |name: &String| {
-            matches!(name.split(';').next(), Some("." | "..")) || name.contains(|letter: char| letter == '\\' || letter.is_control())
+            matches!(name.split(';').next(), Some("." | ".."))
+                || name.contains(|letter: char| letter == '\\' || letter.is_control())
         };
-        if names.is_empty() || names.iter().any(leads_out) { Err(not_found(path)) } else { Ok(Self { names, query: None }) }
+        if names.is_empty() || names.iter().any(leads_out) {
+            Err(not_found(path))
+        } else {
+            Ok(Self { names, encoded: None, query: None })
+        }
     }
 
     pub fn file_name(&self) -> &str {
@@ -59,10 +66,14 @@ impl FilePath {
 
     /// The rest of `url`, if it lies under `base`.
     fn under(base: &Url, url: &Url) -> Option<Self> {
-        let place = |url: &Url| (url.scheme().to_owned(), url.host_str().map(str::to_lowercase), url.port_or_known_default());
+        let place =
+            |url: &Url| (url.scheme().to_owned(), url.host_str().map(str::to_lowercase), url.port_or_known_default());
         let prefix = Self::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
         let names = Self::from_encoded(url.path()).ok()?.names.strip_prefix(&prefix[..])?.to_vec();
-        (place(base) == place(url) && !names.is_empty()).then(|| Self { names, query: url.query().map(String::from) })
+        // To an origin that does not decode it, an encoded slash does not end the base's path.
+        let parted: Vec<_> = url.path_segments()?.take(prefix.len()).map(|name| percent_decode_str(name).decode_utf8_lossy()).collect();
+        (parted == prefix).then_some(())?;
+        (place(base) == place(url) && !names.is_empty()).then(|| Self { names, encoded: Some(url.path().into()), query: url.query().map(String::from) })
     }
 
     fn missing(&self) -> Error {
@@ -84,7 +95,12 @@ pub fn too_slow() -> Error {
 
 impl Source {
     /// `location` is a folder, an `http(s)://` base URL or `s3://bucket/prefix`. The error says what is wrong with it.
-    pub fn new(location: &str, region: Option<&str>, endpoint: Option<&str>, timeout: Duration) -> Result<Self, String> {
+    pub fn new(
+        location: &str,
+        region: Option<&str>,
+        endpoint: Option<&str>,
+        timeout: Duration,
+    ) -> Result<Self, String> {
         let url = || Url::parse(location).map_err(|error| format!("its location is not a URL: {error}"));
         let backend = match location.split_once("://").map(|(scheme, _)| scheme.to_lowercase()).as_deref() {
             Some("s3") => Backend::S3(s3::Bucket::new(url()?, region, endpoint)?),
@@ -127,7 +143,9 @@ pub fn locate<'a, T: AsRef<Source>>(sources: &'a BTreeMap<String, T>, url: &str)
         return Some((sources.get_key_value("local")?.0, FilePath::new(path).ok()?));
     }
     let url = Url::parse(url).ok()?;
-    let inside = sources.iter().filter_map(|(name, source)| Some((name.as_str(), FilePath::under(source.as_ref().base()?, &url)?)));
+    let inside = sources
+        .iter()
+        .filter_map(|(name, source)| Some((name.as_str(), FilePath::under(source.as_ref().base()?, &url)?)));
     inside.min_by_key(|(_, path)| path.names.len())
 }
 
@@ -146,6 +164,7 @@ mod tests {
             "https://cdn.example.evil.example/img/a.jpg",
             "https://cdn.example@evil.example/img/a.jpg",
             "https://cdn.example/images/a.jpg",
+            "https://cdn.example/img%2Fa.jpg",
             "https://cdn.example/img/../a.jpg",
             "https://cdn.example/img/..%2Fa.jpg",
             "https://cdn.example/img/..;/a.jpg",

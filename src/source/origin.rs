@@ -20,7 +20,9 @@ pub fn client(redirects: Policy) -> Result<Client, String> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = Client::builder().redirect(redirects).user_agent(concat!("pantograph/", env!("CARGO_PKG_VERSION")));
-    builder.build().map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))
+    builder
+        .build()
+        .map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))
 }
 
 impl Origin {
@@ -39,6 +41,9 @@ impl Origin {
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(&path.names);
+        if let Some(encoded) = &path.encoded {
+            url.set_path(encoded);
+        }
         url.set_query(path.query.as_deref());
         let response = self.client.get(url).send().await.map_err(|error| broke("cannot be reached", error))?;
         match response.status() {
@@ -46,8 +51,12 @@ impl Origin {
                 length: response.content_length(),
                 chunks: response.bytes_stream().map_err(|error| broke("broke off", error)).boxed(),
             }),
-            status @ (StatusCode::NOT_FOUND | StatusCode::GONE) => Err(Error { upstream: Some(Upstream::Status(status.as_u16())), ..path.missing() }),
-            status if status.is_redirection() => Err(failed("redirects to a place outside it, or too often", Upstream::Redirected)),
+            status @ (StatusCode::NOT_FOUND | StatusCode::GONE) => {
+                Err(Error { upstream: Some(Upstream::Status(status.as_u16())), ..path.missing() })
+            }
+            status if status.is_redirection() => {
+                Err(failed("redirects to a place outside it, or too often", Upstream::Redirected))
+            }
             status => Err(failed(&format!("answered {status}"), Upstream::Status(status.as_u16()))),
         }
     }

@@ -4,7 +4,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::client::{HttpClient, HttpConnector};
 use object_store::path::Path;
-use object_store::{ClientOptions, ObjectStoreExt, RetryConfig};
+use object_store::{ClientOptions, GetOptions, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::{Download, FilePath, failed, origin};
@@ -39,7 +39,9 @@ impl Bucket {
         }
         if let Some(endpoint) = endpoint {
             let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            builder = builder.with_endpoint(url.ok_or("its endpoint must begin with http:// or https://")?.as_str().trim_end_matches('/'));
+            builder = builder.with_endpoint(
+                url.ok_or("its endpoint must begin with http:// or https://")?.as_str().trim_end_matches('/'),
+            );
         }
         let prefix = FilePath::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
         Ok(Self { store: builder.build().map_err(|error| error.to_string())?, prefix, base })
@@ -47,7 +49,7 @@ impl Bucket {
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
         let key = Path::parse([&self.prefix[..], &path.names].concat().join("/")).map_err(|_| path.missing())?;
-        let object = self.store.get(&key).await.map_err(|error| match error {
+        let object = self.store.get_opts(&key, GetOptions { version: path.query.clone(), ..GetOptions::default() }).await.map_err(|error| match error {
             object_store::Error::NotFound { .. } => path.missing(),
             object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
                 // The answer can quote the request's credentials, so it is not logged.
@@ -56,6 +58,12 @@ impl Bucket {
             other => failed("cannot be reached", Upstream::Unreachable).because(other),
         })?;
         let length = Some(object.meta.size);
-        Ok(Download { length, chunks: object.into_stream().map_err(|error| failed("broke off", Upstream::Unreachable).because(error)).boxed() })
+        Ok(Download {
+            length,
+            chunks: object
+                .into_stream()
+                .map_err(|error| failed("broke off", Upstream::Unreachable).because(error))
+                .boxed(),
+        })
     }
 }

@@ -100,6 +100,7 @@ def test_avif(server, output):
     assert opened(result).n_frames == len(DELAYS)
     assert_frames(result, moving_square(), worst=6)
     assert frames(result)[1] == DELAYS
+    assert opened(result).info["loop"] == 0
 
 
 @each_output

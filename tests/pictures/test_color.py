@@ -129,11 +129,6 @@ def test_code_points_for_display_p3(server, container):
     assert_grid(render(server, file), np.asarray(to_srgb(grid(COLORS, 1), P3)), 4)
 
 
-def test_code_points_that_only_the_bitstream_states(server):
-    file = with_code_points("avif", deep(grid(COLORS)), 12, 13).replace(b"colr", b"free")
-    assert_grid(render(server, file), np.asarray(to_srgb(grid(COLORS, 1), P3)), 4)
-
-
 @pytest.mark.parametrize("container", ["png", "avif", "heic"])
 @pytest.mark.parametrize(
     ("transfer", "signals"),

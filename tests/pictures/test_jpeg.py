@@ -134,6 +134,10 @@ ODD_ENDINGS = {
 def test_flaws_that_lose_no_picture_data(server, flaw, flags):
     whole = cjpeg(photo(), flags)
     file = (HARMLESS | ODD_ENDINGS)[flaw](whole)
+    if flags == "-arithmetic" and flaw in ("no end marker", "half an end marker"):
+        # Only the end marker tells such a file from one that is cut off.
+        assert server.post("/resize", file).status == 422
+        return
     unusual = flags in UNUSUAL or flaw in ODD_ENDINGS
     assert_as_libjpeg(render(server, file, unusual_jpeg=unusual), whole)
 

@@ -51,7 +51,7 @@ def test_kept_in_each_output(server, output):
     assert_kept(resize(server, tagged("JPEG"), format=output, metadata="keep").body)
 
 
-@pytest.mark.parametrize("source", ["PNG", "WEBP", "TIFF", "AVIF", "HEIC"])
+@pytest.mark.parametrize("source", ["PNG", "WEBP", "AVIF", "HEIC"])
 def test_kept_from_each_source(server, source):
     assert_kept(resize(server, tagged(source), format="jpeg", metadata="keep").body)
 

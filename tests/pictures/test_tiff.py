@@ -23,6 +23,17 @@ GREY = photo()[..., 1]
 BILEVEL = GREY > 128
 
 
+def assert_named(server, file, words):
+    reply = server.post("/resize", file)
+    assert reply.status == 415
+    assert words.encode() in reply.body
+
+
+@pytest.mark.parametrize(("compression", "named"), [("group3", "Fax3"), ("tiff_ccitt", "Huffman")])
+def test_compressions_that_are_not_read_are_named(native, compression, named):
+    assert_named(native, save(BILEVEL, "TIFF", compression=compression), named)
+
+
 @pytest.mark.parametrize("planar", [False, True])
 @pytest.mark.parametrize("bits", [8, 16])
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -30,7 +41,10 @@ def test_layouts(server, layout, bits, planar):
     samples = deep(photo()) if bits == 16 else photo()
     samples, config = (np.moveaxis(samples, 2, 0), "separate") if planar else (samples, "contig")
     file = tiff(samples, photometric="rgb", planarconfig=config, **LAYOUTS[layout])
-    assert_alike(render(server, file), photo())
+    if planar and "tiles" in layout:
+        assert_named(server, file, "tiled and planar")
+    else:
+        assert_alike(render(server, file), photo())
 
 
 @pytest.mark.parametrize("tile", [None, (16, 16)])
@@ -45,7 +59,7 @@ def test_grey(server, bits, photometric, tile):
 
 
 @pytest.mark.parametrize("fill_order", [1, 2])
-@pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt", "tiff_lzw"])
+@pytest.mark.parametrize("compression", ["group4", "tiff_lzw"])
 def test_faxes_and_scans(server, compression, fill_order):
     file = save(BILEVEL, "TIFF", compression=compression, tiffinfo={266: fill_order})
     assert_alike(render(server, file), BILEVEL * 255)

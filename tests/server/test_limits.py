@@ -14,6 +14,7 @@ CASES = {
     "upload_bytes": ("900", PHOTO, {}, ["900", str(len(PHOTO))]),
     "source_megapixels": ("0.5", flat((1000, 600)), {}, ["0.5", "1000x600"]),
     "result_megapixels": ("0.5", PHOTO, {"width": 1200, "enlarge": 1}, ["0.5", "1200x800"]),
+    "avif_megapixels": ("0.5", PHOTO, {"width": 1200, "enlarge": 1, "format": "avif"}, ["0.5"]),
     "frames": ("3", animation(4), {}, ["3", "4"]),
     "jpeg_scans": ("3", SCANS, {}, ["3"]),
     "svg_elements": ("5", svg("<g/>" * 9), {}, ["5"]),

@@ -54,7 +54,8 @@ fn open(bytes: &[u8], format: Format) -> Result<Content<'_>> {
 /// An icon of this one entry, since the library prefers depth to size. It is mended where browsers are more lenient.
 fn lone_entry(entry: &[u8; 16], data: &[u8]) -> Option<Vec<u8>> {
     const DATA_AT: u32 = 22;
-    let (width, height, depth) = (number(data, 4)?.min(256), (number(data, 8)? / 2).min(256), usize::from(*data.get(14)?));
+    let (width, height, depth) =
+        (number(data, 4)?.min(256), (number(data, 8)? / 2).min(256), usize::from(*data.get(14)?));
     let colors = Some(number(data, 32)?).filter(|&used| used > 0).unwrap_or(if depth <= 8 { 1 << depth } else { 0 });
     let start = number(data, 0)? + 4 * colors + if number(data, 16)? == 3 { 12 } else { 0 };
     let pixels = start..start + (width * depth).div_ceil(32) * 4 * height;
@@ -66,7 +67,12 @@ fn lone_entry(entry: &[u8; 16], data: &[u8]) -> Option<Vec<u8>> {
     if depth == 32 && alphas().all(|at| data[at] == 0) {
         alphas().for_each(|at| data[at] = u8::MAX);
     }
-    let directory = [&[0, 0, 1, 0, 1, 0, width as u8, height as u8], &entry[2..8], &(data.len() as u32).to_le_bytes(), &DATA_AT.to_le_bytes()];
+    let directory = [
+        &[0, 0, 1, 0, 1, 0, width as u8, height as u8],
+        &entry[2..8],
+        &(data.len() as u32).to_le_bytes(),
+        &DATA_AT.to_le_bytes(),
+    ];
     Some([directory.concat(), data].concat())
 }
 

@@ -27,8 +27,13 @@ fn start(bytes: &[u8]) -> Result<(png::Decoder<Input<'_>>, Size)> {
     }
     // A file that lacks only its end chunk is whole.
     let ends_well = chunks(bytes).any(|(kind, _)| kind == b"IEND");
-    let lacks_only_end = !ends_well && 8 + chunks(bytes).map(|(_, content)| 12 + content.len()).sum::<usize>() == bytes.len();
-    let mut decoder = png::Decoder::new(Cursor::new(if lacks_only_end { [bytes, END_CHUNK].concat().into() } else { Cow::from(bytes) }));
+    let lacks_only_end =
+        !ends_well && 8 + chunks(bytes).map(|(_, content)| 12 + content.len()).sum::<usize>() == bytes.len();
+    let mut decoder = png::Decoder::new(Cursor::new(if lacks_only_end {
+        [bytes, END_CHUNK].concat().into()
+    } else {
+        Cow::from(bytes)
+    }));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     let info = decoder.read_header_info().map_err(Error::broken)?;

@@ -104,7 +104,8 @@ impl Operation {
 }
 
 fn combine(steps: Vec<(Operation, Params, bool)>, accept: &str) -> Result<Request> {
-    let mut options = Options { quality: Some(DEFAULT_QUALITY), keep_metadata: true, animated: false, ..Options::default() };
+    let mut options =
+        Options { quality: Some(DEFAULT_QUALITY), keep_metadata: true, animated: false, ..Options::default() };
     let (mut pipeline, mut negotiates) = (Pipeline::default(), false);
     for (index, (operation, params, ignore_failure)) in steps.into_iter().enumerate() {
         let params = if operation == Operation::AutoRotate { Params::default() } else { params };
@@ -125,14 +126,12 @@ fn combine(steps: Vec<(Operation, Params, bool)>, accept: &str) -> Result<Reques
         options.grayscale |= params.grey;
         options.background = params.background.unwrap_or(options.background);
         options.keep_metadata &= !params.stripmeta;
-        options.progressive = params.interlace;
+        options.padding_color = params.padding_color.or(options.padding_color);
+        (options.progressive, options.must_interlace) = (params.interlace, params.interlace);
         options.quality = params.quality.or(options.quality);
         negotiates |= params.type_name == "auto";
         let chosen = params.format.or_else(|| first_accepted(accept).filter(|_| params.type_name == "auto"));
         options.format = chosen.map_or(options.format, FormatChoice::Exactly);
-    }
-    if options.progressive && options.format == FormatChoice::Exactly(OutputFormat::Png) {
-        return Err(failure("interlace is not supported for PNG"));
     }
     options.sizing = Some(Arc::new(pipeline));
     Ok(Request { options, negotiates })
@@ -141,5 +140,7 @@ fn combine(steps: Vec<(Operation, Params, bool)>, accept: &str) -> Result<Reques
 /// imaginary goes by the order of the header, and ignores q-values.
 fn first_accepted(accept: &str) -> Option<OutputFormat> {
     let known = [OutputFormat::Webp, OutputFormat::Png, OutputFormat::Jpeg];
-    accept.split(',').find_map(|range| known.into_iter().find(|format| range.split(';').next().map(str::trim) == Some(format.media_type())))
+    accept.split(',').find_map(|range| {
+        known.into_iter().find(|format| range.split(';').next().map(str::trim) == Some(format.media_type()))
+    })
 }

@@ -6,7 +6,8 @@ use crate::dialect::Fields;
 use crate::model::{Color, Error, Gravity, OutputFormat, Rect, Result, Size, quoted};
 
 /// Parameters that imaginary honours and we do not.
-const NOT_CARRIED_OUT: &str = "palette speed minampl factor text font textwidth margin dpi color noreplicate opacity image sign";
+const NOT_CARRIED_OUT: &str =
+    "palette speed minampl factor text font textwidth margin dpi color noreplicate opacity image sign";
 /// Keeps the arithmetic in range; the limits on a result are far lower.
 const LONGEST: f64 = 16_777_216.0;
 
@@ -25,6 +26,7 @@ pub struct Params {
     pub force: bool,
     pub embed: bool,
     pub background: Option<Color>,
+    pub padding_color: Option<Color>,
     pub gravity: Gravity,
     pub rotate: u32,
     pub flip: bool,
@@ -55,7 +57,12 @@ impl Reader<'_> {
     fn number(&self, name: &str) -> Result<f64> {
         match self.text(name) {
             "" => Ok(0.0),
-            text => text.parse().ok().map(f64::abs).filter(|number| *number <= LONGEST).ok_or_else(|| refusal(name, text, "is not a usable number")),
+            text => text
+                .parse()
+                .ok()
+                .map(f64::abs)
+                .filter(|number| *number <= LONGEST)
+                .ok_or_else(|| refusal(name, text, "is not a usable number")),
         }
     }
 
@@ -71,28 +78,35 @@ impl Reader<'_> {
         }
     }
 
-    /// The colour of padding. Ours also lies under transparency, as imaginary's does unless it is black.
-    fn background(&self) -> Result<Option<Color>> {
+    /// The colour under transparency, which is never black, and the colour of padding.
+    fn colors(&self) -> Result<(Option<Color>, Option<Color>)> {
         const BLACK: Color = Color([0, 0, 0, u8::MAX]);
         let text = self.text("background");
-        let levels: Vec<u8> = text.split(',').map(|level| level.trim().parse::<u64>().map_or(0, |level| level.min(255) as u8)).collect();
+        let levels: Vec<u8> =
+            text.split(',').map(|level| level.trim().parse::<u64>().map_or(0, |level| level.min(255) as u8)).collect();
         let given = match levels[..] {
             _ if text.is_empty() => None,
             [r, g, b] => Some(Color([r, g, b, u8::MAX])),
             _ => return Err(refusal("background", text, "is not red,green,blue")),
         };
-        match self.text("extend").to_lowercase().as_str() {
-            "" => Ok(given.filter(|color| *color != BLACK)),
+        let padding = match self.text("extend").to_lowercase().as_str() {
+            "" => Ok(None),
             "black" => Ok(Some(BLACK)),
             "white" => Ok(Some(Color::WHITE)),
             "background" | "lastpixel" => Ok(given.or(Some(BLACK))),
-            other => Err(refusal("extend", other, "is not supported: padding has one colour (black, white or background)")),
+            other => {
+                Err(refusal("extend", other, "is not supported: padding has one colour (black, white or background)")),
+        };
+        Ok((given.filter(|color| *color != BLACK), padding?))
         }
     }
 
     /// With one side given, the other follows from the ratio, by imaginary's integer division.
     fn sides(&self) -> Result<(u32, u32)> {
-        let ratio = self.text("aspectratio").split_once(':').and_then(|(a, b)| Some((a.trim().parse().ok()?, b.trim().parse().ok()?)));
+        let ratio = self
+            .text("aspectratio")
+            .split_once(':')
+            .and_then(|(a, b)| Some((a.trim().parse().ok()?, b.trim().parse().ok()?)));
         Ok(match (self.whole("width")?, self.whole("height")?, ratio) {
             (width, 0, Some((across @ 1.., down))) => (width, u32::saturating_mul(width / across, down)),
             (0, height, Some((across, down @ 1..))) => (u32::saturating_mul(height / down, across), height),
@@ -119,7 +133,7 @@ impl Params {
         }
         // Results never carry a profile.
         reader.flag("noprofile")?;
-        let (width, height) = reader.sides()?;
+        let ((width, height), (background, padding_color)) = (reader.sides()?, reader.colors()?);
         let area_size = Size::new(reader.whole("areawidth")?, reader.whole("areaheight")?);
         Ok(Self {
             width,
@@ -133,7 +147,8 @@ impl Params {
             nocrop: fields.iter().any(|(name, _)| name == "nocrop").then_some(reader.flag("nocrop")?),
             force: reader.flag("force")?,
             embed: reader.flag("embed")?,
-            background: reader.background()?,
+            background,
+            padding_color,
             gravity: match reader.text("gravity").to_lowercase().as_str() {
                 "north" => Gravity::Anchor(0.5, 0.0),
                 "south" => Gravity::Anchor(0.5, 1.0),

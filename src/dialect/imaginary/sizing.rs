@@ -31,9 +31,13 @@ impl Stage {
             Operation::Enlarge => params.nocrop != Some(true),
             other => matches!(other, Operation::Crop | Operation::SmartCrop),
         };
-        let (pad, enlarge) = (params.embed || matches!(operation, Operation::Resize | Operation::Fit), operation == Operation::Enlarge);
+        let (pad, enlarge) =
+            (params.embed || matches!(operation, Operation::Resize | Operation::Fit), operation == Operation::Enlarge);
         let force = params.force || !(crop || pad || enlarge || params.rotate > 0);
-        let mirror = Orientation::mirrored(params.flip || operation == Operation::Flip, params.flop || operation == Operation::Flop);
+        let mirror = Orientation::mirrored(
+            params.flip || operation == Operation::Flip,
+            params.flop || operation == Operation::Flop,
+        );
         Self {
             turn: Orientation::clockwise((params.rotate / 90).min(3).into()).then(mirror),
             frame: Size::new(params.width, params.height),
@@ -58,7 +62,10 @@ impl Stage {
 
     /// The box, with both its sides, and the size that the picture is scaled to.
     fn sizes(&self, source: Size) -> (Size, Size) {
-        let (across, down) = (f64::from(self.frame.width) / f64::from(source.width), f64::from(self.frame.height) / f64::from(source.height));
+        let (across, down) = (
+            f64::from(self.frame.width) / f64::from(source.width),
+            f64::from(self.frame.height) / f64::from(source.height),
+        );
         let (frame, factor) = match (self.frame.width, self.frame.height) {
             (0, 0) => (source, 1.0),
             (width, 0) if self.crop => (Size::new(width, source.height), 1.0),
@@ -79,7 +86,8 @@ impl Stage {
     fn apply(&self, mut picture: Picture) -> Result<Picture> {
         let (frame, scaled) = self.sizes(picture.canvas);
         picture.scale(scaled);
-        let (spare_x, spare_y) = (f64::from(scaled.width) - f64::from(frame.width), f64::from(scaled.height) - f64::from(frame.height));
+        let (spare_x, spare_y) =
+            (f64::from(scaled.width) - f64::from(frame.width), f64::from(scaled.height) - f64::from(frame.height));
         if self.crop || self.gravity == Gravity::Smart {
             let (x, y) = if let Gravity::Anchor(x, y) = self.gravity { (x, y) } else { (0.5, 0.5) };
             let size = Size::new(frame.width.min(scaled.width), frame.height.min(scaled.height));
@@ -110,13 +118,16 @@ struct Picture {
 impl Picture {
     fn turn(&mut self, turn: Orientation) {
         (self.area, self.window) = (turn.window(self.area, self.source), turn.window(self.window, self.source));
-        (self.place, self.canvas, self.source) = (turn.window(self.place, self.canvas), turn.size(self.canvas), turn.size(self.source));
+        (self.place, self.canvas, self.source) =
+            (turn.window(self.place, self.canvas), turn.size(self.canvas), turn.size(self.source));
     }
 
     fn scale(&mut self, to: Size) {
-        let (across, down) = (f64::from(to.width) / f64::from(self.canvas.width), f64::from(to.height) / f64::from(self.canvas.height));
+        let (across, down) =
+            (f64::from(to.width) / f64::from(self.canvas.width), f64::from(to.height) / f64::from(self.canvas.height));
         let Window { x, y, width, height } = self.place;
-        (self.place, self.canvas) = (Window { x: x * across, y: y * down, width: width * across, height: height * down }, to);
+        (self.place, self.canvas) =
+            (Window { x: x * across, y: y * down, width: width * across, height: height * down }, to);
     }
 
     /// Replaces the canvas with one of `size` whose corner lies `at` on the old one. A `smart` cut may yet be moved.
@@ -126,7 +137,10 @@ impl Picture {
             ((from - at, to - from), (window.0 + (from - place.0) * step, (to - from) * step))
         };
         let Self { place, window, .. } = *self;
-        let (x, y) = (along((place.x, place.width), (window.x, window.width), at.0, size.width), along((place.y, place.height), (window.y, window.height), at.1, size.height));
+        let (x, y) = (
+            along((place.x, place.width), (window.x, window.width), at.0, size.width),
+            along((place.y, place.height), (window.y, window.height), at.1, size.height),
+        );
         if x.0.1 <= 0.0 || y.0.1 <= 0.0 {
             return Err(failure("the area holds nothing but padding"));
         }
@@ -145,16 +159,22 @@ impl Sizing for Pipeline {
         let mut picture = Picture { source, area: whole, window: whole, place: whole, canvas: source };
         for stage in &self.stages {
             picture.turn(stage.turn);
-            picture = stage.apply(picture).or_else(|error| if stage.ignore_failure { Ok(picture) } else { Err(error) })?;
+            picture =
+                stage.apply(picture).or_else(|error| if stage.ignore_failure { Ok(picture) } else { Err(error) })?;
         }
         let Picture { area, window, place, canvas, .. } = picture;
         let touched = |start: f64, length: f64, most: u32| {
             let first = ((start + 1e-6) as u32).min(most - 1);
             (first, ((start + length - 1e-6).ceil() as u32).clamp(first + 1, most) - first)
         };
-        let ((x, width), (y, height)) = (touched(area.x, area.width, turned.size.width), touched(area.y, area.height, turned.size.height));
-        let size = Size::new(round_half_up(place.width).min(canvas.width), round_half_up(place.height).min(canvas.height));
-        let at = Point { x: (place.x.round() as u32).min(canvas.width - size.width), y: (place.y.round() as u32).min(canvas.height - size.height) };
+        let ((x, width), (y, height)) =
+            (touched(area.x, area.width, turned.size.width), touched(area.y, area.height, turned.size.height));
+        let size =
+            Size::new(round_half_up(place.width).min(canvas.width), round_half_up(place.height).min(canvas.height));
+        let at = Point {
+            x: (place.x.round() as u32).min(canvas.width - size.width),
+            y: (place.y.round() as u32).min(canvas.height - size.height),
+        };
         Ok(Framing { area: Rect { x, y, size: Size::new(width, height) }, window, size, canvas, at })
     }
 }

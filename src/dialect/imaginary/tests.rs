@@ -43,7 +43,14 @@ fn sizes_are_imaginarys() {
 #[test]
 fn a_pipeline_gives_what_its_steps_would_one_after_another() {
     let render = |source: &crate::model::Pixels, options: &Options| {
-        crate::cpu::render(source, View::whole(source.size), None, &plan(source.size, false, options), &Cancel::default()).unwrap()
+        crate::cpu::render(
+            source,
+            View::whole(source.size),
+            None,
+            &plan(source.size, false, options),
+            &Cancel::default(),
+        )
+        .unwrap()
     };
     let json = r#"[{"operation":"extract","params":{"left":3,"top":2,"areawidth":20,"areaheight":"11"}},
         {"operation":"rotate","params":{"rotate":90}}, {"operation":"extract","params":{"areawidth":99,"areaheight":9},"ignore_failure":true},

@@ -38,7 +38,12 @@ impl<'a> Arguments<'a> {
     }
 
     /// An empty argument leaves the value as it `was`.
-    pub fn number<T: FromStr + PartialOrd>(self, index: usize, range: std::ops::RangeInclusive<T>, was: T) -> Option<T> {
+    pub fn number<T: FromStr + PartialOrd>(
+        self,
+        index: usize,
+        range: std::ops::RangeInclusive<T>,
+        was: T,
+    ) -> Option<T> {
         self.given(index).map_or(Some(was), |text| text.parse().ok().filter(|number| range.contains(number)))
     }
 
@@ -60,13 +65,20 @@ impl<'a> Arguments<'a> {
             }
         };
         let reach = || -f64::from(LONGEST)..=LONGEST.into();
-        Some(Placing { gravity, offset: (self.number(1, reach(), was.offset.0)?, self.number(2, reach(), was.offset.1)?) })
+        Some(Placing {
+            gravity,
+            offset: (self.number(1, reach(), was.offset.0)?, self.number(2, reach(), was.offset.1)?),
+        })
     }
 
     /// A flag, then where to put the picture.
     pub fn extension(self, was: Option<Placing>) -> Option<Option<Placing>> {
         let before = was.unwrap_or_default();
-        let placing = if self.0.len() > 1 { self.after(1).placing(before).filter(|it| it.gravity != Gravity::Smart)? } else { before };
+        let placing = if self.0.len() > 1 {
+            self.after(1).placing(before).filter(|it| it.gravity != Gravity::Smart)?
+        } else {
+            before
+        };
         Some(self.flag(0).unwrap_or(was.is_some()).then_some(placing))
     }
 }

@@ -15,8 +15,10 @@ use percent_encoding::percent_decode_str;
 
 use crate::model::{Error, OutputFormat, Result, Watermark, quoted};
 
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::URL_SAFE, GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent));
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::URL_SAFE,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
 
 #[derive(Debug, Default)]
 pub struct Settings {
@@ -55,7 +57,8 @@ pub fn parse(path: &str, settings: &Settings, accept: &str) -> Result<(Request, 
         request.apply("preset:default", settings)?;
     }
     let segments: Vec<&str> = path.trim_start_matches('/').split('/').collect();
-    let count = if settings.only_presets { 1 } else { segments.iter().take_while(|segment| segment.contains(':')).count() };
+    let count =
+        if settings.only_presets { 1 } else { segments.iter().take_while(|segment| segment.contains(':')).count() };
     for option in &segments[..count] {
         request.apply(&if settings.only_presets { format!("preset:{option}") } else { (*option).into() }, settings)?;
     }
@@ -78,6 +81,9 @@ fn source(segments: &[&str]) -> Result<(String, String)> {
     let bytes = if plain { Some(percent_decode_str(encoded).collect()) } else { BASE64.decode(encoded).ok() };
     match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
         Some(url) if !url.is_empty() && !extension.contains(mark) => Ok((url, extension.into())),
-        _ => Err(Error::invalid(format!("{} is neither plain/URL@extension nor a URL in base64", quoted(&segments.join("/"))))),
+        _ => Err(Error::invalid(format!(
+            "{} is neither plain/URL@extension nor a URL in base64",
+            quoted(&segments.join("/"))
+        ))),
     }
 }

@@ -8,10 +8,12 @@ use percent_encoding::percent_decode_str;
 use super::arguments::{Arguments, LONGEST};
 use super::sizing::{Geometry, Placing, Resizing};
 use super::{BASE64, Settings};
-use crate::model::{Color, Error, ErrorKind, FormatChoice, Gravity, Options, Orientation, OutputFormat, Padding, Result, Watermark, quoted};
+use crate::model::{
+    Color, Error, ErrorKind, FormatChoice, Gravity, Options, Orientation, OutputFormat, Padding, Result, Watermark,
+    quoted,
+};
 
-const SECURITY_OPTIONS: &str =
-    "max_src_resolution msr max_src_file_size msfs max_animation_frames maf max_animation_frame_resolution mafr max_result_dimension mrd";
+const SECURITY_OPTIONS: &str = "max_src_resolution msr max_src_file_size msfs max_animation_frames maf max_animation_frame_resolution mafr max_result_dimension mrd";
 
 #[derive(Debug)]
 pub struct Request {
@@ -37,7 +39,16 @@ impl Request {
             ..Options::default()
         };
         let (cache_buster, geometry, applying) = Default::default();
-        Self { options, cache_buster, expires: None, filename: None, attachment: false, geometry, flips: (false, false), applying }
+        Self {
+            options,
+            cache_buster,
+            expires: None,
+            filename: None,
+            attachment: false,
+            geometry,
+            flips: (false, false),
+            applying,
+        }
     }
 
     pub(super) fn finish(mut self) -> Self {
@@ -57,7 +68,10 @@ impl Request {
         let parts: Vec<&str> = option.split(':').collect();
         let (name, arguments) = (parts[0], Arguments(&parts[1..]));
         if SECURITY_OPTIONS.split(' ').any(|secure| secure == name) {
-            return Err(Error::new(ErrorKind::Forbidden, format!("{name} is a security option, and limits are set only in the settings")));
+            return Err(Error::new(
+                ErrorKind::Forbidden,
+                format!("{name} is a security option, and limits are set only in the settings"),
+            ));
         }
         if let Some(what) = not_carried_out(name, arguments, settings) {
             return Err(Error::invalid(format!("{} is not supported: {what}", quoted(option))));
@@ -65,18 +79,27 @@ impl Request {
         if matches!(name, "preset" | "pr") {
             return arguments.0.iter().try_for_each(|preset| self.apply_preset(preset, settings));
         }
-        let known = self.size(name, arguments).or_else(|| self.pixels(name, arguments, settings)).or_else(|| self.output(name, arguments));
-        let applied = known.ok_or_else(|| Error::invalid(format!("{} is not an option of imgproxy's free edition", quoted(name))))?;
+        let known = self
+            .size(name, arguments)
+            .or_else(|| self.pixels(name, arguments, settings))
+            .or_else(|| self.output(name, arguments));
+        let applied = known
+            .ok_or_else(|| Error::invalid(format!("{} is not an option of imgproxy's free edition", quoted(name))))?;
         applied.ok_or_else(|| Error::invalid(format!("{} has a bad argument, or too many", quoted(option))))
     }
 
     fn apply_preset(&mut self, name: &str, settings: &Settings) -> Result<()> {
-        let preset = settings.presets.get(name).ok_or_else(|| Error::invalid(format!("there is no preset {}", quoted(name))))?;
+        let preset =
+            settings.presets.get(name).ok_or_else(|| Error::invalid(format!("there is no preset {}", quoted(name))))?;
         if self.applying.iter().any(|outer| outer == name) {
             return Err(Error::invalid(format!("the preset {} includes itself", quoted(name))));
         }
         self.applying.push(name.into());
-        preset.split('/').map(str::trim).filter(|option| !option.is_empty()).try_for_each(|option| self.apply(option, settings))?;
+        preset
+            .split('/')
+            .map(str::trim)
+            .filter(|option| !option.is_empty())
+            .try_for_each(|option| self.apply(option, settings))?;
         self.applying.pop();
         Ok(())
     }
@@ -211,10 +234,14 @@ fn not_carried_out(name: &str, arguments: Arguments<'_>, settings: &Settings) ->
         "strip_color_profile" | "scp" if !on => "results are always sRGB",
         "preserve_hdr" | "ph" if on => "results are always 8-bit sRGB",
         "enforce_thumbnail" | "eth" if on => "embedded thumbnails are not used",
-        "trim" | "t" if arguments.given(1).is_some() || [2, 3].iter().any(|&index| arguments.flag(index) == Some(true)) => {
+        "trim" | "t"
+            if arguments.given(1).is_some() || [2, 3].iter().any(|&index| arguments.flag(index) == Some(true)) =>
+        {
             "trim takes only a threshold"
         }
-        "format" | "f" | "ext" if matches!(arguments.given(0), Some("jxl" | "heic" | "tiff" | "bmp" | "ico" | "svg")) => {
+        "format" | "f" | "ext"
+            if matches!(arguments.given(0), Some("jxl" | "heic" | "tiff" | "bmp" | "ico" | "svg")) =>
+        {
             "the formats written are jpg, png, webp, avif and gif"
         }
         "watermark" | "wm" if offset(0) > 0.0 => {
@@ -224,7 +251,9 @@ fn not_carried_out(name: &str, arguments: Arguments<'_>, settings: &Settings) ->
             match position {
                 _ if settings.watermark.is_none() => "the setting imgproxy.watermark names none",
                 "re" => "watermarks are not tiled",
-                _ if [offset(2), offset(3)].into_iter().zip(centred).any(odd) => "a watermark's offsets are whole pixels in from an edge",
+                _ if [offset(2), offset(3)].into_iter().zip(centred).any(odd) => {
+                    "a watermark's offsets are whole pixels in from an edge"
+                }
                 _ if offset(4) > 1.0 => "a watermark is no larger than the picture",
                 _ => return None,
             }
@@ -245,8 +274,18 @@ fn background(arguments: Arguments<'_>) -> Option<Color> {
 fn watermark(arguments: Arguments<'_>, configured: Option<&Watermark>) -> Option<Option<Watermark>> {
     let opacity = arguments.given(0).and_then(|_| arguments.number(0, 0.0..=1.0, 0.0))?;
     let Some(mark) = configured.filter(|_| opacity > 0.0) else { return Some(None) };
-    let position = [arguments.given(1).unwrap_or("ce"), arguments.given(2).unwrap_or(""), arguments.given(3).unwrap_or("")];
-    let Placing { gravity: gravity @ Gravity::Anchor(..), offset } = Arguments(&position).placing(Placing::default())? else { return None };
+    let position =
+        [arguments.given(1).unwrap_or("ce"), arguments.given(2).unwrap_or(""), arguments.given(3).unwrap_or("")];
+    let Placing { gravity: gravity @ Gravity::Anchor(..), offset } = Arguments(&position).placing(Placing::default())?
+    else {
+        return None;
+    };
     let scale = Some(arguments.number(4, 0.0..=1.0, 0.0)?).filter(|&scale| scale > 0.0);
-    Some(Some(Watermark { gravity, margin: (offset.0 as u32, offset.1 as u32), scale, opacity: opacity * mark.opacity, ..mark.clone() }))
+    Some(Some(Watermark {
+        gravity,
+        margin: (offset.0 as u32, offset.1 as u32), margins_give_way: false,
+        scale,
+        opacity: opacity * mark.opacity,
+        ..mark.clone()
+    }))
 }

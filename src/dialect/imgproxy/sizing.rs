@@ -64,11 +64,6 @@ impl Default for Geometry {
     }
 }
 
-/// imgproxy keeps offsets even, for the sake of chroma.
-fn even(length: f64) -> f64 {
-    2.0 * (length / 2.0).round_ties_even()
-}
-
 impl Placing {
     fn place(self, inner: Size, outer: (f64, f64), dpr: f64) -> (f64, f64) {
         let (shares, focus) = match self.gravity {
@@ -77,12 +72,13 @@ impl Placing {
             Gravity::Smart => ((0.5, 0.5), false),
         };
         let along = |share: f64, offset: f64, inner: u32, outer: f64| {
-            let (room, offset) = (outer - f64::from(inner), even(if offset.abs() >= 1.0 { offset * dpr } else { outer * offset }));
+            let (room, offset) =
+                (outer - f64::from(inner), f64::round_ties_even(if offset.abs() >= 1.0 { offset * dpr } else { outer * offset }));
             let at = match share {
-                _ if focus => even(outer * share) - f64::from(inner / 2),
+                _ if focus => f64::round_ties_even(outer * share) - f64::from(inner / 2),
                 0.0 => offset,
                 1.0 => room - offset,
-                _ => even((room + 1.0) / 2.0) + offset,
+                _ => f64::round_ties_even((room + 1.0) / 2.0) + offset,
             };
             at.clamp(0.0, room.max(0.0))
         };
@@ -119,7 +115,8 @@ impl Geometry {
         let own = |source: f64, wanted: u32| if wanted == 0 { 1.0 } else { source / f64::from(wanted) };
         let (mut x, mut y) = (own(width, self.width), own(height, self.height));
         if self.resizing != Resizing::Force {
-            let fits = self.resizing == Resizing::Fit || (self.resizing == Resizing::Auto && (width >= height) != (self.width >= self.height));
+            let fits = self.resizing == Resizing::Fit
+                || (self.resizing == Resizing::Auto && (width >= height) != (self.width >= self.height));
             x = match (self.width, self.height) {
                 (0, _) => y,
                 (_, 0) => x,
@@ -135,7 +132,9 @@ impl Geometry {
             (x, y) = (x / least, y / least);
             dpr = (if self.extend.is_some() { dpr } else { dpr / least }).min(x).min(y);
         }
-        let lowered = |shrink: f64, source: f64, least: u32| if least == 0 { 1.0 } else { (source / f64::from(least) / shrink).min(1.0) };
+        let lowered = |shrink: f64, source: f64, least: u32| {
+            if least == 0 { 1.0 } else { (source / f64::from(least) / shrink).min(1.0) }
+        };
         let first = lowered(x, width, self.least.0);
         let both = first * lowered(y * first, height, self.least.1);
         (((x * both / dpr).min(width), (y * both / dpr).min(height)), dpr)
@@ -148,7 +147,8 @@ impl Sizing for Geometry {
         let source = sides(area.size);
         let (shrink, dpr) = self.shrink(source, scalable);
         let scaled = ((source.0 / shrink.0).round().max(1.0), (source.1 / shrink.1).round().max(1.0));
-        let target = ((f64::from(self.width) * dpr * self.zoom.0).round(), (f64::from(self.height) * dpr * self.zoom.1).round());
+        let target =
+            ((f64::from(self.width) * dpr * self.zoom.0).round(), (f64::from(self.height) * dpr * self.zoom.1).round());
 
         let excess = f64::max(target.0 / scaled.0, target.1 / scaled.1);
         let reduction = if self.resizing == Resizing::FillDown && !self.enlarge { excess.max(1.0) } else { 1.0 };
@@ -156,7 +156,13 @@ impl Sizing for Geometry {
         let size = Size::new(side(target.0, scaled.0), side(target.1, scaled.1));
         let window = Window::cut(area, scaled, self.placing.place(size, scaled, dpr), size);
 
-        let mut framing = Framing { area: if self.crops_smartly() { whole } else { area }, window, size, canvas: size, at: Point::default() };
+        let mut framing = Framing {
+            area: if self.crops_smartly() { whole } else { area },
+            window,
+            size,
+            canvas: size,
+            at: Point::default(),
+        };
         let grow = |framing: &mut Framing, placing: Placing, (width, height): (f64, f64)| {
             let canvas = Size::new(framing.canvas.width.max(width as u32), framing.canvas.height.max(height as u32));
             let (x, y) = placing.place(framing.canvas, sides(canvas), dpr);
@@ -168,10 +174,14 @@ impl Sizing for Geometry {
         if let Some(placing) = self.extend_ratio.filter(|_| target.0 > 0.0 && target.1 > 0.0) {
             let ((width, height), ratio) = (sides(framing.canvas), target.0 / target.1);
             let wider = ratio > width / height;
-            grow(&mut framing, placing, if wider { ((height * ratio).round(), height) } else { (width, (width / ratio).round()) });
+            grow(
+                &mut framing,
+                placing,
+                if wider { ((height * ratio).round(), height) } else { (width, (width / ratio).round()) },
+            );
         }
         let Padding { top, right, bottom, left } = self.padding;
-        let [top, right, bottom, left] = [top, right, bottom, left].map(|length| even(f64::from(length) * dpr) as u32);
+        let [top, right, bottom, left] = [top, right, bottom, left].map(|length| f64::round_ties_even(f64::from(length) * dpr) as u32);
         Ok(framing.padded(Padding { top, right, bottom, left }))
     }
 }

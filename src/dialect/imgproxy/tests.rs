@@ -34,7 +34,7 @@ fn sizes_are_imgproxys() {
 }
 
 #[test]
-fn a_centred_cut_begins_at_an_even_pixel() {
+fn offsets_round_half_to_even() {
     let Window { x, width, .. } = planned("rs:fill:300:300").resample.window;
     assert_eq!([x, width].map(|length| (length * 450.0 / 1200.0).round()), [76.0, 300.0]);
     assert_eq!(planned("c:100:100:soea:10:0.25").resample.area.x, 1090);
@@ -53,7 +53,9 @@ fn sources_are_plain_or_base64() {
 
 #[test]
 fn what_is_not_carried_out_is_refused_by_name() {
-    for option in ["raw:1", "skp:png", "scp:0", "kcr:1", "t:10:ffffff", "f:tiff", "wm:1", "brightness:10", "w:9:9", "msr:5"] {
+    for option in
+        ["raw:1", "skp:png", "scp:0", "kcr:1", "t:10:ffffff", "f:tiff", "wm:1", "brightness:10", "w:9:9", "msr:5"]
+    {
         let error = parse(&format!("/{option}/plain/local:///a.jpg"), &Settings::default(), "").unwrap_err();
         assert!(error.detail.contains(option.split(':').next().unwrap()), "{option}: {error}");
     }

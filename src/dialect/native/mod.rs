@@ -46,11 +46,17 @@ impl Given {
             if text.is_empty() {
                 continue;
             }
-            let value = spec.kind.parse(text).filter(|value| (spec.set)(&mut Options::default(), value).is_some()).ok_or_else(|| spec.refusal(text))?;
+            let value = spec
+                .kind
+                .parse(text)
+                .filter(|value| (spec.set)(&mut Options::default(), value).is_some())
+                .ok_or_else(|| spec.refusal(text))?;
             match (given.values.iter_mut().find(|(known, _)| known.name == spec.name), value) {
                 (None, value) => given.values.push((spec, value)),
                 (Some((_, Value::Words(before))), Value::Words(more)) => before.extend(more),
-                (Some((_, before)), value) if *before == value || (matches!(value, Value::Text(_)) && before.text().eq_ignore_ascii_case(text)) => {}
+                (Some((_, before)), value)
+                    if *before == value
+                        || (matches!(value, Value::Text(_)) && before.text().eq_ignore_ascii_case(text)) => {}
                 (Some(_), _) => {
                     return Err(Error::invalid(format!("{} is given twice, with different values.", spec.name)));
                 }

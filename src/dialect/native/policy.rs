@@ -21,40 +21,60 @@ impl Policy {
             *name = find(&name.trim().to_lowercase(), &[RESIZE])?.name.into();
         }
         if !self.public && (self.allowed_options.is_some() || self.widths.is_some() || self.qualities.is_some()) {
-            return Err(Error::invalid("allowed_options, widths and qualities are only for a source with public = true."));
+            return Err(Error::invalid(
+                "allowed_options, widths and qualities are only for a source with public = true.",
+            ));
         }
         self.apply(Given::default(), catalog, true).map(|_| self)
     }
 
     pub fn restricts(&self) -> bool {
-        self.public && (self.allowed_options.is_some() || self.widths.is_some() || self.qualities.is_some() || self.preset.is_some())
+        self.public
+            && (self.allowed_options.is_some()
+                || self.widths.is_some()
+                || self.qualities.is_some()
+                || self.preset.is_some())
     }
 
     /// Adds the source's preset and the request's. Only a request that is `vouched` for may go against the source's.
     pub fn apply(&self, mut given: Given, catalog: &Catalog, vouched: bool) -> Result<Given> {
-        let own = self.preset.as_deref().map(|name| Given::read(named("preset", name, &catalog.presets)?, &[RESIZE])).transpose()?;
+        let own = self
+            .preset
+            .as_deref()
+            .map(|name| Given::read(named("preset", name, &catalog.presets)?, &[RESIZE]))
+            .transpose()?;
         let own = own.unwrap_or_default();
         if vouched || !self.public {
             given = given.with_preset(catalog)?;
             given.fill_from(own);
             return Ok(given);
         }
+        given = given.with_preset(catalog)?;
+        let fixes_size = self.widths.is_some() || own.has("width") || own.has("height");
         for (spec, value) in &given.values {
             let listed = match spec.name {
                 "width" => self.widths.as_ref(),
                 "quality" => self.qualities.as_ref(),
                 _ => None,
             };
-            let allowed = listed.is_some() || self.allowed_options.as_ref().is_none_or(|names| names.iter().any(|name| name == spec.name));
+            // These would get round a list of widths, so they must be allowed by name.
+            let resizes = fixes_size && matches!(spec.name, "dpr" | "height" | "padding") && !own.has(spec.name);
+            let named = self.allowed_options.as_ref().map_or(!resizes, |names| names.iter().any(|name| name == spec.name));
+            let allowed = listed.is_some() || named || !given.is_explicit(spec.name);
             let rule = match listed {
-                _ if !allowed => format!("is not allowed; the options are {:?}", self.allowed_options.as_deref().unwrap_or_default()),
+                _ if !allowed => {
+                    format!("must be among the source's allowed_options, {:?}", self.allowed_options.as_deref().unwrap_or_default())
+                }
                 Some(listed) if !listed.contains(&(value.number() as u32)) => format!("must be one of {listed:?}"),
                 _ if own.get(spec.name).is_some_and(|fixed| fixed != value) => "is fixed by the source's preset".into(),
                 _ => continue,
             };
-            return Err(Error::new(ErrorKind::Forbidden, format!("Without a key or a signature, {} {rule}.", spec.name)));
+            return Err(Error::new(
+                ErrorKind::Forbidden,
+                format!("Without a key or a signature, {} {rule}.", spec.name),
+            ));
         }
         given.fill_from(own);
-        given.with_preset(catalog)
+        Ok(given)
     }
 }

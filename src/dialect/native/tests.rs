@@ -9,8 +9,12 @@ fn refusal(query: &str) -> String {
 
 #[test]
 fn options_as_people_type_them_mean_the_same() {
-    let clean = format!("{:?}", options("width=300&fit=cover&enlarge=true&padding=1,2&background=%23ff0000&format=jpeg&gravity=northwest"));
-    let typed = "+W+=300.0&w=300&height=&FIT=+Cover&enlarge=ON&padding=1+,+2&background=Red&format=JPG&gravity=North-West&";
+    let clean = format!(
+        "{:?}",
+        options("width=300&fit=cover&enlarge=true&padding=1,2&background=%23ff0000&format=jpeg&gravity=northwest")
+    );
+    let typed =
+        "+W+=300.0&w=300&height=&FIT=+Cover&enlarge=ON&padding=1+,+2&background=Red&format=JPG&gravity=North-West&";
     assert_eq!(format!("{:?}", options(typed)), clean);
 }
 

@@ -22,15 +22,24 @@ fn mutate(file: &Bytes, random: &mut fastrand::Rng) -> Bytes {
 #[test]
 fn simulated_damaged_files_get_nothing_from_poisoned_pools() {
     let (mut bench, mut random) = (Bench::new(4), fastrand::Rng::with_seed(setting("SEED", 1)));
-    let files = [((2, 2), 0, false), ((2, 1), 2, true), ((1, 1), 0, true)].map(|(factors, restart_interval, optimised)| {
-        jpeg(&photo(Size::new(56, 40), Channels::Rgb, 1), Compression { restart_interval, optimised, ..Compression::new(95, factors) })
-    });
+    let files =
+        [((2, 2), 0, false), ((2, 1), 2, true), ((1, 1), 0, true)].map(|(factors, restart_interval, optimised)| {
+            jpeg(
+                &photo(Size::new(56, 40), Channels::Rgb, 1),
+                Compression { restart_interval, optimised, ..Compression::new(95, factors) },
+            )
+        });
     let (mut accepted, mut declined) = (0, 0);
     for round in 0..setting("MUTATIONS", 400) {
         let file = mutate(&files[random.usize(..files.len())], &mut random);
-        let (reduction, query) = (1 << random.u32(..4), if random.bool() { "w=6&h=6" } else { "w=24&h=24&format=jpeg" });
-        let Some(job) = bench.jpeg_job(&file, reduction, query).ok().filter(|job| bench.gpu.capacity().holds(job)) else { continue };
-        let jobs = [(job, 0x00), (bench.jpeg_job(&file, reduction, query).unwrap(), [0xFF, 0xA5, 0xD1][random.usize(..3)])];
+        let (reduction, query) =
+            (1 << random.u32(..4), if random.bool() { "w=6&h=6" } else { "w=24&h=24&format=jpeg" });
+        let Some(job) = bench.jpeg_job(&file, reduction, query).ok().filter(|job| bench.gpu.capacity().holds(job))
+        else {
+            continue;
+        };
+        let jobs =
+            [(job, 0x00), (bench.jpeg_job(&file, reduction, query).unwrap(), [0xFF, 0xA5, 0xD1][random.usize(..3)])];
         let [clean, poisoned] = jobs.map(|(job, poison)| {
             *bench.sabotage.poison.lock() = Some(poison);
             bench.run(job).map(|done| first_bytes(&done)).ok()
@@ -51,10 +60,19 @@ fn a_file_cut_anywhere_in_its_scan_is_declined() {
     let mut bench = Bench::new(4);
     *bench.sabotage.poison.lock() = Some(0);
     for restart_interval in [0, 1] {
-        let file = jpeg(&photo(Size::new(32, 16), Channels::Rgb, 2), Compression { restart_interval, ..Compression::new(70, (2, 2)) });
-        let (start, whole) = (Structure::read(&file, &Limits::default()).unwrap().0.data_offset, bench.decode(&file, 1).unwrap());
+        let file = jpeg(
+            &photo(Size::new(32, 16), Channels::Rgb, 2),
+            Compression { restart_interval, ..Compression::new(70, (2, 2)) },
+        );
+        let (start, whole) =
+            (Structure::read(&file, &Limits::default()).unwrap().0.data_offset, bench.decode(&file, 1).unwrap());
         for end in start..file.len() - 2 {
-            assert_eq!(bench.decode(&file.slice(..end), 1).err(), Some(Declined::Damaged), "{end} of {} bytes", file.len());
+            assert_eq!(
+                bench.decode(&file.slice(..end), 1).err(),
+                Some(Declined::Damaged),
+                "{end} of {} bytes",
+                file.len()
+            );
         }
         assert_eq!(bench.decode(&file.slice(..file.len() - 2), 1), Ok(whole), "a file that lacks only its end marker");
     }

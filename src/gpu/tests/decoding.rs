@@ -24,7 +24,9 @@ const FACTORS: [(u8, u8); 7] = [(1, 1), (2, 1), (2, 2), (1, 2), (4, 1), (4, 2), 
 fn coefficients_equal_a_serial_decoders() {
     let (mut bench, picture) = (Bench::new(256), photo(Size::new(515, 389), Channels::Rgb, 1));
     for factors in FACTORS {
-        for (quality, optimised, restart_interval) in [(30, false, 0), (92, true, 0), (85, false, 1), (97, true, 13), (75, false, 400)] {
+        for (quality, optimised, restart_interval) in
+            [(30, false, 0), (92, true, 0), (85, false, 1), (97, true, 13), (75, false, 400)]
+        {
             let settings = Compression { optimised, restart_interval, ..Compression::new(quality, factors) };
             check_coefficients(&mut bench, &jpeg(&picture, settings), &format!("{settings:?}"));
         }
@@ -80,7 +82,11 @@ fn pixels_match_libjpeg_at_every_reduction() {
             let alike = matches!(settings.factors, (1, 1) | (2, 2)) || (reduction == 1 && settings.factors.0 <= 2);
             let tolerance = if alike { Tolerance::LIBJPEG } else { Tolerance::LIBJPEG_OTHER_CHROMA };
             let what = format!("{settings:?} at 1/{reduction}");
-            tolerance.check(&bench.decode(&file, reduction).unwrap(), &testing::decode(&file, reduction).unwrap(), &what);
+            // libjpeg reduces unevenly sampled chroma further than we do, so there its full-size picture is the measure.
+            let halved =
+                (0..u32::ilog2(reduction)).fold(testing::decode(&file, 1).unwrap(), |it, _| crate::cpu::halve(&it));
+            let wanted = if alike { testing::decode(&file, reduction).unwrap() } else { halved };
+            tolerance.check(&bench.decode(&file, reduction).unwrap(), &wanted, &what);
         }
     }
 }
@@ -88,16 +94,26 @@ fn pixels_match_libjpeg_at_every_reduction() {
 #[test]
 fn pixels_match_the_standards_transform_in_doubles() {
     let (mut bench, size) = (Bench::new(64), Size::new(64, 40));
-    let file = jpeg(&photo(size, Channels::Rgb, 3), Compression { model: ColorModel::Grey, ..Compression::new(93, (1, 1)) });
+    let file =
+        jpeg(&photo(size, Channels::Rgb, 3), Compression { model: ColorModel::Grey, ..Compression::new(93, (1, 1)) });
     let blocks = serial::coefficients(&file, &Structure::read(&file, &Limits::default()).unwrap().0);
-    let basis = |at: u32, wave: usize| (if wave == 0 { 0.125f64.sqrt() } else { 0.5 }) * (f64::from(2 * (at % 8) + 1) * wave as f64 * PI / 16.0).cos();
+    let basis = |at: u32, wave: usize| {
+        (if wave == 0 { 0.125f64.sqrt() } else { 0.5 }) * (f64::from(2 * (at % 8) + 1) * wave as f64 * PI / 16.0).cos()
+    };
     let sample = |x: u32, y: u32| {
         let block = &blocks[(y / 8 * size.width / 8 + x / 8) as usize];
-        let term = |k: usize| f64::from(block[usize::from(ZIGZAG_OF[k])]) * f64::from(quantisers(93)[0][k]) * basis(x, k % 8) * basis(y, k / 8);
+        let term = |k: usize| {
+            f64::from(block[usize::from(ZIGZAG_OF[k])])
+                * f64::from(quantisers(93)[0][k])
+                * basis(x, k % 8)
+                * basis(y, k / 8)
+        };
         128.0 + (0..64).map(term).sum::<f64>()
     };
     for by in [1, 2, 4, 8] {
-        let mean = |x: u32, y: u32| (0..by * by).map(|i| sample(x * by + i % by, y * by + i / by)).sum::<f64>() / f64::from(by * by);
+        let mean = |x: u32, y: u32| {
+            (0..by * by).map(|i| sample(x * by + i % by, y * by + i / by)).sum::<f64>() / f64::from(by * by)
+        };
         let wanted = Pixels::from_fn(size.in_cells(by), Channels::Rgb, |x, y| [(mean(x, y) + 1e-9).round() as u8; 4]);
         Tolerance::FLOAT_REFERENCE.check(&bench.decode(&file, by).unwrap(), &wanted, &format!("1/{by}"));
     }
@@ -105,7 +121,8 @@ fn pixels_match_the_standards_transform_in_doubles() {
 
 #[test]
 fn a_matrix_profile_is_applied_as_on_the_host() {
-    let (mut bench, plain) = (Bench::new(64), jpeg(&photo(Size::new(96, 64), Channels::Rgb, 5), Compression::new(95, (1, 1))));
+    let (mut bench, plain) =
+        (Bench::new(64), jpeg(&photo(Size::new(96, 64), Channels::Rgb, 5), Compression::new(95, (1, 1))));
     for profile in [moxcms::ColorProfile::new_display_p3(), moxcms::ColorProfile::new_adobe_rgb()] {
         let content = [b"ICC_PROFILE\0\x01\x01", &profile.encode().unwrap()[..]].concat();
         let length = (content.len() as u16 + 2).to_be_bytes();
@@ -125,7 +142,12 @@ fn simulated_unlike_pictures_share_a_batch_and_come_out_as_they_do_alone() {
         .map(|(width, height, settings)| jpeg(&photo(Size::new(width, height), Channels::Rgb, 6), settings));
     let cut_off = files[0].slice(..files[0].len() * 3 / 4);
     let jobs = |bench: &Bench| {
-        let cases = [(&files[0], 2, "w=20&format=jpeg"), (&cut_off, 1, "w=9&format=jpeg"), (&files[1], 1, ""), (&files[2], 4, "format=jpeg&q=95")];
+        let cases = [
+            (&files[0], 2, "w=20&format=jpeg"),
+            (&cut_off, 1, "w=9&format=jpeg"),
+            (&files[1], 1, ""),
+            (&files[2], 4, "format=jpeg&q=95"),
+        ];
         Vec::from(cases.map(|(file, reduction, query)| bench.jpeg_job(file, reduction, query).unwrap()))
     };
     let outcome = |done: Result<Done, Declined>| done.map(|done| first_bytes(&done));

@@ -15,12 +15,19 @@ fn encode(bench: &mut Bench, input: Input, quality: u8, full_chroma: bool) -> By
 fn files_are_as_small_and_as_close_as_libjpegs() {
     let (mut bench, size) = (Bench::new(128), Size::new(320, 208));
     for picture in [photo(size, Channels::Rgb, 1), noise(size, 2), on_white(size, Size::new(0, 0))] {
-        for (quality, full_chroma) in [(1, false), (50, true), (80, false), (80, true), (92, true), (100, false), (100, true)] {
+        for (quality, full_chroma) in
+            [(1, false), (50, true), (80, false), (80, true), (92, true), (100, false), (100, true)]
+        {
             let input = bench.upload(&picture);
             let ours = encode(&mut bench, input, quality, full_chroma);
             let theirs = jpeg(&picture, Compression::new(quality, if full_chroma { (1, 1) } else { (2, 2) }));
-            let [our_error, their_error] = [&ours, &theirs].map(|file| errors(&testing::decode(file, 1).unwrap(), &picture).1);
-            let what = format!("quality {quality}: {} bytes off by {our_error}, against {} off by {their_error}", ours.len(), theirs.len());
+            let [our_error, their_error] =
+                [&ours, &theirs].map(|file| errors(&testing::decode(file, 1).unwrap(), &picture).1);
+            let what = format!(
+                "quality {quality}: {} bytes off by {our_error}, against {} off by {their_error}",
+                ours.len(),
+                theirs.len()
+            );
             assert!(ours.len() <= theirs.len() * 101 / 100 + 64 && our_error <= their_error * 1.01 + 0.02, "{what}");
         }
     }
@@ -47,16 +54,22 @@ fn round_trips_hold_at_odd_sizes() {
     let bench = std::cell::RefCell::new(Bench::new(64));
     let side = || prop_oneof![1..=3u32, 1..=40u32];
     let cases = (side(), side(), prop::sample::select(vec![(1, 1), (2, 1), (2, 2), (1, 2)]), 0..4u32, any::<bool>());
-    let outcome = TestRunner::new(Config { cases: 150, ..testing::seeded() }).run(&cases, |(width, height, factors, restart_interval, full_chroma)| {
-        let (bench, picture) = (&mut *bench.borrow_mut(), photo(Size::new(width, height), Channels::Rgb, 7));
-        let file = jpeg(&picture, Compression { restart_interval, ..Compression::new(98, factors) });
-        let input = JpegInput::new(&file, &Structure::read(&file, &Limits::default()).unwrap().0, 1).unwrap();
-        let again = encode(bench, Input::Jpeg(Box::new(input)), 98, full_chroma);
-        for decoded in [testing::decode(&again, 1).unwrap(), bench.decode(&again, 1).unwrap()] {
-            let (worst, mean) = errors(&decoded, &picture);
-            prop_assert!(decoded.size == picture.size && worst <= 12.0 && mean <= 3.0, "worst {worst}, mean {mean}");
-        }
-        Ok(())
-    });
+    let outcome = TestRunner::new(Config { cases: 150, ..testing::seeded() }).run(
+        &cases,
+        |(width, height, factors, restart_interval, full_chroma)| {
+            let (bench, picture) = (&mut *bench.borrow_mut(), photo(Size::new(width, height), Channels::Rgb, 7));
+            let file = jpeg(&picture, Compression { restart_interval, ..Compression::new(98, factors) });
+            let input = JpegInput::new(&file, &Structure::read(&file, &Limits::default()).unwrap().0, 1).unwrap();
+            let again = encode(bench, Input::Jpeg(Box::new(input)), 98, full_chroma);
+            for decoded in [testing::decode(&again, 1).unwrap(), bench.decode(&again, 1).unwrap()] {
+                let (worst, mean) = errors(&decoded, &picture);
+                prop_assert!(
+                    decoded.size == picture.size && worst <= 12.0 && mean <= 3.0,
+                    "worst {worst}, mean {mean}"
+                );
+            }
+            Ok(())
+        },
+    );
     outcome.unwrap();
 }

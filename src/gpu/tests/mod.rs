@@ -25,7 +25,8 @@ impl Bench {
     fn new(megabytes: u64) -> Self {
         let found = discover();
         let device = found.devices.iter().min_by_key(|device| device.kind != DeviceKind::Gpu);
-        let device = device.unwrap_or_else(|| panic!("kernel tests need OpenCL (Debian: pocl-opencl-icd): {:?}", found.advice));
+        let device =
+            device.unwrap_or_else(|| panic!("kernel tests need OpenCL (Debian: pocl-opencl-icd): {:?}", found.advice));
         println!("device: {}", device.name);
         let sabotage = Arc::new(sabotage::Sabotage::default());
         let settings = Settings {
@@ -86,7 +87,8 @@ fn jpeg(pixels: &Pixels, settings: Compression) -> Bytes {
 
 /// A small photograph in the middle of a white page.
 fn on_white(page: Size, photo: Size) -> Pixels {
-    let (inner, left, top) = (testing::photo(photo, Channels::Rgb, 9), (page.width - photo.width) / 2, (page.height - photo.height) / 2);
+    let (inner, left, top) =
+        (testing::photo(photo, Channels::Rgb, 9), (page.width - photo.width) / 2, (page.height - photo.height) / 2);
     Pixels::from_fn(page, Channels::Rgb, |x, y| {
         let (x, y) = (x.wrapping_sub(left), y.wrapping_sub(top));
         if x < photo.width && y < photo.height { inner.get(x, y) } else { [255; 4] }

@@ -15,7 +15,12 @@ fn every_filter_and_step_agrees_with_the_cpu() {
     let mut bench = Bench::new(64);
     *bench.sabotage.poison.lock() = Some(0xFF);
     let filters = ["lanczos3", "mitchell", "catmullrom", "bilinear", "box", "nearest", "sampled"];
-    let shapes = ["w=37", "w=150&enlarge=1&crop=11,7,60,41", "w=30&h=44&fit=cover&gravity=0.7,0.2&rotate=90", "w=41&linear=1&flip=both"];
+    let shapes = [
+        "w=37",
+        "w=150&enlarge=1&crop=11,7,60,41",
+        "w=30&h=44&fit=cover&gravity=0.7,0.2&rotate=90",
+        "w=41&linear=1&flip=both",
+    ];
     let scalings = filters.iter().flat_map(|filter| shapes.map(|shape| format!("filter={filter}&{shape}")));
     let steps = [
         "rotate=270&flip=vertical",
@@ -41,7 +46,13 @@ fn every_filter_and_step_agrees_with_the_cpu() {
 fn simulated_watermarks_agree_with_the_cpu() {
     let (mut bench, picture) = (Bench::new(64), Arc::new(photo(Size::new(20, 11), Channels::Rgba, 2)));
     for (scale, channels) in [(None, Channels::Rgb), (Some(0.7), Channels::Rgba)] {
-        let mark = Watermark { picture: Arc::clone(&picture), gravity: Gravity::Anchor(1.0, 1.0), margin: (3, 2), scale, opacity: 0.8 };
+        let mark = Watermark {
+            picture: Arc::clone(&picture),
+            gravity: Gravity::Anchor(1.0, 1.0),
+            margin: (3, 2), margins_give_way: true,
+            scale,
+            opacity: 0.8,
+        };
         let options = Options { watermark: Some(mark), ..Options::default() };
         check_parity(&mut bench, &photo(Size::new(45, 30), channels, 1), &options, Tolerance::ENGINES, "a watermark");
     }
@@ -57,7 +68,8 @@ fn lanczos_matches_its_definition_in_doubles() {
     };
     let wanted = Pixels::from_fn(Size::new(36, 24), Channels::Rgb, |x, y| {
         let taps = || (0..60 * 90).map(|i| (weight(i % 90, x) * weight(i / 90, y), source.get(i % 90, i / 90)));
-        let sums = taps().fold([0.0; 4], |sums, (weight, pixel)| std::array::from_fn(|c| sums[c] + weight * f64::from(pixel[c])));
+        let sums = taps()
+            .fold([0.0; 4], |sums, (weight, pixel)| std::array::from_fn(|c| sums[c] + weight * f64::from(pixel[c])));
         sums.map(|sum| (sum / sums[3] * 255.0).round() as u8)
     });
     let got = bench.pixels(bench.job(bench.upload(&source), &options("w=36"))).unwrap();
@@ -88,7 +100,9 @@ fn the_pool_allocates_nothing_in_steady_state_and_keeps_to_its_cap() {
         let file = jpeg(&photo(Size::new(width, height), Channels::Rgb, 4), Compression::new(80, (2, 2)));
         bench.run(bench.jpeg_job(&file, 1, "w=50&sharpen=1&format=jpeg").unwrap()).unwrap();
     };
-    let round = |bench: &mut Bench, shift: u32| [(200, 150), (140, 230), (70, 70)].map(|(width, height)| resize(bench, width + shift, height + shift));
+    let round = |bench: &mut Bench, shift: u32| {
+        [(200, 150), (140, 230), (70, 70)].map(|(width, height)| resize(bench, width + shift, height + shift))
+    };
     round(&mut bench, 0);
     let warm = bench.gpu.allocations();
     for shift in 0..5 {

@@ -15,12 +15,15 @@ pub async fn image(State(app): Shared, request: Parts) -> Result<Response> {
     let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
     let served = app.remote.sources.get(name);
     let mut fields = native::query_fields(request.uri.query().unwrap_or_default())?;
-    let (grant, expires) = app.access.admit(&request, &mut fields, served.is_some_and(|served| served.policy.public))?;
-    let served = served.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("The settings name no source {}.", quoted(name))))?;
+    let (grant, expires) =
+        app.access.admit(&request, &mut fields, served.is_some_and(|served| served.policy.public))?;
+    let served = served
+        .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("The settings name no source {}.", quoted(name))))?;
 
     let busters: Vec<_> = fields.extract_if(.., |(name, _)| name.trim().eq_ignore_ascii_case("v")).collect();
     let given = served.policy.apply(Given::read(&fields, &[RESIZE])?, &app.catalog, grant != Grant::Anonymous)?;
     let options = given.options(&app.catalog, &upload::accept(&request.headers))?;
-    let made = app.remote.make(&app.engine, (name, &FilePath::from_encoded(path)?), options, &format!("{busters:?}")).await?;
+    let made =
+        app.remote.make(&app.engine, (name, &FilePath::from_encoded(path)?), options, &format!("{busters:?}")).await?;
     Ok(made.reply(&request.headers, &served.cache_control, expires, given.negotiates()))
 }

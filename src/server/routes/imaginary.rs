@@ -25,7 +25,8 @@ pub async fn imaginary(State(app): Shared, request: Request) -> Response {
 }
 
 async fn answer(app: &App, request: &Parts, body: Body) -> Result<Response> {
-    let fields: Fields = form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
+    let fields: Fields =
+        form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
     if ![Method::GET, Method::POST].contains(&request.method) {
         return Err(Error::new(ErrorKind::MethodNotAllowed, "HTTP method not allowed. Use GET or POST."));
     }
@@ -49,7 +50,11 @@ async fn answer(app: &App, request: &Parts, body: Body) -> Result<Response> {
         "pipeline" => imaginary::pipeline(&fields, &accept)?,
         route if NOT_IMPLEMENTED.contains(&route) => {
             let detail = format!("/{route} is not supported");
-            return Ok(message(StatusCode::NOT_IMPLEMENTED, "Not implemented endpoint", Error::new(ErrorKind::NotFound, detail)));
+            return Ok(message(
+                StatusCode::NOT_IMPLEMENTED,
+                "Not implemented endpoint",
+                Error::new(ErrorKind::NotFound, detail),
+            ));
         }
         route => {
             let operation: Operation = route.parse().map_err(|_| Error::new(ErrorKind::NotFound, "Not found"))?;
@@ -81,7 +86,8 @@ fn locate<'a>(app: &'a App, fields: &Fields, vouched: bool) -> Result<(&'a str, 
 
 async fn info(app: &App, file: File) -> Result<Response> {
     let info = app.engine.submit(file, Order::default()).await?.info;
-    let (stored, kind) = (info.stored, if info.format == Format::Heic { "heif".into() } else { info.format.to_string() });
+    let (stored, kind) =
+        (info.stored, if info.format == Format::Heic { "heif".into() } else { info.format.to_string() });
     Ok(Json(json!({
         "width": stored.size.width,
         "height": stored.size.height,
@@ -117,7 +123,9 @@ fn refusal(error: Error) -> Response {
         (_, ErrorKind::MissingImage) => (400, "Empty or unreadable image".into()),
         (_, ErrorKind::UnsupportedFormat) => (406, "Unsupported media type".into()),
         (_, ErrorKind::TooLarge) => (422, "Image resolution is too big".into()),
-        (_, ErrorKind::BrokenImage | ErrorKind::UnreachableSize) => (400, format!("Error while processing the image: {error}")),
+        (_, ErrorKind::BrokenImage | ErrorKind::UnreachableSize) => {
+            (400, format!("Error while processing the image: {error}"))
+        }
         (_, kind) => (status_of(kind).as_u16(), error.detail.clone()),
     };
     message(StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), &words, error)

@@ -53,10 +53,15 @@ async fn process(app: &App, imgproxy: &Imgproxy, path: &str, request: &Parts) ->
     let (name, served, file) = app.remote.locate(&url, has_key || !imgproxy.secrets.is_empty())?;
     let made = app.remote.make(&app.engine, (name, &file), asked.options, &asked.cache_buster).await?;
 
-    let stem = asked.filename.as_deref().unwrap_or_else(|| file.file_name().rsplit_once('.').map_or(file.file_name(), |(stem, _)| stem));
-    let extension = if made.rendered.format == OutputFormat::Jpeg { "jpg".into() } else { made.rendered.format.to_string() };
+    let stem = asked
+        .filename
+        .as_deref()
+        .unwrap_or_else(|| file.file_name().rsplit_once('.').map_or(file.file_name(), |(stem, _)| stem));
+    let extension =
+        if made.rendered.format == OutputFormat::Jpeg { "jpg".into() } else { made.rendered.format.to_string() };
     let disposition = disposition(asked.attachment, &format!("{stem}.{extension}"));
-    let mut response = made.reply(&request.headers, &served.cache_control, asked.expires, !imgproxy.settings.auto_formats.is_empty());
+    let mut response =
+        made.reply(&request.headers, &served.cache_control, asked.expires, !imgproxy.settings.auto_formats.is_empty());
     response.headers_mut().extend(HeaderValue::try_from(disposition).map(|value| (header::CONTENT_DISPOSITION, value)));
     Ok(response)
 }
@@ -65,7 +70,9 @@ impl Imgproxy {
     fn verifies(&self, signature: &str, path: &str) -> bool {
         let given = BASE64_URL_SAFE_NO_PAD.decode(signature).unwrap_or_default();
         self.secrets.iter().any(|(key, salt)| {
-            signer(key).chain_update(salt).chain_update(path).finalize().into_bytes()[..self.signature_bytes].ct_eq(&given).into()
+            signer(key).chain_update(salt).chain_update(path).finalize().into_bytes()[..self.signature_bytes]
+                .ct_eq(&given)
+                .into()
         })
     }
 }
@@ -73,7 +80,11 @@ impl Imgproxy {
 /// The plain name has only harmless letters, and the real one follows it encoded (RFC 6266).
 fn disposition(attachment: bool, name: &str) -> String {
     let plain = name.replace(|letter: char| !(' '..='~').contains(&letter) || "\"\\/".contains(letter), "_");
-    let encoded = if plain == name { String::new() } else { format!("; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC)) };
+    let encoded = if plain == name {
+        String::new()
+    } else {
+        format!("; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+    };
     format!("{}; filename=\"{plain}\"{encoded}", if attachment { "attachment" } else { "inline" })
 }
 
@@ -88,9 +99,14 @@ fn refusal(error: Error) -> Response {
         (_, ErrorKind::InvalidOption | ErrorKind::MethodNotAllowed) => (404, "Invalid URL"),
         (_, ErrorKind::Unauthorized) => (401, "Unauthorized"),
         (_, ErrorKind::Forbidden) => (403, "Forbidden"),
-        (_, ErrorKind::MissingImage | ErrorKind::TooLarge | ErrorKind::UnsupportedFormat | ErrorKind::BrokenImage | ErrorKind::UnreachableSize) => {
-            (422, "Invalid source image")
-        }
+        (
+            _,
+            ErrorKind::MissingImage
+            | ErrorKind::TooLarge
+            | ErrorKind::UnsupportedFormat
+            | ErrorKind::BrokenImage
+            | ErrorKind::UnreachableSize,
+        ) => (422, "Invalid source image"),
         (_, ErrorKind::Overloaded) => (429, "Too many requests"),
         (_, ErrorKind::Timeout) => (503, "Timeout"),
         (_, ErrorKind::Internal) => (500, "Internal error"),

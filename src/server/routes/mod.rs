@@ -7,11 +7,11 @@ mod imgproxy;
 mod status;
 mod variants;
 
+pub use self::image::image;
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
-pub use self::image::image;
 pub use imaginary::imaginary;
 pub use imgproxy::{Imgproxy, imgproxy};
 use serde::Serialize;

@@ -70,8 +70,8 @@ pub async fn variants(State(app): Shared, request: Request) -> Result<Response> 
         errors: Vec::new(),
     };
     let pieces = stream::try_unfold(Some(Sending { first, progress, bundle, manifest, url_prefix }), Sending::step);
-    let pieces =
-        pieces.inspect_err(move |error| tracing::warn!(id, error = error.detail, cause = error.private, "a reply broke off"));
+    let pieces = pieces
+        .inspect_err(move |error| tracing::warn!(id, error = error.detail, cause = error.private, "a reply broke off"));
     let body =
         Body::from_stream(pieces.map_ok(|pieces| stream::iter(pieces.into_iter().map(Ok::<_, Error>))).try_flatten());
     let response = (headers, body).into_response();

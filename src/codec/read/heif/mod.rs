@@ -1,19 +1,25 @@
-//! HEIC and AVIF: the primary picture. libheif applies the container's turns, and EXIF's only repeats them.
+//! HEIC and AVIF. libheif applies the container's turns, and EXIF's only repeats them.
 #![allow(unsafe_code)]
 
 mod library;
+mod sequence;
 
 use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::{ptr, slice};
 
-use library::{CHANNEL_INTERLEAVED, CHANNEL_Y, COLORSPACE_MONOCHROME, COLORSPACE_RGB, CodePoints, HEIF, Heif, UNDEFINED, interleaved};
+use library::{
+    CHANNEL_INTERLEAVED, CHANNEL_Y, COLORSPACE_MONOCHROME, COLORSPACE_RGB, CodePoints, HEIF, Heif, UNDEFINED,
+    interleaved,
+};
 
-use crate::codec::color::{self, Model};
+use self::sequence::Sequence;
+use crate::codec::color::{self, Conversion, Model};
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::{Alpha, Raster, Samples};
 use crate::codec::{Decoding, FrameSink, Header};
-use crate::model::{Error, Format, Result, Size};
+use crate::model::{Error, Format, Frame, Result, Size};
 
 /// The codec's frames, libheif's planes, its RGB copies and ours.
 const SCRATCH_BYTES_PER_PIXEL: u64 = 14;
@@ -88,20 +94,30 @@ impl<'a> Primary<'a> {
         // SAFETY: there is room for as many bytes as libheif says the profile has.
         unsafe {
             let mut profile = vec![0; (heif.image_handle_get_raw_color_profile_size)(handle)];
-            (!profile.is_empty() && (heif.image_handle_get_raw_color_profile)(handle, profile.as_mut_ptr()).ok().is_ok()).then_some(profile)
+            (!profile.is_empty()
+                && (heif.image_handle_get_raw_color_profile)(handle, profile.as_mut_ptr()).ok().is_ok())
+            .then_some(profile)
         }
     }
 
     /// The container's code points, or else those that the codec found in `image`.
-    fn code_points(&self, image: &Foreign<c_void>) -> Option<CodePoints> {
+    fn code_points(&self, image: Option<&Foreign<c_void>>) -> Option<CodePoints> {
         let heif = self.heif;
-        let asks = [(heif.image_handle_get_nclx_color_profile, &self.handle), (heif.image_get_nclx_color_profile, image)];
+        let asks =
+            [(heif.image_handle_get_nclx_color_profile, Some(&self.handle)), (heif.image_get_nclx_color_profile, image)];
         // SAFETY: each function gets the kind of object that it takes, and libheif frees what it made.
         asks.into_iter().find_map(|(ask, object)| unsafe {
             let mut points = ptr::null_mut();
-            ask(object.get(), &mut points).ok().ok()?;
+            ask(object?.get(), &mut points).ok().ok()?;
             Some(*Foreign::new(points, heif.nclx_color_profile_free)?.get())
         })
+    }
+
+    fn conversion(&self, points: Option<CodePoints>) -> Option<Arc<Conversion>> {
+        match self.profile() {
+            Some(profile) => color::from_icc(&profile),
+            None => points.and_then(|points| color::from_cicp(points.primaries as u8, points.transfer as u8)),
+        }
     }
 
     fn decode(&self, colorspace: c_int, chroma: c_int) -> Result<Foreign<c_void>> {
@@ -118,19 +134,28 @@ impl<'a> Primary<'a> {
         let heif = self.heif;
         // SAFETY: the plane has `stride` bytes for each of the rows that libheif says it has, and `length` is no more.
         let (size, bits, bytes) = unsafe {
-            let [width, height, bits] = [heif.image_get_width, heif.image_get_height, heif.image_get_bits_per_pixel_range]
-                .map(|ask| ask(image.get(), channel).max(0) as usize);
+            let [width, height, bits] =
+                [heif.image_get_width, heif.image_get_height, heif.image_get_bits_per_pixel_range]
+                    .map(|ask| ask(image.get(), channel).max(0) as usize);
             let (length, mut stride) = ((width * samples) << usize::from(bits > 8), 0);
             let plane = (heif.image_get_plane_readonly)(image.get(), channel, &mut stride);
             if plane.is_null() || (stride.max(0) as usize) < length || !(1..=16).contains(&bits) {
                 return Err(Error::broken("libheif returned no pixels"));
             }
-            let rows: Vec<_> = (0..height).map(|y| slice::from_raw_parts(plane.add(y * stride as usize), length)).collect();
+            let rows: Vec<_> =
+                (0..height).map(|y| slice::from_raw_parts(plane.add(y * stride as usize), length)).collect();
             (Size::new(width as u32, height as u32), bits, rows.concat())
         };
         let most = (1 << bits) - 1;
         let widen = |pair: &[u8; 2]| (u32::from(u16::from_le_bytes(*pair)).min(most) * 65_535 / most) as u16;
-        Ok((size, if bits > 8 { Samples::Sixteen(bytes.as_chunks().0.iter().map(widen).collect()) } else { Samples::Eight(bytes) }))
+        Ok((
+            size,
+            if bits > 8 {
+                Samples::Sixteen(bytes.as_chunks().0.iter().map(widen).collect())
+            } else {
+                Samples::Eight(bytes)
+            },
+        ))
     }
 }
 
@@ -141,39 +166,67 @@ pub fn probe(bytes: &[u8], format: Format) -> Result<Header> {
     let header = Header::still(format, size, primary.ask(heif.image_handle_has_alpha_channel) != 0, 0);
     let pixels = size.area().max(primary.coded_size().area()) + SLACK_PIXELS;
     let scratch_bytes = pixels.saturating_mul(SCRATCH_BYTES_PER_PIXEL << u32::from(primary.is_deep()));
-    Ok(Header { exif: primary.exif(), has_profile: primary.profile().is_some(), scratch_bytes, ..header })
+    let (frames, plays) = Sequence::open(bytes, size)?.map_or((1, 1), |sequence| (sequence.frames, sequence::plays(bytes)));
+    // A sequence's decoder keeps up to eight frames to refer to.
+    let scratch_bytes = scratch_bytes.saturating_mul(if frames > 1 { 3 } else { 1 });
+    Ok(Header { frames, plays, exif: primary.exif(), has_profile: primary.profile().is_some(), scratch_bytes, ..header })
 }
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let primary = Primary::open(job.bytes, job.header.format)?;
+    match Sequence::open(job.bytes, job.header.size)? {
+        Some(sequence) => decode_sequence(&primary, sequence, job.header, sink),
+        None => decode_primary(&primary, job, sink),
+    }
+}
+
+fn decode_sequence(primary: &Primary<'_>, mut sequence: Sequence<'_>, header: &Header, sink: FrameSink<'_>) -> Result<()> {
+    let conversion = primary.conversion(primary.code_points(None));
+    for _ in 0..sequence.frames {
+        let (samples, delay_ms) = sequence.next(header.has_alpha)?;
+        let raster = Raster { size: header.size, model: Model::Rgb, alpha: Alpha::new(header.has_alpha, false), samples };
+        if sink(Frame { pixels: raster.into_srgb(conversion.as_deref())?, delay_ms })?.is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn decode_primary(primary: &Primary<'_>, job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let (heif, deep, has_alpha) = (primary.heif, primary.is_deep(), job.header.has_alpha);
     let longest = job.header.size.longest_side().max(primary.coded_size().longest_side());
     // SAFETY: the context is alive.
-    unsafe { (heif.context_set_maximum_image_size_limit)(primary.context.get(), longest.saturating_add(1024).min(1 << 20) as c_int) };
-    let (channels, alpha) = (3 + usize::from(has_alpha), Alpha::new(has_alpha, primary.ask(heif.image_handle_is_premultiplied_alpha) != 0));
+    unsafe {
+        (heif.context_set_maximum_image_size_limit)(
+            primary.context.get(),
+            longest.saturating_add(1024).min(1 << 20) as c_int,
+        )
+    };
+    let (channels, alpha) =
+        (3 + usize::from(has_alpha), Alpha::new(has_alpha, primary.ask(heif.image_handle_is_premultiplied_alpha) != 0));
     let image = primary.decode(COLORSPACE_RGB, interleaved(deep, has_alpha))?;
-    let ((size, samples), mut points) = (primary.plane(&image, CHANNEL_INTERLEAVED, channels)?, primary.code_points(&image));
+    let ((size, samples), mut points) =
+        (primary.plane(&image, CHANNEL_INTERLEAVED, channels)?, primary.code_points(Some(&image)));
     drop(image);
     let mut raster = Raster { size, model: Model::Rgb, alpha, samples };
 
     // libheif's RGB ignores a monochrome picture's range, and hides that a grey profile is meant for it.
-    let (profile, looks_grey) = (primary.profile(), raster.samples.is_grey(channels));
-    if looks_grey {
+    if raster.samples.is_grey(channels) {
         let image = primary.decode(UNDEFINED, UNDEFINED)?;
-        points = primary.code_points(&image);
+        points = primary.code_points(Some(&image));
         // SAFETY: the image is alive.
         if unsafe { (heif.image_get_colorspace)(image.get()) } == COLORSPACE_MONOCHROME {
-            let (black, white) = if points.is_some_and(|points| points.full_range == 0) { (16.0, 235.0) } else { (0.0, 255.0) };
+            let (black, white) =
+                if points.is_some_and(|points| points.full_range == 0) { (16.0, 235.0) } else { (0.0, 255.0) };
             let luma = primary.plane(&image, CHANNEL_Y, 1)?.1;
-            let greys = luma.widened().map(|level| ((f32::from(level) / 257.0 - black) / (white - black) * 65_535.0 + 0.5) as u16);
+            let greys = luma
+                .widened()
+                .map(|level| ((f32::from(level) / 257.0 - black) / (white - black) * 65_535.0 + 0.5) as u16);
             let alphas = raster.samples.widened().skip(channels - 1).step_by(channels);
-            let samples = greys.zip(alphas).flat_map(|(grey, alpha)| [grey, alpha].into_iter().take(channels - 2)).collect();
+            let samples =
+                greys.zip(alphas).flat_map(|(grey, alpha)| [grey, alpha].into_iter().take(channels - 2)).collect();
             raster = Raster { model: Model::Grey, samples: Samples::Sixteen(samples), ..raster };
         }
     }
-    let conversion = match profile {
-        Some(profile) => color::from_icc(&profile),
-        None => points.and_then(|points| color::from_cicp(points.primaries as u8, points.transfer as u8)),
-    };
-    super::still(raster.into_srgb(conversion.as_deref())?, sink)
+    super::still(raster.into_srgb(primary.conversion(points).as_deref())?, sink)
 }

@@ -73,7 +73,11 @@ fn answer(order: &Order) -> Result<Vec<u8>> {
     let text = super::text(&bytes, order.text_bytes as usize);
     drop(bytes);
     let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-    let document = roxmltree::Document::parse_with_options(text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'), parsing).map_err(broken)?;
+    let document = roxmltree::Document::parse_with_options(
+        text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
+        parsing,
+    )
+    .map_err(broken)?;
     check(&document, order)?;
 
     let fonts = usvg::FontdbResolver::new(system_fonts);

@@ -20,7 +20,10 @@ pub fn read(decoder: &mut Decoder<'_>, page: &Page, job: Decoding<'_>) -> Result
     let tables = decoder.get_tag_u8_vec(Tag::JPEGTables).unwrap_or_else(|_| vec![0xFF, 0xD8, 0xFF, 0xD9]);
     let tables = &tables[..tables.len().saturating_sub(2)];
     let (width, height) = decoder.chunk_dimensions();
-    let largest = Size::new(width, if decoder.get_chunk_type() == ChunkType::Strip { height.min(page.size.height) } else { height });
+    let largest = Size::new(
+        width,
+        if decoder.get_chunk_type() == ChunkType::Strip { height.min(page.size.height) } else { height },
+    );
     let stated = if page.photometric == photometric::YCBCR { ColorModel::YCbCr } else { ColorModel::Rgb };
 
     let stride = page.size.width as usize * bands;

@@ -15,7 +15,10 @@ pub fn read(decoder: &mut Decoder<'_>, page: &Page, has_profile: bool) -> Result
             if subsampled { "subsampled YCbCr outside JPEG".into() } else { format!("{} bits a sample", page.bits) };
         return Err(Error::unsupported(format!("TIFF with {kind} is not read.")));
     }
-    if page.samples > 1 && decoder.get_chunk_type() == ChunkType::Tile && numbers(decoder, Tag::PlanarConfiguration)? == [2] {
+    if page.samples > 1
+        && decoder.get_chunk_type() == ChunkType::Tile
+        && numbers(decoder, Tag::PlanarConfiguration)? == [2]
+    {
         return Err(Error::unsupported("TIFF that is both tiled and planar is not read. Save it interleaved."));
     }
     let mut stored = Stored::U8(Vec::new());
