@@ -5,7 +5,7 @@
 
 // One row of work-groups for each picture of a batch; a group with nothing to do returns at once.
 #define LINE_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-// One work-item for each pixel.
+// A two-dimensional grid, in tiles.
 #define PIXEL_KERNEL kernel __attribute__((reqd_work_group_size(TILE_WIDTH, TILE_HEIGHT, 1))) void
 
 constant sampler_t EXACT = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
@@ -38,10 +38,10 @@ uint sum_before(uint value, local uint *scratch, uint *total) {
     return sum - value;
 }
 
-// The sum of every `step`th word of `values`, `count` of them. Every lane must call it.
-uint sum_of(global const uint *values, uint count, uint step, local uint *scratch) {
+// The sum of the first `count` of `values`. Every lane must call it.
+uint sum_of(global const uint *values, uint count, local uint *scratch) {
     uint part = 0, total;
-    for (uint i = lane(); i < count; i += GROUP) part += values[i * step];
+    for (uint i = lane(); i < count; i += GROUP) part += values[i];
     sum_before(part, scratch, &total);
     return total;
 }

@@ -1,6 +1,8 @@
 // Scaling and other separable filters. One work-item makes one pixel, unless a kernel says otherwise.
 // Pooled images are larger than their pictures and hold earlier ones, so every read is clamped to the picture.
 
+constant sampler_t BLENDING = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+
 // A colour in a matrix profile's space, as linear sRGB. A profile is three tables of 256 linear values, then a 3x3
 // matrix by rows.
 float3 through_profile(global const uint *params, uint profile, float3 color) {
@@ -113,18 +115,17 @@ PIXEL_KERNEL convolve_across(read_only image2d_t source, write_only image2d_t ta
 // One tap of the hardware's linear filter. `window` is a start and a step; `centres` are the outermost pixel centres.
 PIXEL_KERNEL sample_linear(read_only image2d_t source, write_only image2d_t target, global const uint *params,
                            float4 window, float4 centres, Finish how) {
-    const sampler_t blending = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
     int2 at = own_pixel();
     if (!inside(at, (int2)((int)how.width, (int)how.height))) return;
     float2 centre = clamp(window.xy + (convert_float2(at) + 0.5f) * window.zw, centres.xy, centres.zw);
-    finish(target, params, how, at, read_imagef(source, blending, centre));
+    finish(target, params, how, at, read_imagef(source, BLENDING, centre));
 }
 
 // The mean of each 2x2 of an opaque picture of `size`: what decoding it at half that size would give.
 PIXEL_KERNEL halve(read_only image2d_t source, write_only image2d_t target, int2 size) {
-    int2 at = own_pixel(), near = 2 * at, far = min(near + 1, size - 1);
-    if (!inside(near, size)) return;
-    float4 sum = read_imagef(source, EXACT, near) + read_imagef(source, EXACT, (int2)(far.x, near.y)) +
-                 read_imagef(source, EXACT, (int2)(near.x, far.y)) + read_imagef(source, EXACT, far);
-    write_levels(target, at, 0.25f * sum);
+    int2 at = own_pixel();
+    if (!inside(2 * at, size)) return;
+    // The corner that the four share; on an odd edge, the centre of the last pixel.
+    float2 between = fmin(convert_float2(2 * at + 1), convert_float2(size) - 0.5f);
+    write_levels(target, at, read_imagef(source, BLENDING, between));
 }

@@ -93,10 +93,8 @@ mod tests {
     #[test]
     fn shuffled_options_cause_no_panic() {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
-        let words: Vec<_> = include_str!("../fuzz/options.dict")
-            .lines()
-            .map(|line| line.trim_matches('"').replace("\\\"", "\""))
-            .collect();
+        let dictionary = std::fs::read_to_string("fuzz/options.dict").unwrap();
+        let words: Vec<_> = dictionary.lines().map(|line| line.trim_matches('"').replace("\\\"", "\"")).collect();
         for _ in 0..60_000 {
             let text: String = (0..random.usize(1..12)).map(|_| words[random.usize(..words.len())].as_str()).collect();
             let choice = random.u8(..);

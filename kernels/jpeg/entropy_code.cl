@@ -120,7 +120,7 @@ LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *
     global const Encode *picture = encode_of_group(params, first);
     if (get_group_id(0) * GROUP >= picture->blocks) return;
     work += picture->work;
-    uint block = get_global_id(0), at = sum_of(work + picture->group_bits, get_group_id(0), 1, scratch);
+    uint block = get_global_id(0), at = sum_of(work + picture->group_bits, get_group_id(0), scratch);
     if (block < picture->blocks) pack_block(picture, work, results, block, at + work[picture->offsets + block]);
     end_group();
 }

@@ -67,7 +67,7 @@ LINE_KERNEL locate(global const uint *params, uint first, global uint *work, glo
     global const Span *spans = (global const Span *)(work + picture->spans);
     uint index = get_global_id(0), total;
     Span span = spans[index];
-    uint block = sum_of(work + picture->group_blocks, get_group_id(0), 1, scratch);
+    uint block = sum_of(work + picture->group_blocks, get_group_id(0), scratch);
     block += sum_before(span.blocks, scratch, &total);
     Stream stream = open_stream(picture, params, work, bits, held, fast);
 

@@ -5,6 +5,7 @@ use std::io::Cursor;
 use exif::experimental::Writer;
 use exif::{Context, Exif, Field, In, Reader, Tag, Value};
 
+use super::directory::Directory;
 use crate::model::Orientation;
 
 pub const PREFIX: &[u8] = b"Exif\0\0";
@@ -19,7 +20,7 @@ pub(super) fn without_prefix(block: &[u8]) -> &[u8] {
 
 /// Looks only at the first directory: this runs for every photo, and a full parse copies each maker note.
 pub fn orientation(block: &[u8]) -> Option<Orientation> {
-    super::read::Directory::first(block)?.number(ORIENTATION_TAG).map(Orientation::from_exif)
+    Directory::first(block)?.number(ORIENTATION_TAG).map(Orientation::from_exif)
 }
 
 /// The block without GPS, thumbnail, orientation, old sizes or maker notes (which can hold places and previews).

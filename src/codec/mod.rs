@@ -1,6 +1,7 @@
 //! File formats: telling them apart, reading their headers, and decoding and encoding on the host.
 
 pub mod color;
+mod directory;
 pub mod exif;
 mod foreign;
 pub mod jpeg;

@@ -1,14 +1,13 @@
 //! Tiny stand-ins that a page shows while a picture loads.
 
 use base64::prelude::*;
-use serde::Serialize;
 
 use crate::model::{Channels, Error, Pixels, Result};
 
 /// The longest side of the copy that placeholders are made from. ThumbHash takes at most 100.
 pub const SIDE: u32 = 48;
 
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Placeholder {
     /// A ThumbHash in base64.
     pub thumbhash: String,

@@ -1,6 +1,6 @@
 //! Samples as decoders yield them, and their one way to 8-bit sRGB.
 
-use super::color::{Conversion, Model};
+use super::color::{Conversion, Model, Sample};
 use crate::model::{Channels, Error, Pixels, Result, Size};
 
 /// Pixels converted at a time, so that the copies in between stay in the cache.
@@ -53,41 +53,6 @@ pub struct Raster {
     pub model: Model,
     pub alpha: Alpha,
     pub samples: Samples,
-}
-
-/// A depth that a [`Conversion`] takes.
-pub trait Sample: Copy + Default + Into<u32> {
-    const MAX: u32;
-    fn from_u32(value: u32) -> Self;
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()>;
-
-    fn to_eight(self) -> u8 {
-        ((self.into() * 255 + Self::MAX / 2) / Self::MAX) as u8
-    }
-}
-
-impl Sample for u8 {
-    const MAX: u32 = 255;
-
-    fn from_u32(value: u32) -> Self {
-        value as Self
-    }
-
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()> {
-        conversion.convert_eight(colors, rgb)
-    }
-}
-
-impl Sample for u16 {
-    const MAX: u32 = 65_535;
-
-    fn from_u32(value: u32) -> Self {
-        value as Self
-    }
-
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()> {
-        conversion.convert_sixteen(colors, rgb)
-    }
 }
 
 impl Raster {

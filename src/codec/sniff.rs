@@ -1,5 +1,8 @@
 //! Tells a file's format from its first bytes, and names what is not a picture.
 
+use std::io::Read;
+
+use flate2::read::GzDecoder;
 use memchr::memmem;
 
 use crate::model::{Error, ErrorKind, Format, Result};
@@ -74,7 +77,7 @@ fn branded(bytes: &[u8]) -> Result<Format> {
 }
 
 fn markup(bytes: &[u8]) -> Result<Format> {
-    let head = super::read::svg_text(bytes, TEXT_HEAD).to_ascii_lowercase();
+    let head = text(bytes, TEXT_HEAD).to_ascii_lowercase();
     let find = |tags: &[&str]| tags.iter().filter_map(|tag| memmem::find(head.as_bytes(), tag.as_bytes())).min();
     let svg = find(&["<svg", ":svg ", "<!doctype svg"]).filter(|_| head.trim_start().starts_with('<'));
     match (svg, find(&["<!doctype html", "<html", "<head", "<body"])) {
@@ -84,4 +87,17 @@ fn markup(bytes: &[u8]) -> Result<Format> {
         _ if bytes.starts_with(b"\x1F\x8B") => Err(not_read("a gzip file that is not SVG")),
         _ => Err(not_read("of no known picture format")),
     }
+}
+
+/// The text of up to `most` bytes of a file that may be gzipped, and may have a byte-order mark.
+pub(super) fn text(bytes: &[u8], most: usize) -> String {
+    let mut unpacked = Vec::new();
+    let bytes = if bytes.starts_with(b"\x1F\x8B") {
+        // What a damaged stream yields is cut-off XML, and is reported as that.
+        let _ = GzDecoder::new(bytes).take(most as u64).read_to_end(&mut unpacked);
+        &unpacked
+    } else {
+        &bytes[..bytes.len().min(most)]
+    };
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::StartError;
 use crate::codec::{self, Decoding};
@@ -75,7 +76,15 @@ impl WatermarkSettings {
             std::fs::read(&self.file).map_err(|error| Error::invalid(format!("{}: {error}", self.file.display())))?;
         let limits = Limits { input_formats: Limits::default().input_formats, ..limits.clone() };
         let picture = Arc::new(self.decode(&bytes, &limits)?);
-        Ok(Watermark { picture, gravity, margin: (self.margin, self.margin), margins_give_way: true, scale: self.scale, opacity })
+        Ok(Watermark {
+            picture,
+            digest: Sha256::digest(&bytes).into(),
+            gravity,
+            margin: (self.margin, self.margin),
+            margins_give_way: true,
+            scale: self.scale,
+            opacity,
+        })
     }
 
     fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {

@@ -3,21 +3,20 @@
 mod catalog;
 mod remote;
 mod secrets;
+mod wiring;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
-use axum::http::HeaderValue;
 use figment::providers::{Format as _, Serialized, Toml};
 use figment::value::{Dict, Map, Value};
 use figment::{Figment, Metadata, Profile, Provider};
 use serde::{Deserialize, Deserializer};
 
-use crate::engine::{self, DeviceChoice, Engine, GpuSettings};
+use crate::engine::{DeviceChoice, GpuSettings};
 use crate::model::{DEFAULT_SETTINGS, Limits, OutputFormat};
-use crate::server::{Access, App, Metrics, Remote};
 
 const PREFIX: &str = "PANTOGRAPH_";
 
@@ -34,7 +33,7 @@ pub struct Config {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Sections {
-    pub server: Server,
+    pub server: ServerSettings,
     pub limits: Limits,
     pub gpu: GpuSettings,
     pub log: Log,
@@ -51,7 +50,7 @@ pub(crate) struct Sections {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Server {
+pub(crate) struct ServerSettings {
     #[serde(deserialize_with = "address")]
     pub listen: SocketAddr,
     pub device: DeviceChoice,
@@ -136,74 +135,6 @@ impl Config {
         sections.check()?;
         Ok(Self { sections })
     }
-
-    /// Where the server listens.
-    pub(crate) fn listen(&self) -> SocketAddr {
-        self.sections.server.listen
-    }
-
-    /// A path and query with its signature, made with the first of `auth.signing_keys`.
-    pub(crate) fn sign(&self, path: &str) -> Result<String, StartError> {
-        let uri: axum::http::Uri =
-            path.parse().map_err(|_| StartError("The path must be percent-encoded, as a client sends it.".into()))?;
-        let target = uri
-            .path_and_query()
-            .map(|target| target.as_str())
-            .filter(|target| target.starts_with('/') && path.ends_with(target));
-        let target =
-            target.ok_or_else(|| StartError("Give a path that begins with /, such as /resize?width=800.".into()))?;
-        let signed = self.access()?.sign(target).ok_or_else(|| StartError("auth.signing_keys is empty.".into()))?;
-        Ok(format!("{}{signed}", &path[..path.len() - target.len()]))
-    }
-
-    /// Self-tests every OpenCL device, and says of each whether it is usable, or why not and what would mend it.
-    pub(crate) fn survey_devices(&self) -> String {
-        engine::survey_devices(&self.sections.gpu, &self.sections.limits)
-    }
-
-    fn access(&self) -> Result<Access, StartError> {
-        self.sections.auth.access()
-    }
-
-    /// Loads and checks all that the settings refer to.
-    pub(crate) fn app(&self) -> Result<App, StartError> {
-        let Sections { presets, watermarks, output, limits, sources, cache, imgproxy, imaginary, .. } = &self.sections;
-        let (engine, catalog) =
-            (Engine::new(limits.clone()), catalog::load(presets, watermarks, &output.auto_formats, limits)?);
-        let sources = sources.iter().map(|(name, source)| Ok((name.clone(), source.open(name, &catalog)?)));
-        let imgproxy = imgproxy.open(&catalog)?;
-        if imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty()) && self.access()?.is_open() {
-            tracing::warn!("imgproxy.key guards only /imgproxy; without auth.api_keys or auth.signing_keys, /image is open");
-        }
-        Ok(App {
-            access: self.access()?,
-            remote: Remote::new(sources.collect::<Result<_, _>>()?, &engine, cache.bytes.as_u64(), cache.time_to_live),
-            imgproxy,
-            imaginary: imaginary.enabled,
-            started: std::time::Instant::now(),
-            metrics: Metrics::install(),
-            draining: false.into(),
-            engine,
-            catalog,
-        })
-    }
-
-    pub(crate) fn cors_origins(&self) -> Result<Vec<HeaderValue>, StartError> {
-        // Browsers send an origin in lower case, without a default port or a slash at its end.
-        let origin = |text: &String| {
-            let url = url::Url::parse(text.trim()).ok().filter(|url| url.has_host() && url.path().len() <= 1);
-            let origin = url
-                .map(|url| url.as_str().trim_end_matches('/').to_owned())
-                .or_else(|| (text == "*").then(|| text.clone()));
-            let refusal = || {
-                StartError(format!(
-                    "cors.origins: {text:?} is not an origin such as \"https://shop.example\", or \"*\"."
-                ))
-            };
-            origin.and_then(|origin| origin.try_into().ok()).ok_or_else(refusal)
-        };
-        self.sections.cors.origins.iter().map(origin).collect()
-    }
 }
 
 impl Sections {
@@ -215,6 +146,11 @@ impl Sections {
             ("limits.upload_bytes", limits.upload_bytes.0 as f64),
             ("limits.source_megapixels", limits.source_megapixels),
             ("limits.result_megapixels", limits.result_megapixels),
+            ("limits.avif_megapixels", limits.avif_megapixels),
+            ("limits.jpeg_scans", limits.jpeg_scans.into()),
+            ("limits.svg_elements", limits.svg_elements.into()),
+            ("limits.svg_depth", limits.svg_depth.into()),
+            ("limits.svg_time", limits.svg_time.as_secs_f64()),
             ("limits.frames", limits.frames.into()),
             ("limits.memory_bytes", limits.memory_bytes.map_or(1.0, |bytes| bytes.0 as f64)),
             ("limits.upload_timeout", limits.upload_timeout.as_secs_f64()),

@@ -1,60 +1,17 @@
 //! Chooses the devices that serve, and one of them for each job.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use bytesize::ByteSize;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::device::Device;
+use super::settings::{DeviceChoice, GpuSettings};
 use super::worker;
-use crate::gpu::{self, DeviceInfo, DeviceKind, Gpu, Pinned};
-use crate::model::{Limits, Size};
+use crate::gpu::{self, DeviceKind, Pinned};
+use crate::model::Size;
 
 /// Under `auto`, a picture this small is done on the CPU before a device would have started on it.
 const AUTO_LEAVES_UP_TO_PIXELS: u64 = 256 * 256;
-
-/// Which engine serves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum DeviceChoice {
-    Auto,
-    Gpu,
-    Opencl,
-    Cpu,
-}
-
-/// The `[gpu]` settings, which `config/default.toml` describes.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct GpuSettings {
-    pub batches: std::num::NonZeroU8,
-    pub batch_jobs: std::num::NonZeroU8,
-    pub pinned_bytes: ByteSize,
-    #[serde(with = "humantime_serde")]
-    pub batch_timeout: Duration,
-    #[serde(with = "humantime_serde")]
-    pub retry_after: Duration,
-    pub profile: bool,
-    #[cfg(test)]
-    #[serde(skip)]
-    pub sabotage: Arc<gpu::sabotage::Sabotage>,
-}
-
-impl GpuSettings {
-    pub(super) fn for_devices(&self, limits: &Limits, host_budget: u64) -> gpu::Settings {
-        gpu::Settings {
-            memory_bytes: limits.device_memory_bytes.map(|bytes| bytes.as_u64()),
-            pinned_bytes: self.pinned_bytes.as_u64().min(host_budget / 4),
-            batches: if self.profile { 1 } else { self.batches.get().into() },
-            batch_jobs: self.batch_jobs.get().into(),
-            profile: self.profile,
-            #[cfg(test)]
-            sabotage: Arc::clone(&self.sabotage),
-        }
-    }
-}
 
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct DeviceStatus {
@@ -133,7 +90,7 @@ impl Fleet {
     pub fn statuses(&self) -> Vec<DeviceStatus> {
         let status = |device: &Arc<Device>| DeviceStatus {
             name: device.name.clone(),
-            kind: kind_name(device.kind),
+            kind: device.kind.into(),
             state: if device.is_ready() { "ready" } else { "failed" },
         };
         let native = DeviceStatus { name: "native".into(), kind: "cpu", state: "ready" };
@@ -148,33 +105,4 @@ impl Fleet {
             up("native".into(), true);
         }
     }
-}
-
-fn kind_name(kind: DeviceKind) -> &'static str {
-    match kind {
-        DeviceKind::Gpu => "gpu",
-        DeviceKind::Cpu => "opencl-cpu",
-    }
-}
-
-/// Describes and self-tests every OpenCL device, in words for a person.
-pub fn survey_devices(settings: &GpuSettings, limits: &Limits) -> String {
-    let (found, settings) = (gpu::discover(), settings.for_devices(limits, 256 << 20));
-    let describe = |device: &DeviceInfo| {
-        let verdict = match (Gpu::open(device, &settings), device.kind) {
-            (Ok(_), DeviceKind::Gpu) => "usable: passed the self-test".into(),
-            (Ok(_), DeviceKind::Cpu) => {
-                "passed the self-test; only used with --device opencl, since the native engine is faster".into()
-            }
-            (Err(fault), _) => format!("unusable: {fault}"),
-        };
-        format!(
-            "{} ({}, {})\n    {}\n    {verdict}\n",
-            device.name,
-            kind_name(device.kind),
-            ByteSize(device.memory_bytes),
-            device.driver
-        )
-    };
-    found.devices.iter().map(describe).chain(found.advice.iter().map(|advice| format!("{advice}\n"))).collect()
 }

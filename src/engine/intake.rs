@@ -3,6 +3,7 @@
 //! A sender's share of the budget grows with what it has really sent, so announcing a large body reserves next to
 //! nothing. One that has sent much and then crawls is turned away as soon as someone else needs the memory.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -18,14 +19,19 @@ use crate::model::{Error, ErrorKind, Limits, Result};
 const FIRST_SHARE: u64 = 16 << 10;
 /// A share is at most this many times what has arrived.
 const GROWTH: u64 = 8;
+/// Room for a whole file is taken when this share of it has arrived. What came before is copied once more.
+const PINNED_FROM_SHARE: u64 = 64;
 /// While others wait for memory, a sender must fill this share of what it holds in each period.
 const PACE_PERIOD: Duration = Duration::from_millis(250);
 const LEAST_PACE: u64 = 64;
 
 /// A source file, whose memory is paid back when its last copy is dropped.
-#[derive(Clone)]
-pub struct File {
-    pub bytes: Bytes,
+pub struct File(Bytes);
+
+impl File {
+    pub fn bytes(&self) -> &Bytes {
+        &self.0
+    }
 }
 
 pub struct Intake<'a> {
@@ -65,7 +71,7 @@ impl<'a> Intake<'a> {
 
     pub fn finish(mut self, collector: Collector<'_>) -> Result<File> {
         self.limits.check_upload(collector.buffer.len() as u64)?;
-        Ok(File { bytes: self.receipt.attach(collector.buffer) })
+        Ok(File(self.receipt.attach(collector.buffer)))
     }
 
     /// The next chunk of `body`, once it has been paid for.
@@ -99,7 +105,11 @@ impl<'a> Intake<'a> {
 
     fn judge_pace(&mut self, now: Instant) -> Result<()> {
         let (_, before) = std::mem::replace(&mut self.pace, (now + PACE_PERIOD, self.received));
-        if (self.received - before) * LEAST_PACE < self.receipt.bytes() && self.receipt.is_wanted() {
+        let pinned_is_wanted =
+            || self.received >= FIRST_SHARE && self.engine.waiting_for_pinned.load(Ordering::Relaxed);
+        if (self.received - before) * LEAST_PACE < self.receipt.bytes()
+            && (self.receipt.is_wanted() || pinned_is_wanted())
+        {
             return Err(Error::overloaded("this file arrives slowly while others wait for memory"));
         }
         Ok(())
@@ -117,7 +127,9 @@ impl Collector<'_> {
     /// Room for the whole file is only taken once the sender has shown that it sends.
     pub async fn push(&mut self, chunk: &[u8]) -> Result<()> {
         let filled = (self.buffer.len() + chunk.len()) as u64;
-        if let Some(whole) = self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole)) {
+        if let Some(whole) =
+            self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole).max(*whole / PINNED_FROM_SHARE))
+        {
             let beginning = std::mem::replace(&mut self.buffer, room(self.engine, whole as usize).await?);
             self.buffer.extend_from_slice(&beginning);
         }
@@ -139,6 +151,7 @@ async fn room(engine: &Engine, bytes: usize) -> Result<HostBuffer> {
         let _first_in_line = engine.pinned_queue.lock().await;
         loop {
             let buffer = pinned().with_capacity(bytes);
+            engine.waiting_for_pinned.store(!buffer.is_pinned(), Ordering::Relaxed);
             if buffer.is_pinned() || engine.lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
                 return buffer;
             }

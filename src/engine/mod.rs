@@ -9,26 +9,31 @@ mod intake;
 mod lanes;
 mod order;
 mod pipeline;
+mod settings;
 mod stage;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod ticket;
 mod worker;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use budget::{Budget, Purpose};
+pub use fleet::DeviceStatus;
 use fleet::Fleet;
-pub use fleet::{DeviceChoice, DeviceStatus, GpuSettings, survey_devices};
 pub use intake::{File, Intake};
 use lanes::{Lane, Lanes};
 pub use order::{Info, Order, Outcome, Progress, Rendered, Route, Times};
 use pipeline::Prepared;
+pub use settings::{DeviceChoice, GpuSettings};
+pub use survey::survey_devices;
 use ticket::Ticket;
 
 use crate::codec;
-use crate::model::{Cancel, Error, ErrorKind, Format, Limits, Result};
+use crate::model::{Cancel, Error, Format, Limits, Result};
 
 pub struct Engine {
     limits: Limits,
@@ -36,6 +41,8 @@ pub struct Engine {
     lanes: Lanes,
     /// Uploads that wait for pinned memory line up here.
     pinned_queue: tokio::sync::Mutex<()>,
+    /// Whether the last upload that asked for pinned memory found none.
+    waiting_for_pinned: AtomicBool,
     /// Set once the devices have been opened.
     fleet: OnceLock<Fleet>,
 }
@@ -52,6 +59,7 @@ impl Engine {
             limits,
             budget,
             pinned_queue: Default::default(),
+            waiting_for_pinned: false.into(),
             fleet: OnceLock::new(),
         })
     }
@@ -99,7 +107,7 @@ impl Engine {
         let (sender, outcomes) = tokio::sync::mpsc::unbounded_channel();
         let queued = async {
             let prepared = self.prepare(file, order).await?;
-            let info = Info::new(&prepared.header, prepared.file.bytes.len());
+            let info = Info::new(&prepared.header, prepared.file.bytes().len());
             if prepared.has_work() {
                 let pass = self.lanes.enter(prepared.lane).await?;
                 let (engine, ticket) = (Arc::clone(self), Ticket::new(self, pass, cancel));
@@ -109,14 +117,14 @@ impl Engine {
             }
             Ok(Progress::new(info, outcomes, deadline, guard))
         };
-        tokio::time::timeout_at(deadline.into(), queued).await.unwrap_or_else(|_| Err(overran()))
+        tokio::time::timeout_at(deadline.into(), queued).await.unwrap_or_else(|_| Err(order::overran()))
     }
 
     async fn prepare(self: &Arc<Self>, file: File, order: Order) -> Result<Prepared> {
-        let format = codec::sniff(&file.bytes)?;
+        let format = codec::sniff(file.bytes())?;
         let pass = self.lanes.enter(if format == Format::Svg { Lane::Medium } else { Lane::Headers }).await?;
         let mut receipt = self.budget.receipt(Purpose::Work);
-        receipt.grow_to(codec::probe_bytes(format, file.bytes.len())).await?;
+        receipt.grow_to(codec::probe_bytes(format, file.bytes().len())).await?;
         let engine = Arc::clone(self);
         let prepare = move || {
             let _held = (pass, receipt);
@@ -124,8 +132,4 @@ impl Engine {
         };
         tokio::task::spawn_blocking(prepare).await.map_err(Error::internal)?
     }
-}
-
-fn overran() -> Error {
-    Error::new(ErrorKind::Timeout, "Processing took longer than limits.processing_timeout allows. Ask for less.")
 }

@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::codec::placeholder::Placeholder;
 use crate::codec::{Header, exif};
-use crate::model::{CancelOnDrop, Error, Format, Options, Orientation, OutputFormat, Result, Size};
+use crate::model::{CancelOnDrop, Error, ErrorKind, Format, Options, Orientation, OutputFormat, Result, Size};
 
 /// Results to make of one decode. They may differ in size and encoding, but share their turn, trim, crop and gravity.
 #[derive(Debug, Default)]
@@ -147,7 +147,7 @@ impl Progress {
     /// The next outcome, as soon as it is ready, or `None` after the last.
     pub async fn next(&mut self) -> Result<Option<Outcome>> {
         let next = tokio::time::timeout_at(self.deadline.into(), self.outcomes.recv()).await;
-        next.map_err(|_| super::overran())?.transpose()
+        next.map_err(|_| overran())?.transpose()
     }
 
     /// The result of an order for one.
@@ -158,4 +158,8 @@ impl Progress {
             Some(Outcome::Placeholder(_)) | None => Err(Error::internal("the job ended without a result")),
         }
     }
+}
+
+pub(super) fn overran() -> Error {
+    Error::new(ErrorKind::Timeout, "Processing took longer than limits.processing_timeout allows. Ask for less.")
 }

@@ -38,7 +38,7 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(engine: &Engine, file: File, format: Format, order: Order) -> Result<Self> {
-        let header = codec::probe(&file.bytes, format, &engine.limits)?;
+        let header = codec::probe(file.bytes(), format, &engine.limits)?;
         let (subject, size) = (header.subject(), header.size);
         let plans = plan_all(&subject, &order, &Findings::default(), &engine.limits)?;
         // How far a trimmed JPEG may be reduced is not known until it has been decoded.
@@ -54,7 +54,7 @@ impl Prepared {
         let cost = cost::estimate(&header, view, &plans, route);
         if !plans.is_empty() {
             engine.limits.check_source(view.size, 1)?;
-            engine.budget.check(Purpose::Work, cost.bytes.saturating_add(file.bytes.len() as u64))?;
+            engine.budget.check(Purpose::Work, cost.bytes.saturating_add(file.bytes().len() as u64))?;
         }
         Ok(Self { file, header, lane: cost.lane, order, subject, plans, view, wants_device })
     }
@@ -94,13 +94,13 @@ pub fn run(
         count_fallback(Declined::DeviceFailed);
     }
     let source = Decoding {
-        bytes: &job.file.bytes,
+        bytes: job.file.bytes(),
         header: &job.header,
         view: job.view,
         limits: &engine.limits,
         cancel: &cancel,
     };
-    let mut stage = Stage::new(source, &job.file.bytes, device, ticket, Times { queue: queued, ..Times::default() });
+    let mut stage = Stage::new(source, job.file.bytes(), device, ticket, Times { queue: queued, ..Times::default() });
     let finished = catch_unwind(AssertUnwindSafe(|| {
         let plans = match look(job, &mut stage, source)? {
             Some(findings) => plan_all(&job.subject, &job.order, &findings, &engine.limits)?,

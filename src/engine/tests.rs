@@ -8,7 +8,7 @@ use super::order::Place;
 use super::*;
 use crate::codec::jpeg::{Compression, compress};
 use crate::gpu::sabotage::{Mishap, Sabotage};
-use crate::model::{Channels, Size};
+use crate::model::{Channels, ErrorKind, Size};
 use crate::testing::{self, Tolerance, options, photo};
 
 async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::device::{Device, Envelope, Health, Ready, Reply};
-use super::fleet::GpuSettings;
+use super::settings::GpuSettings;
 use crate::gpu::{self, Declined, DeviceInfo, DeviceKind, Fault, Gpu};
 
 /// The pause between looks at batches in flight. Drivers' own waits spin a core, and their callbacks come late.

@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 use bytes::Bytes;
 
 use super::cl::Result;
+use super::declined::Declined;
 use super::decode::span_groups;
-use super::job::{Declined, Done, Input, Job, Kept, Output, Rendition, StageTimes};
+use super::job::{Done, Input, Job, Kept, Output, Rendition, StageTimes};
 use super::kernels::Grid;
 use super::layout::{self, Decode, Encode, Filter, GROUP, Places, Report, words_of};
 use super::pool::Picture;

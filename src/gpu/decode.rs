@@ -3,8 +3,8 @@
 use bytemuck::Zeroable;
 use bytes::Bytes;
 
+use super::declined::Declined;
 use super::huffman::{Lookup, as_words, new_second_level};
-use super::job::Declined;
 use super::layout::{
     self, CHUNK_BYTES, Decode, FAST_BITS, GROUP, Places, Plane, Report, SPAN_BITS, Span, TABLES_A_SET, words_of,
 };

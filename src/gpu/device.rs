@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use super::batch::{Batch, KeptPictures, find_kept};
 use super::capacity::Capacity;
 use super::cl::{Checked, Context, Fault, LookupTable, Result, Texel};
+use super::declined::Declined;
 use super::discover::DeviceInfo;
-use super::job::{Declined, Done, Footprint, Input, Job};
+use super::job::{Done, Footprint, Input, Job};
 use super::kernels::Kernels;
 use super::pinned::Pinned;
 use super::render::Shared;
@@ -30,14 +31,14 @@ pub struct Settings {
 }
 
 pub struct Gpu {
-    lanes: Vec<Lane>,
+    bays: Vec<Bay>,
     kept: KeptPictures,
     shared: Shared,
     capacity: Capacity,
     settings: Settings,
 }
 
-struct Lane {
+struct Bay {
     slot: Slot,
     running: Option<(Batch, Instant)>,
 }
@@ -50,8 +51,7 @@ pub struct Room {
 }
 
 impl Gpu {
-    /// Builds the kernels and proves that the device works.
-    pub fn open(device: &DeviceInfo, settings: &Settings) -> Result<Self> {
+    pub(super) fn untested(device: &DeviceInfo, settings: &Settings) -> Result<Self> {
         if let Some(reason) = &device.unusable {
             return Err(Fault(reason.clone()));
         }
@@ -59,8 +59,8 @@ impl Gpu {
             opencl3::context::Context::from_device(&device.device).during("creating a context")?.into();
         [Texel::Levels, Texel::Half].into_iter().try_for_each(|texel| texel.check_listed(&context))?;
         let capacity = Capacity::new(device, settings.memory_bytes, settings.batches);
-        let lanes = (0..settings.batches).map(|_| Ok(Lane { slot: Slot::new(&context, &capacity)?, running: None }));
-        let lanes = lanes.collect::<Result<_>>()?;
+        let bays = (0..settings.batches).map(|_| Ok(Bay { slot: Slot::new(&context, &capacity)?, running: None }));
+        let bays = bays.collect::<Result<_>>()?;
         let to_linear = (0..=255).map(|level: u8| [srgb_to_linear(f32::from(level) / 255.0), 0.0, 0.0, 0.0]).collect();
         let shared = Shared {
             kernels: Kernels::build(&context)?,
@@ -69,9 +69,7 @@ impl Gpu {
             profile: settings.profile,
             context,
         };
-        let mut gpu = Self { lanes, kept: Vec::new(), shared, capacity, settings: settings.clone() };
-        super::self_test::run(&mut gpu)?;
-        Ok(gpu)
+        Ok(Self { bays, kept: Vec::new(), shared, capacity, settings: settings.clone() })
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -84,24 +82,24 @@ impl Gpu {
 
     /// The bytes that the pools hold, and all that we hold on the device.
     pub fn memory_bytes(&self) -> (u64, u64) {
-        let pooled = self.lanes.iter().map(|lane| lane.slot.pool.bytes()).sum();
-        (pooled, pooled + self.capacity.buffer_bytes() * self.lanes.len() as u64)
+        let pooled = self.bays.iter().map(|bay| bay.slot.pool.bytes()).sum();
+        (pooled, pooled + self.capacity.buffer_bytes() * self.bays.len() as u64)
     }
 
     pub fn allocations(&self) -> u64 {
-        self.lanes.iter().map(|lane| lane.slot.pool.allocations).sum()
+        self.bays.iter().map(|bay| bay.slot.pool.allocations).sum()
     }
 
     /// How long the oldest batch in flight has been running.
     pub fn longest_running(&self) -> Option<Duration> {
-        self.lanes.iter().filter_map(|lane| Some(lane.running.as_ref()?.1.elapsed())).max()
+        self.bays.iter().filter_map(|bay| Some(bay.running.as_ref()?.1.elapsed())).max()
     }
 
     /// An empty batch, if a slot is free.
     pub fn room(&mut self) -> Option<Room> {
         self.kept.retain(|(handle, _)| handle.strong_count() > 0);
-        let slot = self.lanes.iter().position(|lane| lane.running.is_none())?;
-        let needs = Footprint { kept_bytes: self.lanes[slot].slot.pool.bytes_in_use(), ..Footprint::default() };
+        let slot = self.bays.iter().position(|bay| bay.running.is_none())?;
+        let needs = Footprint { kept_bytes: self.bays[slot].slot.pool.bytes_in_use(), ..Footprint::default() };
         Some(Room { slot, jobs: Vec::new(), needs })
     }
 
@@ -128,16 +126,16 @@ impl Gpu {
     }
 
     pub fn start(&mut self, room: Room) -> Result<()> {
-        let lane = &mut self.lanes[room.slot];
+        let bay = &mut self.bays[room.slot];
         #[cfg(test)]
-        self.settings.sabotage.strike(&self.shared, &mut lane.slot, &self.capacity)?;
-        lane.running = Some((Batch::start(room.jobs, &self.shared, &mut lane.slot, &mut self.kept)?, Instant::now()));
+        self.settings.sabotage.strike(&self.shared, &mut bay.slot, &self.capacity)?;
+        bay.running = Some((Batch::start(room.jobs, &self.shared, &mut bay.slot, &mut self.kept)?, Instant::now()));
         Ok(())
     }
 
     /// The outcomes of a slot's jobs, in the order in which they were added, if its batch has just finished.
     pub fn poll(&mut self, slot: usize) -> Result<Option<Vec<Result<Done, Declined>>>> {
-        let Lane { slot, running } = &mut self.lanes[slot];
+        let Bay { slot, running } = &mut self.bays[slot];
         if running.is_none() || !slot.queue.poll()? {
             return Ok(None);
         }

@@ -10,10 +10,12 @@ use super::layout::GROUP;
 const LEAST_LOCAL_MEMORY: u64 = 32 << 10;
 const NVIDIA_LIBRARY: &str = "libnvidia-opencl.so.1";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum DeviceKind {
+    #[strum(serialize = "gpu")]
     Gpu,
     /// A processor behind an OpenCL driver such as PoCL.
+    #[strum(serialize = "opencl-cpu")]
     Cpu,
 }
 

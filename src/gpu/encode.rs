@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use bytes::Bytes;
 
-use super::job::Declined;
+use super::declined::Declined;
 use super::layout::{Encode, Encoded, GROUP, HUFFMAN_TABLES, Places, words_of};
 use crate::codec::jpeg::{self, HuffmanTable};
 use crate::model::{Size, Subsampling};

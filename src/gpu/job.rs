@@ -15,24 +15,6 @@ use crate::codec::color::{Conversion, MatrixProfile};
 use crate::model::{Channels, Encoding, Filter, Pixels, Rect, Size, View};
 use crate::plan::{Plan, Sampling, Step, Taps, Weights};
 
-/// Why the CPU does work that was meant for a device. These label the metric of fallbacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Declined {
-    /// Progressive, arithmetic or in several scans.
-    NotBaseline,
-    /// CMYK, a table-based profile, odd sampling, or missing, invalid or too many tables.
-    UnusualJpeg,
-    TooLarge,
-    /// The stream breaks a rule; libjpeg decides whether it can be read.
-    Damaged,
-    /// The Huffman decoders did not agree within the capped rounds.
-    Unsettled,
-    OutputOverflow,
-    /// No device is in working order.
-    DeviceFailed,
-}
-
 pub enum Input {
     Jpeg(Box<JpegInput>),
     Pixels(Upload),

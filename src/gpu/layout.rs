@@ -44,13 +44,13 @@ constants! {
 }
 
 /// A type that OpenCL C lays out as Rust does.
-pub trait Shared: Pod {
+pub trait Declared: Pod {
     fn declare(field: &str) -> String;
 }
 
 macro_rules! scalars {
     ($($type:ty => $name:literal),*) => {
-        $(impl Shared for $type {
+        $(impl Declared for $type {
             fn declare(field: &str) -> String {
                 format!("{} {field}", $name)
             }
@@ -60,7 +60,7 @@ macro_rules! scalars {
 
 scalars!(u8 => "uchar", u32 => "uint", f32 => "float");
 
-impl<T: Shared, const N: usize> Shared for [T; N]
+impl<T: Declared, const N: usize> Declared for [T; N]
 where
     [T; N]: Pod,
 {
@@ -77,7 +77,7 @@ macro_rules! structs {
             #[derive(Clone, Copy, Debug, Pod, Zeroable)]
             pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
 
-            impl Shared for $name {
+            impl Declared for $name {
                 fn declare(field: &str) -> String {
                     format!("{} {field}", stringify!($name))
                 }

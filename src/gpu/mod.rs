@@ -3,6 +3,7 @@
 mod batch;
 mod capacity;
 mod cl;
+mod declined;
 mod decode;
 mod device;
 mod discover;
@@ -23,9 +24,10 @@ mod tests;
 
 pub use capacity::Capacity;
 pub use cl::Fault;
+pub use declined::Declined;
 pub use decode::JpegInput;
 pub use device::{Gpu, Settings};
 pub use discover::{DeviceInfo, DeviceKind, Discovery, discover};
 pub use encode::EncodedJpeg;
-pub use job::{Declined, Done, Input, Job, Kept, Output, Rendition, StageTimes, Upload};
+pub use job::{Done, Input, Job, Kept, Output, Rendition, StageTimes, Upload};
 pub use pinned::{HostBuffer, Pinned};

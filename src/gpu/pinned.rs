@@ -155,12 +155,41 @@ impl HostBuffer {
         match &mut self.0 {
             Storage::Pinned(lease) if filled + bytes.len() <= lease.capacity => {
                 lease.length += bytes.len();
-                self[filled..].copy_from_slice(bytes);
+                copy_past_the_cache(bytes, &mut self[filled..]);
             }
             Storage::Pinned(_) => self.0 = Storage::Heap([self, bytes].concat()),
             Storage::Heap(own) => own.extend_from_slice(bytes),
         }
     }
+}
+
+/// Only the device will read these bytes. An ordinary store would first fetch the memory that it overwrites.
+#[cfg(target_arch = "x86_64")]
+fn copy_past_the_cache(from: &[u8], to: &mut [u8]) {
+    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    const LINE: usize = 64;
+    static PLAIN: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("TUNE_PLAIN").is_ok());
+    if *PLAIN {
+        return to.copy_from_slice(from);
+    } // TUNE
+    let (head, to) = to.split_at_mut(to.as_ptr().align_offset(LINE).min(to.len()));
+    head.copy_from_slice(&from[..head.len()]);
+    let ((lines, tail), (from_lines, from_tail)) = (to.as_chunks_mut::<LINE>(), from[head.len()..].as_chunks::<LINE>());
+    // SAFETY: every x86-64 processor has these instructions, each target line is aligned, and the fence comes before
+    // anything else can touch the lines.
+    unsafe {
+        for (line, from) in lines.iter_mut().zip(from_lines) {
+            let (to, from) = (line.as_mut_ptr().cast::<__m128i>(), from.as_ptr().cast::<__m128i>());
+            (0..LINE / 16).for_each(|part| _mm_stream_si128(to.add(part), _mm_loadu_si128(from.add(part))));
+        }
+        _mm_sfence();
+    }
+    tail.copy_from_slice(from_tail);
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn copy_past_the_cache(from: &[u8], to: &mut [u8]) {
+    to.copy_from_slice(from);
 }
 
 impl Deref for HostBuffer {

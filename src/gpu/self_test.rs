@@ -9,7 +9,8 @@ use bytes::Bytes;
 
 use super::cl::{Fault, Result};
 use super::decode::JpegInput;
-use super::device::Gpu;
+use super::device::{Gpu, Settings};
+use super::discover::DeviceInfo;
 use super::job::{Input, Job, Output, Rendition, Upload};
 use crate::codec::jpeg::{self, Compression};
 use crate::codec::{self, Decoding};
@@ -24,7 +25,15 @@ const LEVELS: u8 = 1;
 /// Two trips through JPEG at quality 95.
 const JPEG_LEVELS: u8 = 8;
 
-pub fn run(gpu: &mut Gpu) -> Result<()> {
+impl Gpu {
+    /// Builds the kernels and proves that the device works.
+    pub fn open(device: &DeviceInfo, settings: &Settings) -> Result<Self> {
+        let mut gpu = Self::untested(device, settings)?;
+        run(&mut gpu).map(|()| gpu)
+    }
+}
+
+fn run(gpu: &mut Gpu) -> Result<()> {
     // An odd width in a wider image shows a wrong row pitch, and unlike channels a wrong order or type.
     let unlike = |x: u32, y: u32| [10 + 40 * x as u8, 200 - 30 * y as u8, 77, 255 - 20 * (x + y) as u8];
     let source = Pixels::from_fn(Size::new(5, 3), Channels::Rgba, unlike);
@@ -50,7 +59,9 @@ pub fn run(gpu: &mut Gpu) -> Result<()> {
     let mark = Watermark {
         picture: Arc::new(grey(Size::new(1, 1), |_, _| 0)),
         gravity: Gravity::Anchor(0.0, 0.0),
-        margin: (0, 0), margins_give_way: true,
+        digest: [0; 32],
+        margin: (0, 0),
+        margins_give_way: true,
         scale: None,
         opacity: 1.0,
     };

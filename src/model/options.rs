@@ -148,6 +148,9 @@ pub enum FormatChoice {
 #[derive(Clone, Debug)]
 pub struct Watermark {
     pub picture: Arc<Pixels>,
+    /// Of the picture's file.
+    #[expect(dead_code, reason = "cache keys and ETags are made from the Debug form, which must tell marks apart")]
+    pub digest: [u8; 32],
     pub gravity: Gravity,
     /// Pixels kept free between the mark and the result's edges.
     pub margin: (u32, u32),

@@ -102,12 +102,9 @@ impl Pixels {
     }
 }
 
-/// Cache keys and ETags are made from the Debug form of options, so it tells one watermark from another.
 impl fmt::Debug for Pixels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut checksum = flate2::Crc::new();
-        checksum.update(&self.data);
-        write!(f, "Pixels({} {:?} {:08x})", self.size, self.channels, checksum.sum())
+        write!(f, "Pixels({} {:?})", self.size, self.channels)
     }
 }
 

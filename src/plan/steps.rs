@@ -63,8 +63,13 @@ pub fn list(options: &Options, framing: &Framing, has_alpha: bool, background: C
 
 fn overlay(mark: &Watermark, canvas: Size) -> Step {
     let (across, down) = mark.margin;
-    let margin = if mark.margins_give_way { (across.min(canvas.width / 4), down.min(canvas.height / 4)) } else { mark.margin };
-    let room = if mark.margins_give_way { Size::new(canvas.width - 2 * margin.0, canvas.height - 2 * margin.1) } else { canvas };
+    let margin =
+        if mark.margins_give_way { (across.min(canvas.width / 4), down.min(canvas.height / 4)) } else { mark.margin };
+    let room = if mark.margins_give_way {
+        Size::new(canvas.width - 2 * margin.0, canvas.height - 2 * margin.1)
+    } else {
+        canvas
+    };
     let own = mark.picture.size;
     let to_fit = |frame: Size| {
         f64::min(f64::from(frame.width) / f64::from(own.width), f64::from(frame.height) / f64::from(own.height))
@@ -77,7 +82,10 @@ fn overlay(mark: &Watermark, canvas: Size) -> Step {
     Step::Overlay {
         picture: Arc::clone(&mark.picture),
         sampling: Sampling::whole(own, size),
-        at: Point { x: along(x, margin.0, canvas.width - size.width), y: along(y, margin.1, canvas.height - size.height) },
+        at: Point {
+            x: along(x, margin.0, canvas.width - size.width),
+            y: along(y, margin.1, canvas.height - size.height),
+        },
         opacity: mark.opacity,
     }
 }

@@ -1,15 +1,11 @@
-//! Request ids, the request log and the metrics.
+//! Request ids, and one line in the log and the metrics for each request.
 
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use metrics::{describe_counter, describe_gauge, describe_histogram};
-use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::engine::{Route, Times};
 use crate::model::{Error, ErrorKind};
@@ -18,70 +14,8 @@ pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The status that nginx made usual for a request that was abandoned.
 const CLIENT_LEFT: u16 = 499;
 const LONGEST_ID: usize = 200;
-const SECONDS: [f64; 15] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
-const BATCH_SIZES: [f64; 7] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
-/// Histograms gather samples until this has passed, whether or not anyone scrapes them.
-const UPKEEP_EVERY: Duration = Duration::from_secs(2);
 /// Asked for so often by machines that they are only logged at the debug level.
 const PROBES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
-
-/// The process's one Prometheus recorder.
-#[derive(Clone)]
-pub struct Metrics(&'static PrometheusHandle);
-
-impl Metrics {
-    pub fn install() -> Self {
-        static HANDLE: OnceLock<PrometheusHandle> = OnceLock::new();
-        Self(HANDLE.get_or_init(|| {
-            let builder = PrometheusBuilder::new().set_buckets(&SECONDS);
-            let builder =
-                builder.and_then(|it| it.set_buckets_for_metric(Matcher::Suffix("batch_size".into()), &BATCH_SIZES));
-            let recorder = builder.expect("the buckets are not empty").build_recorder();
-            let handle = recorder.handle();
-            // A program that embeds the server may have a recorder of its own, which then gets our metrics.
-            let _ = metrics::set_global_recorder(recorder);
-            describe();
-            handle
-        }))
-    }
-
-    pub async fn keep_up(self) {
-        loop {
-            tokio::time::sleep(UPKEEP_EVERY).await;
-            self.0.run_upkeep();
-        }
-    }
-
-    pub fn render(&self) -> String {
-        metrics::gauge!("pantograph_resident_memory_bytes").set(resident_bytes() as f64);
-        self.0.render()
-    }
-}
-
-pub fn resident_bytes() -> u64 {
-    let (own, Ok(mut system)) = (sysinfo::Pid::from_u32(std::process::id()), System::new()) else { return 0 };
-    let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
-    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
-    system.process(own).map_or(0, sysinfo::Process::memory)
-}
-
-fn describe() {
-    describe_counter!("pantograph_requests_total", "Replies, by route and status.");
-    describe_histogram!("pantograph_request_duration_seconds", "From a request's headers to its reply's.");
-    describe_histogram!("pantograph_stage_duration_seconds", "A job's time in each stage.");
-    describe_gauge!("pantograph_queue_depth", "Jobs waiting or running.");
-    describe_gauge!("pantograph_memory_reserved_bytes", "The part of the memory budget in use.");
-    describe_gauge!("pantograph_memory_budget_bytes", "The memory budget.");
-    describe_gauge!("pantograph_resident_memory_bytes", "The process's resident memory.");
-    describe_gauge!("pantograph_device_up", "1 while a device serves, 0 while it has failed.");
-    describe_counter!("pantograph_fallbacks_total", "Work meant for a device that the CPU did, by reason.");
-    describe_counter!("pantograph_cache_requests_total", "Results from sources that were made (miss) or shared (hit).");
-    describe_histogram!("pantograph_batch_size", "Jobs in each batch on a device.");
-    describe_gauge!("pantograph_device_memory_bytes", "Memory held on a device.");
-    describe_gauge!("pantograph_pool_bytes", "The part of that in pooled images.");
-    describe_counter!("pantograph_pool_allocations_total", "Images allocated on a device.");
-    describe_counter!("pantograph_kernel_nanoseconds_total", "A device's time in each kernel, under gpu.profile.");
-}
 
 /// The id by which a request is known in the log.
 #[derive(Clone)]

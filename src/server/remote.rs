@@ -4,16 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::response::Response;
 use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use moka::future::Cache;
 use sha2::{Digest, Sha256};
 
-use super::access::{forbidden, unix_time};
-use super::reply;
+use super::access::forbidden;
 use crate::dialect::native::Policy;
 use crate::engine::{Engine, File, Order, Rendered, Times};
 use crate::model::{Error, ErrorKind, Options, Result};
@@ -44,7 +40,7 @@ pub struct Remote {
 pub struct Made {
     pub rendered: Rendered,
     /// From the source's bytes and the options, so every replica has the same. It is weak, since engines differ.
-    etag: String,
+    pub etag: String,
 }
 
 impl Remote {
@@ -75,7 +71,7 @@ impl Remote {
         };
         match tokio::time::timeout(source.timeout, download).await {
             Ok(Err(Error { kind: ErrorKind::UploadTimeout, .. })) | Err(_) => Err(source::too_slow()),
-            Ok(Ok(file)) if file.bytes.is_empty() => Err(Error::unsupported("The source's file is empty.")),
+            Ok(Ok(file)) if file.bytes().is_empty() => Err(Error::unsupported("The source's file is empty.")),
             Ok(file) => file,
         }
     }
@@ -92,7 +88,7 @@ impl Remote {
         let key = format!("{:?} {recipe}", (name, path, self.sources[name].source.version(path).await?, buster));
         let make = async {
             let file = self.download(engine, name, path).await?;
-            let bytes = file.bytes.clone();
+            let bytes = file.bytes().clone();
             let rendered =
                 engine.submit(file, Order { results: vec![options], placeholder: false }).await?.single().await?;
             let digest =
@@ -118,41 +114,4 @@ impl Remote {
         }
         Ok(made)
     }
-}
-
-impl Made {
-    /// The picture, or 304 if the client has it. No cache may keep it past `expires`.
-    pub fn reply(self, request: &HeaderMap, cache_control: &str, expires: Option<u64>, negotiated: bool) -> Response {
-        let opaque = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
-        let known = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|tags| tags.to_str().ok());
-        let unchanged =
-            known.flat_map(|tags| tags.split(',')).map(opaque).any(|tag| tag == "*" || tag == opaque(&self.etag));
-        let mut response = reply::picture(self.rendered, negotiated);
-        let cache_control =
-            expires.map_or(cache_control.into(), |time| capped(cache_control, time.saturating_sub(unix_time())));
-        for (name, text) in [(header::ETAG, self.etag), (header::CACHE_CONTROL, cache_control)] {
-            response.headers_mut().extend(HeaderValue::try_from(text).map(|value| (name, value)));
-        }
-        if unchanged {
-            (*response.status_mut(), *response.body_mut()) = (StatusCode::NOT_MODIFIED, Body::empty());
-            response.headers_mut().remove(header::CONTENT_TYPE);
-        }
-        response
-    }
-}
-
-/// The directives, with no age above `seconds` and no leave to serve stale copies.
-fn capped(cache_control: &str, seconds: u64) -> String {
-    let cap = |directive: &str| match directive.split_once('=') {
-        Some((name, _)) if name.starts_with("stale-") => None,
-        Some((name @ ("max-age" | "s-maxage"), age)) => {
-            Some(format!("{name}={}", age.parse().unwrap_or(0).min(seconds)))
-        }
-        _ => Some(directive.into()),
-    };
-    let mut directives: Vec<String> = cache_control.to_lowercase().split(',').map(str::trim).filter_map(cap).collect();
-    if !directives.iter().any(|directive| directive.starts_with("max-age") || directive.starts_with("no-")) {
-        directives.push(format!("max-age={seconds}"));
-    }
-    directives.join(", ")
 }

@@ -1,9 +1,10 @@
 //! A picture as a reply.
 
 use axum::body::Body;
-use axum::http::{HeaderName, HeaderValue, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::response::Response;
 
+use super::access::unix_time;
 use crate::engine::{Rendered, Route, Times};
 
 pub const IMAGE_WIDTH: HeaderName = HeaderName::from_static("image-width");
@@ -32,4 +33,54 @@ pub fn with_work(mut response: Response, route: Route, times: Times) -> Response
     }
     response.extensions_mut().insert((route, times));
     response
+}
+
+/// How a picture from a source may be cached.
+pub struct Caching<'a> {
+    pub cache_control: &'a str,
+    /// No cache may keep it past this time.
+    pub expires: Option<u64>,
+    pub negotiated: bool,
+}
+
+/// The picture, or 304 if the client has it.
+pub fn cacheable(rendered: Rendered, etag: String, request: &HeaderMap, caching: Caching<'_>) -> Response {
+    let Caching { cache_control, expires, negotiated } = caching;
+    let opaque = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
+    let known = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|tags| tags.to_str().ok());
+    let unchanged = known.flat_map(|tags| tags.split(',')).map(opaque).any(|tag| tag == "*" || tag == opaque(&etag));
+    let mut response = picture(rendered, negotiated);
+    let cache_control =
+        expires.map_or(cache_control.into(), |time| capped(cache_control, time.saturating_sub(unix_time())));
+    for (name, text) in [(header::ETAG, etag), (header::CACHE_CONTROL, cache_control)] {
+        response.headers_mut().extend(HeaderValue::try_from(text).map(|value| (name, value)));
+    }
+    // Otherwise a shared cache would hand what a key fetched to anyone.
+    for name in ["Authorization", "API-Key"].into_iter().filter(|name| request.contains_key(*name)) {
+        response.headers_mut().append(header::VARY, HeaderValue::from_static(name));
+    }
+    if unchanged {
+        (*response.status_mut(), *response.body_mut()) = (StatusCode::NOT_MODIFIED, Body::empty());
+        response.headers_mut().remove(header::CONTENT_TYPE);
+    }
+    response
+}
+
+/// The directives, with no age above `seconds` and no leave to serve stale copies.
+fn capped(cache_control: &str, seconds: u64) -> String {
+    let cap = |directive: &str| match directive.split_once('=') {
+        Some((name, _)) if name.starts_with("stale-") => None,
+        Some((name @ ("max-age" | "s-maxage"), age)) => {
+            Some(format!("{name}={}", age.parse().unwrap_or(0).min(seconds)))
+        }
+        _ => Some(directive.into()),
+    };
+    let mut directives: Vec<String> = cache_control.to_lowercase().split(',').map(str::trim).filter_map(cap).collect();
+    if !directives
+        .iter()
+        .any(|directive| directive.starts_with("max-age") || matches!(directive.as_str(), "no-store" | "no-cache"))
+    {
+        directives.push(format!("max-age={seconds}"));
+    }
+    directives.join(", ")
 }

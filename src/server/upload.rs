@@ -13,7 +13,7 @@ use multer::{Field, Multipart};
 use super::App;
 use super::access::{Grant, forbidden};
 use crate::dialect::Fields;
-use crate::dialect::native::{self, Given, Spec};
+use crate::dialect::native::{self, Given, Spec, Variants};
 use crate::engine::{Engine, File, Intake};
 use crate::model::{Error, ErrorKind, Result, quoted};
 
@@ -38,7 +38,7 @@ impl Upload {
         let mut fields = native::query_fields(parts.uri.query().unwrap_or_default())?;
         let (grant, _) = app.access.admit(&parts, &mut fields, false)?;
         let mut given = Given::read(&fields, tables)?;
-        given.clone().with_preset(&app.catalog)?.options(&app.catalog, "")?;
+        Variants::check(&given.clone().with_preset(&app.catalog)?, &app.catalog)?;
         let (file, form) = receive(&app.engine, &parts, body).await?;
         if form.iter().any(|(_, value)| !value.trim().is_empty()) {
             if grant == Grant::Signed {

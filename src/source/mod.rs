@@ -71,9 +71,14 @@ impl FilePath {
         let prefix = Self::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
         let names = Self::from_encoded(url.path()).ok()?.names.strip_prefix(&prefix[..])?.to_vec();
         // To an origin that does not decode it, an encoded slash does not end the base's path.
-        let parted: Vec<_> = url.path_segments()?.take(prefix.len()).map(|name| percent_decode_str(name).decode_utf8_lossy()).collect();
+        let parted: Vec<_> =
+            url.path_segments()?.take(prefix.len()).map(|name| percent_decode_str(name).decode_utf8_lossy()).collect();
         (parted == prefix).then_some(())?;
-        (place(base) == place(url) && !names.is_empty()).then(|| Self { names, encoded: Some(url.path().into()), query: url.query().map(String::from) })
+        (place(base) == place(url) && !names.is_empty()).then(|| Self {
+            names,
+            encoded: Some(url.path().into()),
+            query: url.query().map(String::from),
+        })
     }
 
     fn missing(&self) -> Error {

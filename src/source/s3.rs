@@ -49,14 +49,18 @@ impl Bucket {
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
         let key = Path::parse([&self.prefix[..], &path.names].concat().join("/")).map_err(|_| path.missing())?;
-        let object = self.store.get_opts(&key, GetOptions { version: path.query.clone(), ..GetOptions::default() }).await.map_err(|error| match error {
-            object_store::Error::NotFound { .. } => path.missing(),
-            object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
-                // The answer can quote the request's credentials, so it is not logged.
-                failed("refused the server's credentials, or hides whether the file exists", Upstream::Status(403))
-            }
-            other => failed("cannot be reached", Upstream::Unreachable).because(other),
-        })?;
+        let object = self
+            .store
+            .get_opts(&key, GetOptions { version: path.query.clone(), ..GetOptions::default() })
+            .await
+            .map_err(|error| match error {
+                object_store::Error::NotFound { .. } => path.missing(),
+                object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
+                    // The answer can quote the request's credentials, so it is not logged.
+                    failed("refused the server's credentials, or hides whether the file exists", Upstream::Status(403))
+                }
+                other => failed("cannot be reached", Upstream::Unreachable).because(other),
+            })?;
         let length = Some(object.meta.size);
         Ok(Download {
             length,

@@ -13,7 +13,7 @@ def test_metrics():
         for row in rows((ROOT / "docs/deployment.md").read_text(), "Metric")
         for name in quoted(row["Metric"])
     }
-    observe = (ROOT / "src/server/observe.rs").read_text()
+    observe = (ROOT / "src/server/metrics.rs").read_text()
     assert documented == set(re.findall(r'describe_(\w+)!\(\s*"pantograph_(\w+)"', observe))
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.rs"))
     assert documented == set(re.findall(r'metrics::(\w+)!\(\s*"pantograph_(\w+)"', source))

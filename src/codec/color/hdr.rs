@@ -3,7 +3,7 @@
 use moxcms::{ColorProfile, TransferCharacteristics};
 
 use super::matrix::to_srgb_primaries;
-use crate::codec::raster::Sample;
+use super::sample::Sample;
 use crate::model::linear_to_srgb;
 
 /// The brightness of white paper in HDR, by ITU-R BT.2408. Light is counted in these.

@@ -2,6 +2,7 @@
 
 mod hdr;
 mod matrix;
+mod sample;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -12,7 +13,7 @@ use moxcms::{
     Transform8BitExecutor, Transform16BitExecutor, TransformOptions,
 };
 
-use super::raster::Sample;
+pub(super) use self::sample::Sample;
 use crate::model::{Error, Pixels, Result};
 
 const CACHE_BYTES: u64 = 32 << 20;

@@ -2,7 +2,6 @@
 
 mod bitmap;
 mod canvas;
-mod directory;
 mod gif;
 mod heif;
 mod jxl;
@@ -11,10 +10,9 @@ mod svg;
 mod tiff;
 mod webp;
 
-pub use directory::Directory;
 pub use heif::has_libheif;
 pub use svg::{BASE_BYTES as SVG_BASE_BYTES, BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL};
-pub use svg::{helper as svg_helper, text as svg_text, use_own_helper as use_own_svg_helper};
+pub use svg::{helper as svg_helper, use_own_helper as use_own_svg_helper};
 
 use super::{Decoding, FrameSink, Header, jpeg};
 use crate::model::{Format, Frame, Limits, Pixels, Result};

@@ -10,13 +10,13 @@ use super::animation::changed;
 use crate::codec::foreign::Foreign;
 use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Pixels, Rect, Result, Size};
 
-/// libwebp's effort, 0 to 6. Its default of 4 is the least that optimises rate against distortion in full.
-const STILL_METHOD: c_int = 4;
+/// libwebp's effort, 0 to 6. 3 is the least that weighs rate against distortion, and 4 gains nothing more on photos.
+const STILL_METHOD: c_int = 3;
 const FRAME_METHOD: c_int = 2;
 const LOSSLESS_METHOD: c_int = 1;
 /// In lossless mode, "quality" is one more measure of effort.
 const LOSSLESS_EFFORT: f32 = 40.0;
-/// Browsers show a frame with a shorter delay, as many GIFs have, for 100 ms in either format, so delays are kept.
+/// A frame's duration has 24 bits.
 const LONGEST_DELAY_MS: u32 = (1 << 24) - 1;
 const COPY: c_int = 1;
 

@@ -95,10 +95,10 @@ impl Reader<'_> {
             "white" => Ok(Some(Color::WHITE)),
             "background" | "lastpixel" => Ok(given.or(Some(BLACK))),
             other => {
-                Err(refusal("extend", other, "is not supported: padding has one colour (black, white or background)")),
+                Err(refusal("extend", other, "is not supported: padding has one colour (black, white or background)"))
+            }
         };
         Ok((given.filter(|color| *color != BLACK), padding?))
-        }
     }
 
     /// With one side given, the other follows from the ratio, by imaginary's integer division.

@@ -283,7 +283,8 @@ fn watermark(arguments: Arguments<'_>, configured: Option<&Watermark>) -> Option
     let scale = Some(arguments.number(4, 0.0..=1.0, 0.0)?).filter(|&scale| scale > 0.0);
     Some(Some(Watermark {
         gravity,
-        margin: (offset.0 as u32, offset.1 as u32), margins_give_way: false,
+        margin: (offset.0 as u32, offset.1 as u32),
+        margins_give_way: false,
         scale,
         opacity: opacity * mark.opacity,
         ..mark.clone()

@@ -72,8 +72,10 @@ impl Placing {
             Gravity::Smart => ((0.5, 0.5), false),
         };
         let along = |share: f64, offset: f64, inner: u32, outer: f64| {
-            let (room, offset) =
-                (outer - f64::from(inner), f64::round_ties_even(if offset.abs() >= 1.0 { offset * dpr } else { outer * offset }));
+            let (room, offset) = (
+                outer - f64::from(inner),
+                f64::round_ties_even(if offset.abs() >= 1.0 { offset * dpr } else { outer * offset }),
+            );
             let at = match share {
                 _ if focus => f64::round_ties_even(outer * share) - f64::from(inner / 2),
                 0.0 => offset,
@@ -181,7 +183,8 @@ impl Sizing for Geometry {
             );
         }
         let Padding { top, right, bottom, left } = self.padding;
-        let [top, right, bottom, left] = [top, right, bottom, left].map(|length| f64::round_ties_even(f64::from(length) * dpr) as u32);
+        let [top, right, bottom, left] =
+            [top, right, bottom, left].map(|length| f64::round_ties_even(f64::from(length) * dpr) as u32);
         Ok(framing.padded(Padding { top, right, bottom, left }))
     }
 }

@@ -59,11 +59,15 @@ impl Policy {
             };
             // These would get round a list of widths, so they must be allowed by name.
             let resizes = fixes_size && matches!(spec.name, "dpr" | "height" | "padding") && !own.has(spec.name);
-            let named = self.allowed_options.as_ref().map_or(!resizes, |names| names.iter().any(|name| name == spec.name));
+            let named =
+                self.allowed_options.as_ref().map_or(!resizes, |names| names.iter().any(|name| name == spec.name));
             let allowed = listed.is_some() || named || !given.is_explicit(spec.name);
             let rule = match listed {
                 _ if !allowed => {
-                    format!("must be among the source's allowed_options, {:?}", self.allowed_options.as_deref().unwrap_or_default())
+                    format!(
+                        "must be among the source's allowed_options, {:?}",
+                        self.allowed_options.as_deref().unwrap_or_default()
+                    )
                 }
                 Some(listed) if !listed.contains(&(value.number() as u32)) => format!("must be one of {listed:?}"),
                 _ if own.get(spec.name).is_some_and(|fixed| fixed != value) => "is fixed by the source's preset".into(),

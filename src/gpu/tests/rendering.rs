@@ -49,7 +49,9 @@ fn simulated_watermarks_agree_with_the_cpu() {
         let mark = Watermark {
             picture: Arc::clone(&picture),
             gravity: Gravity::Anchor(1.0, 1.0),
-            margin: (3, 2), margins_give_way: true,
+            digest: [0; 32],
+            margin: (3, 2),
+            margins_give_way: true,
             scale,
             opacity: 0.8,
         };

@@ -7,6 +7,7 @@ use axum::response::Response;
 use crate::dialect::native::{self, Given, RESIZE};
 use crate::model::{Error, ErrorKind, Result, quoted};
 use crate::server::access::Grant;
+use crate::server::reply::{Caching, cacheable};
 use crate::server::{Shared, upload};
 use crate::source::FilePath;
 
@@ -25,5 +26,6 @@ pub async fn image(State(app): Shared, request: Parts) -> Result<Response> {
     let options = given.options(&app.catalog, &upload::accept(&request.headers))?;
     let made =
         app.remote.make(&app.engine, (name, &FilePath::from_encoded(path)?), options, &format!("{busters:?}")).await?;
-    Ok(made.reply(&request.headers, &served.cache_control, expires, given.negotiates()))
+    let caching = Caching { cache_control: &served.cache_control, expires, negotiated: given.negotiates() };
+    Ok(cacheable(made.rendered, made.etag, &request.headers, caching))
 }

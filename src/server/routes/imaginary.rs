@@ -14,7 +14,7 @@ use crate::engine::{File, Order};
 use crate::model::{Error, ErrorKind, Format, Result, Upstream};
 use crate::server::problem::{status_of, with_error};
 use crate::server::remote::Served;
-use crate::server::{App, Shared, observe, reply, upload};
+use crate::server::{App, Shared, metrics, reply, upload};
 use crate::source::FilePath;
 
 const NOT_IMPLEMENTED: [&str; 4] = ["zoom", "watermark", "watermarkimage", "form"];
@@ -57,13 +57,17 @@ async fn answer(app: &App, request: &Parts, body: Body) -> Result<Response> {
             ));
         }
         route => {
-            let operation: Operation = route.parse().map_err(|_| Error::new(ErrorKind::NotFound, "Not found"))?;
+            let Ok(operation) = route.parse::<Operation>() else {
+                return Ok(message(StatusCode::NOT_FOUND, "Not found", Error::new(ErrorKind::NotFound, "Not found")));
+            };
             imaginary::single(operation, &fields, &accept)?
         }
     };
     if let Some((name, served, path)) = source()? {
         let made = app.remote.make(&app.engine, (name, &path), asked.options, "").await?;
-        return Ok(made.reply(&request.headers, &served.cache_control, None, asked.negotiates));
+        let caching =
+            reply::Caching { cache_control: &served.cache_control, expires: None, negotiated: asked.negotiates };
+        return Ok(reply::cacheable(made.rendered, made.etag, &request.headers, caching));
     }
     let (file, _) = upload::receive(&app.engine, request, body).await?;
     let order = Order { results: vec![asked.options], placeholder: false };
@@ -109,7 +113,7 @@ fn health(app: &App) -> Response {
         "allocatedMemory": mebibytes(app.engine.memory_use().0),
         "goroutines": tokio::runtime::Handle::current().metrics().num_alive_tasks(),
         "cpus": std::thread::available_parallelism().map_or(1, usize::from),
-        "OSMemoryObtained": mebibytes(observe::resident_bytes()),
+        "OSMemoryObtained": mebibytes(metrics::resident_bytes()),
     }))
     .into_response()
 }
@@ -119,7 +123,7 @@ fn refusal(error: Error) -> Response {
     let (status, words) = match (error.upstream, error.kind) {
         (Some(Upstream::Status(status @ 400..=511)), _) => (status, fetching()),
         (Some(_), _) => (503, fetching()),
-        (_, ErrorKind::NotFound) if error.detail != "Not found" => (400, "Invalid file path".into()),
+        (_, ErrorKind::NotFound) => (400, "Invalid file path".into()),
         (_, ErrorKind::MissingImage) => (400, "Empty or unreadable image".into()),
         (_, ErrorKind::UnsupportedFormat) => (406, "Unsupported media type".into()),
         (_, ErrorKind::TooLarge) => (422, "Image resolution is too big".into()),

@@ -13,6 +13,7 @@ use crate::dialect::imgproxy::{self, Settings};
 use crate::model::{Error, ErrorKind, OutputFormat, Result, Upstream};
 use crate::server::access::{forbidden, signer, unix_time};
 use crate::server::problem::with_error;
+use crate::server::reply::{Caching, cacheable};
 use crate::server::{App, Shared, upload};
 
 pub struct Imgproxy {
@@ -60,8 +61,9 @@ async fn process(app: &App, imgproxy: &Imgproxy, path: &str, request: &Parts) ->
     let extension =
         if made.rendered.format == OutputFormat::Jpeg { "jpg".into() } else { made.rendered.format.to_string() };
     let disposition = disposition(asked.attachment, &format!("{stem}.{extension}"));
-    let mut response =
-        made.reply(&request.headers, &served.cache_control, asked.expires, !imgproxy.settings.auto_formats.is_empty());
+    let negotiated = !imgproxy.settings.auto_formats.is_empty();
+    let caching = Caching { cache_control: &served.cache_control, expires: asked.expires, negotiated };
+    let mut response = cacheable(made.rendered, made.etag, &request.headers, caching);
     response.headers_mut().extend(HeaderValue::try_from(disposition).map(|value| (header::CONTENT_DISPOSITION, value)));
     Ok(response)
 }

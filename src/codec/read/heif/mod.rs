@@ -103,8 +103,10 @@ impl<'a> Primary<'a> {
     /// The container's code points, or else those that the codec found in `image`.
     fn code_points(&self, image: Option<&Foreign<c_void>>) -> Option<CodePoints> {
         let heif = self.heif;
-        let asks =
-            [(heif.image_handle_get_nclx_color_profile, Some(&self.handle)), (heif.image_get_nclx_color_profile, image)];
+        let asks = [
+            (heif.image_handle_get_nclx_color_profile, Some(&self.handle)),
+            (heif.image_get_nclx_color_profile, image),
+        ];
         // SAFETY: each function gets the kind of object that it takes, and libheif frees what it made.
         asks.into_iter().find_map(|(ask, object)| unsafe {
             let mut points = ptr::null_mut();
@@ -166,10 +168,18 @@ pub fn probe(bytes: &[u8], format: Format) -> Result<Header> {
     let header = Header::still(format, size, primary.ask(heif.image_handle_has_alpha_channel) != 0, 0);
     let pixels = size.area().max(primary.coded_size().area()) + SLACK_PIXELS;
     let scratch_bytes = pixels.saturating_mul(SCRATCH_BYTES_PER_PIXEL << u32::from(primary.is_deep()));
-    let (frames, plays) = Sequence::open(bytes, size)?.map_or((1, 1), |sequence| (sequence.frames, sequence::plays(bytes)));
+    let (frames, plays) =
+        Sequence::open(bytes, size)?.map_or((1, 1), |sequence| (sequence.frames, sequence::plays(bytes)));
     // A sequence's decoder keeps up to eight frames to refer to.
     let scratch_bytes = scratch_bytes.saturating_mul(if frames > 1 { 3 } else { 1 });
-    Ok(Header { frames, plays, exif: primary.exif(), has_profile: primary.profile().is_some(), scratch_bytes, ..header })
+    Ok(Header {
+        frames,
+        plays,
+        exif: primary.exif(),
+        has_profile: primary.profile().is_some(),
+        scratch_bytes,
+        ..header
+    })
 }
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
@@ -180,11 +190,17 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     }
 }
 
-fn decode_sequence(primary: &Primary<'_>, mut sequence: Sequence<'_>, header: &Header, sink: FrameSink<'_>) -> Result<()> {
+fn decode_sequence(
+    primary: &Primary<'_>,
+    mut sequence: Sequence<'_>,
+    header: &Header,
+    sink: FrameSink<'_>,
+) -> Result<()> {
     let conversion = primary.conversion(primary.code_points(None));
     for _ in 0..sequence.frames {
         let (samples, delay_ms) = sequence.next(header.has_alpha)?;
-        let raster = Raster { size: header.size, model: Model::Rgb, alpha: Alpha::new(header.has_alpha, false), samples };
+        let raster =
+            Raster { size: header.size, model: Model::Rgb, alpha: Alpha::new(header.has_alpha, false), samples };
         if sink(Frame { pixels: raster.into_srgb(conversion.as_deref())?, delay_ms })?.is_break() {
             break;
         }

@@ -54,7 +54,8 @@ struct Avif {
 
 /// Only the two versions whose structs are known, and only where they are laid out as above.
 static AVIF: LazyLock<Option<Avif>> = LazyLock::new(|| {
-    let versions = [("libavif.so.16", 4), ("libavif.so.15", 3)].into_iter().filter(|_| cfg!(target_pointer_width = "64"));
+    let versions =
+        [("libavif.so.16", 4), ("libavif.so.15", 3)].into_iter().filter(|_| cfg!(target_pointer_width = "64"));
     // SAFETY: the library of this name is libavif, the signatures are those of avif.h, and it is kept beside them.
     versions.into_iter().find_map(|(name, pixels_at)| unsafe {
         let library = Library::new(name).ok()?;
@@ -91,7 +92,8 @@ impl<'a> Sequence<'a> {
         let Some(avif) = plain.then(|| AVIF.as_ref()).flatten() else { return Ok(None) };
         // SAFETY: `bytes` outlives the decoder, whose fields are the caller's to set before parsing and to read after.
         unsafe {
-            let decoder = Foreign::new((avif.create)(), avif.destroy).ok_or_else(|| Error::internal("no AVIF decoder"))?;
+            let decoder =
+                Foreign::new((avif.create)(), avif.destroy).ok_or_else(|| Error::internal("no AVIF decoder"))?;
             let fields = decoder.get();
             ((*fields).strictness, (*fields).most_pixels) = (0, size.area().min((*fields).most_pixels.into()) as u32);
             checked((avif.set_memory)(fields, bytes.as_ptr(), bytes.len()))?;
@@ -103,7 +105,8 @@ impl<'a> Sequence<'a> {
 
     /// The next frame's RGB or RGBA samples, and its delay in milliseconds.
     pub fn next(&mut self, alpha: bool) -> Result<(Samples, u32)> {
-        let (avif, decoder, stride) = (self.avif, self.decoder.get(), self.size.width as usize * (3 + usize::from(alpha)));
+        let (avif, decoder, stride) =
+            (self.avif, self.decoder.get(), self.size.width as usize * (3 + usize::from(alpha)));
         let mut samples = vec![0u8; stride * self.size.height as usize];
         let mut rgb = Rgb { _size: [0; 2], depth: 0, format: 0, rest: [0; 8] };
         // SAFETY: after a frame is decoded `image` points at it, and `samples` has room for it at the size just checked.
@@ -123,7 +126,11 @@ impl<'a> Sequence<'a> {
 }
 
 fn checked(result: c_int) -> Result<()> {
-    if result == 0 { Ok(()) } else { Err(Error::broken(format!("its AVIF sequence does not decode (libavif result {result})"))) }
+    if result == 0 {
+        Ok(())
+    } else {
+        Err(Error::broken(format!("its AVIF sequence does not decode (libavif result {result})")))
+    }
 }
 
 /// The part of the file before the coded data.

@@ -8,7 +8,8 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, fontdb, roxmltree};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::{Order, exit};
+use super::{Task, exit};
+use crate::codec::sniff;
 use crate::model::{Error, ErrorKind, Result, round_half_up};
 
 const WATCH_EVERY: Duration = Duration::from_millis(10);
@@ -16,11 +17,11 @@ const WATCH_EVERY: Duration = Duration::from_millis(10);
 const WALL_CLOCK_FACTOR: u32 = 6;
 const STACK_BYTES: usize = 64 << 20;
 
-/// Carries out the order, writes the answer and ends the process.
-pub fn run(order: &str) -> ! {
-    let order: Order = serde_json::from_str(order).unwrap_or_else(|_| std::process::exit(2));
+/// Carries out the task, writes the answer and ends the process.
+pub fn run(task: &str) -> ! {
+    let task: Task = serde_json::from_str(task).unwrap_or_else(|_| std::process::exit(2));
     std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || finish(answer(&order)));
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || finish(answer(&task)));
         let (began, mut system, own) = (Instant::now(), System::new().ok(), sysinfo::Pid::from_u32(std::process::id()));
         while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
             std::thread::sleep(WATCH_EVERY);
@@ -31,8 +32,8 @@ pub fn run(order: &str) -> ! {
             });
             let (memory, busy_ms) = process.map_or((0, 0), |it| (it.memory(), it.accumulated_cpu_time()));
             let spent = Duration::from_millis(busy_ms).max(began.elapsed() / WALL_CLOCK_FACTOR);
-            if spent > order.time {
-                let limit = format!("{:?}", order.time);
+            if spent > task.time {
+                let limit = format!("{:?}", task.time);
                 finish(Err(Error::too_large(
                     "The SVG's drawing time",
                     format!("over {limit}"),
@@ -40,10 +41,10 @@ pub fn run(order: &str) -> ! {
                     "limits.svg_time",
                 )));
             }
-            if memory > order.memory {
+            if memory > task.memory {
                 let detail = format!(
                     "The SVG needs more than the {} that a drawing of this size may use.",
-                    ByteSize(order.memory)
+                    ByteSize(task.memory)
                 );
                 finish(Err(Error::new(ErrorKind::TooLarge, detail)));
             }
@@ -67,10 +68,10 @@ fn broken(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::BrokenImage, cause.to_string().chars().take(200).collect::<String>())
 }
 
-fn answer(order: &Order) -> Result<Vec<u8>> {
+fn answer(task: &Task) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(broken)?;
-    let text = super::text(&bytes, order.text_bytes as usize);
+    let text = sniff::text(&bytes, task.text_bytes as usize);
     drop(bytes);
     let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(
@@ -78,21 +79,21 @@ fn answer(order: &Order) -> Result<Vec<u8>> {
         parsing,
     )
     .map_err(broken)?;
-    check(&document, order)?;
+    check(&document, task)?;
 
     let fonts = usvg::FontdbResolver::new(system_fonts);
     let mut resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
     resolvers.image_href.resolve_string = Box::new(|_, _, _| None);
-    let options = usvg::Options { dpi: 96.0, font_size: 16.0, max_depth: order.depth, ..Default::default() };
+    let options = usvg::Options { dpi: 96.0, font_size: 16.0, max_depth: task.depth, ..Default::default() };
     let tree = usvg::Tree::from_xmltree(&document, &options, &resolvers).map_err(|error| match error {
         usvg::Error::ElementsLimitReached | usvg::Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => {
-            let limit = format!("{} deep and a million in all", order.depth);
+            let limit = format!("{} deep and a million in all", task.depth);
             Error::too_large("The SVG, with its references filled in,", "too deep or large", limit, "limits.svg_depth")
         }
         other => broken(other),
     })?;
     let own = [tree.size().width(), tree.size().height()].map(f64::from);
-    let Some((window, [width, height])) = order.draw else { return serde_json::to_vec(&own).map_err(broken) };
+    let Some((window, [width, height])) = task.draw else { return serde_json::to_vec(&own).map_err(broken) };
 
     // The window is in pixels of the rounded size, onto which the whole document maps.
     let zoom = [f64::from(width) / window[2], f64::from(height) / window[3]];
@@ -103,16 +104,16 @@ fn answer(order: &Order) -> Result<Vec<u8>> {
     Ok(pixmap.take_demultiplied())
 }
 
-fn check(document: &roxmltree::Document<'_>, order: &Order) -> Result<()> {
+fn check(document: &roxmltree::Document<'_>, task: &Task) -> Result<()> {
     let (mut elements, mut filters) = (0, 0);
     for element in document.descendants().filter(roxmltree::Node::is_element) {
         elements += 1;
         filters += u32::from(element.tag_name().name().starts_with("fe"));
-        let depth = element.ancestors().take(order.depth as usize + 2).count() as u32 - 1;
+        let depth = element.ancestors().take(task.depth as usize + 2).count() as u32 - 1;
         for (what, value, limit, setting) in [
-            ("The number of SVG elements", elements, order.elements, "limits.svg_elements"),
-            ("The number of SVG filter primitives", filters, order.filters, "limits.svg_filters"),
-            ("The SVG's nesting", depth, order.depth, "limits.svg_depth"),
+            ("The number of SVG elements", elements, task.elements, "limits.svg_elements"),
+            ("The number of SVG filter primitives", filters, task.filters, "limits.svg_filters"),
+            ("The SVG's nesting", depth, task.depth, "limits.svg_depth"),
         ] {
             if value > limit {
                 return Err(Error::too_large(what, format!("{value} or more"), limit, setting));

@@ -7,18 +7,20 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use flate2::read::GzDecoder;
 pub use helper::run as helper;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{Decoding, Header};
-use crate::model::{Channels, Error, Format, Limits, Pixels, Result, Size, round_half_up};
+use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Result, Size, round_half_up};
 
 /// The memory that the helper may use for the document and fonts, and for layers and filters.
 pub const BASE_BYTES: u64 = 96 << 20;
 pub const BYTES_PER_PIXEL: u64 = 48;
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 static HELPER: OnceLock<PathBuf> = OnceLock::new();
 
@@ -31,7 +33,7 @@ pub fn use_own_helper() {
 
 /// The helper's one argument, as JSON. The document comes on its standard input.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct Task {
     /// The window (x, y, width, height) to draw, and at what size. Without it, the document is only measured.
     draw: Option<([f64; 4], [u32; 2])>,
     text_bytes: u64,
@@ -49,7 +51,8 @@ mod exit {
 }
 
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
-    let [width, height]: [f64; 2] = serde_json::from_slice(&ask(bytes, None, limits)?).map_err(Error::internal)?;
+    let [width, height]: [f64; 2] =
+        serde_json::from_slice(&ask(bytes, None, limits, &Cancel::default())?).map_err(Error::internal)?;
     let size = Size::new(round_half_up(width), round_half_up(height));
     Ok(Header { scratch_bytes: BASE_BYTES, ..Header::still(Format::Svg, size, true, 0) })
 }
@@ -60,13 +63,14 @@ pub fn draw(job: Decoding<'_>) -> Result<Pixels> {
         job.bytes,
         Some(([window.x, window.y, window.width, window.height], [size.width, size.height])),
         job.limits,
+        job.cancel,
     )?;
     Ok(Pixels::new(size, Channels::Rgba, rgba))
 }
 
-fn ask(bytes: &[u8], draw: Option<([f64; 4], [u32; 2])>, limits: &Limits) -> Result<Vec<u8>> {
+fn ask(bytes: &[u8], draw: Option<([f64; 4], [u32; 2])>, limits: &Limits, cancel: &Cancel) -> Result<Vec<u8>> {
     let area = draw.map_or(0, |(_, [width, height])| Size::new(width, height).area());
-    let order = Order {
+    let task = Task {
         draw,
         text_bytes: limits.upload_bytes.as_u64(),
         elements: limits.svg_elements,
@@ -76,33 +80,37 @@ fn ask(bytes: &[u8], draw: Option<([f64; 4], [u32; 2])>, limits: &Limits) -> Res
         memory: BASE_BYTES + (BYTES_PER_PIXEL - 4) * area,
     };
     let mut child = Command::new(HELPER.get_or_init(|| "pantograph".into()))
-        .args(["svg-helper", &serde_json::to_string(&order).map_err(Error::internal)?])
+        .args(["svg-helper", &serde_json::to_string(&task).map_err(Error::internal)?])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()
         .map_err(|error| Error::internal(format!("starting the SVG helper: {error}")))?;
     // The helper reads all of its input before it writes. If it ends early, its status says why.
-    let _ = child.stdin.take().map(|mut input| input.write_all(bytes));
-    let output = child.wait_with_output().map_err(Error::internal)?;
-    let cause = || String::from_utf8_lossy(&output.stdout).into_owned();
-    match output.status.code() {
-        Some(0) => Ok(output.stdout),
+    let (pipes, (sender, answer)) = (child.stdin.take().zip(child.stdout.take()), mpsc::channel());
+    let output = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let (mut input, mut pipe) = pipes?;
+            let mut output = Vec::with_capacity(4 * area as usize);
+            let _ = input.write_all(bytes);
+            drop(input);
+            sender.send(pipe.read_to_end(&mut output).map(|_| output)).ok()
+        });
+        loop {
+            match answer.recv_timeout(LOOK_EVERY) {
+                Err(RecvTimeoutError::Timeout) => drop(cancel.check().map_err(|_| child.kill())),
+                outcome => break outcome,
+            }
+        }
+    });
+    let status = child.wait().map_err(Error::internal)?;
+    cancel.check()?;
+    let output = output.map_err(Error::internal)?.map_err(Error::internal)?;
+    let cause = || String::from_utf8_lossy(&output).into_owned();
+    match status.code() {
+        Some(0) => Ok(output),
         Some(exit::BROKEN) => Err(Error::broken(cause())),
         Some(exit::TOO_LARGE) => Err(Error::new(crate::model::ErrorKind::TooLarge, cause())),
-        _ => Err(Error::broken("the SVG renderer gave up").because(output.status)),
+        _ => Err(Error::broken("the SVG renderer gave up").because(status)),
     }
-}
-
-/// The text of up to `most` bytes of a file that may be gzipped, and may have a byte-order mark.
-pub fn text(bytes: &[u8], most: usize) -> String {
-    let mut unpacked = Vec::new();
-    let bytes = if bytes.starts_with(b"\x1F\x8B") {
-        // What a damaged stream yields is cut-off XML, and is reported as that.
-        let _ = GzDecoder::new(bytes).take(most as u64).read_to_end(&mut unpacked);
-        &unpacked
-    } else {
-        &bytes[..bytes.len().min(most)]
-    };
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

@@ -10,8 +10,8 @@ use tiff::TiffError;
 use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
-use super::Directory;
 use crate::codec::color::{self, Model};
+use crate::codec::directory::Directory;
 use crate::codec::raster::{Alpha, Raster};
 use crate::codec::sniff::{CAMERA_RAW, not_read};
 use crate::codec::{Decoding, Header};

@@ -1,0 +1,21 @@
+//! The device may always decline.
+
+/// Why the CPU does work that was meant for a device. These label the metric of fallbacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Declined {
+    /// Progressive, arithmetic or in several scans.
+    NotBaseline,
+    /// CMYK, a table-based profile, odd sampling, or missing, invalid or too many tables.
+    UnusualJpeg,
+    /// A side, the memory or the work is more than a batch may have.
+    TooLarge,
+    /// The stream breaks a rule; libjpeg decides whether it can be read.
+    Damaged,
+    /// The Huffman decoders did not agree within the capped rounds.
+    Unsettled,
+    /// The encoded stream outgrew the room set aside for its quality.
+    OutputOverflow,
+    /// No device is in working order.
+    DeviceFailed,
+}

@@ -1,0 +1,16 @@
+//! `POST /resize`.
+
+use axum::extract::{Request, State};
+use axum::response::Response;
+
+use crate::dialect::native::RESIZE;
+use crate::engine::Order;
+use crate::model::Result;
+use crate::server::upload::Upload;
+use crate::server::{Shared, reply};
+
+pub async fn resize(State(app): Shared, request: Request) -> Result<Response> {
+    let Upload { file, given, accept } = Upload::read(&app, request, &[RESIZE]).await?;
+    let order = Order { results: vec![given.options(&app.catalog, &accept)?], placeholder: false };
+    Ok(reply::picture(app.engine.submit(file, order).await?.single().await?, given.negotiates()))
+}
