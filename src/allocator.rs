@@ -4,12 +4,9 @@
 //! data. So while the budget is in demand, freed memory goes straight back to the kernel.
 #![allow(unsafe_code)]
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use libmimalloc_sys::{mi_collect, mi_option_allow_thp, mi_option_purge_delay, mi_option_set};
-
-use crate::engine::Engine;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 const ROOMY_DELAY_MS: std::ffi::c_long = 1000;
@@ -18,10 +15,11 @@ const TIGHT_FROM: u64 = 4;
 /// Huge pages make a large budget quicker, and would overrun one below this.
 const HUGE_PAGES_FROM: u64 = 2 << 30;
 
-pub async fn govern(engine: Arc<Engine>) {
+/// `memory_use` gives the bytes of the budget that are booked, and all of them.
+pub async fn govern(memory_use: impl Fn() -> (u64, u64)) {
     let mut was_tight = None;
     loop {
-        let (reserved, total) = engine.memory_use();
+        let (reserved, total) = memory_use();
         let tight = reserved > total / TIGHT_FROM;
         // SAFETY: the options are plain numbers that mimalloc reads anew for each purge, and collecting is allowed on
         // any thread at any time.
@@ -37,6 +35,12 @@ pub async fn govern(engine: Arc<Engine>) {
         }
         tokio::time::sleep(LOOK_EVERY).await;
     }
+}
+
+/// Hands this thread's empty pages to all threads. Each of the many that run jobs would otherwise keep its own.
+pub fn share_free_pages() {
+    // SAFETY: collecting is allowed on any thread at any time.
+    unsafe { mi_collect(false) }
 }
 
 fn allow_huge_pages(allowed: bool) {

@@ -78,7 +78,10 @@ fn run(Arguments { command, listen, device, config }: Arguments) -> Result<(), S
         Some(Command::Health) => {
             health(&config).map_err(|error| StartError(format!("{} is not ready: {error}", config.listen())))?
         }
-        None | Some(Command::Serve | Command::SvgHelper { .. }) => serve(config)?,
+        None | Some(Command::Serve | Command::SvgHelper { .. }) => {
+            serve(config)?;
+            exit_at_once();
+        }
     }
     Ok(())
 }
@@ -93,12 +96,20 @@ fn serve(config: Config) -> Result<(), StartError> {
     let served = runtime.block_on(async {
         let stop = stop_signal().map_err(|error| StartError(format!("cannot watch for signals: {error}")))?;
         let server = Server::bind(config).await?;
-        tokio::spawn(allocator::govern(server.engine()));
+        let engine = server.engine();
+        tokio::spawn(allocator::govern(move || engine.memory_use()));
         server.run(stop).await
     });
     // What still runs has no client any more.
     runtime.shutdown_background();
     served
+}
+
+/// An ordinary exit runs the OpenCL driver's own clean-up, which crashes if a worker is inside the driver just then.
+#[allow(unsafe_code)]
+fn exit_at_once() -> ! {
+    // SAFETY: it ends the process, whose log has been written out.
+    unsafe { libc::_exit(0) }
 }
 
 #[cfg(unix)]

@@ -47,7 +47,7 @@ def parser() -> argparse.ArgumentParser:
     scenario("steady", steady.__doc__, 10, "measured time")
     add = scenario("overload", overload.__doc__, 10, "time under the full overload").add_argument
     add("--step-seconds", type=duration, default=2, help="time for each step of the searches")
-    add("--max-connections", type=count, default=16384, help="default: %(default)s")
+    add("--max-connections", type=count, default=4000, help="default: %(default)s")
     add = scenario("soak", soak.__doc__, 600, "time limit").add_argument
     add("--requests", type=count, default=200_000, help="default: %(default)s")
     add("--metrics-url", type=base_url, help="base URL of /metrics, if it has a port of its own")

@@ -44,7 +44,7 @@ impl Lanes {
     pub fn new(limits: &Limits) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // The spare turns keep the cores busy while a job waits for its device or hands over.
-        let busy = cores + cores.div_ceil(8);
+        let busy = cores + cores.div_ceil(2);
         let queues = [cores, DEVICE_JOBS, busy, busy, cores].map(|turns| {
             let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
             Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }

@@ -32,8 +32,8 @@ pub use settings::{DeviceChoice, GpuSettings};
 pub use survey::survey_devices;
 use ticket::Ticket;
 
-use crate::codec;
 use crate::model::{Cancel, Error, Format, Limits, Result};
+use crate::{allocator, codec};
 
 pub struct Engine {
     limits: Limits,
@@ -112,7 +112,9 @@ impl Engine {
                 let pass = self.lanes.enter(prepared.lane).await?;
                 let (engine, ticket) = (Arc::clone(self), Ticket::new(self, pass, cancel));
                 tokio::task::spawn_blocking(move || {
-                    pipeline::run(&engine, &prepared, ticket, began.elapsed(), &sender)
+                    pipeline::run(&engine, &prepared, ticket, began.elapsed(), &sender);
+                    drop((prepared, sender));
+                    allocator::share_free_pages();
                 });
             }
             Ok(Progress::new(info, outcomes, deadline, guard))

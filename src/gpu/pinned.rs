@@ -168,10 +168,6 @@ impl HostBuffer {
 fn copy_past_the_cache(from: &[u8], to: &mut [u8]) {
     use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
     const LINE: usize = 64;
-    static PLAIN: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("TUNE_PLAIN").is_ok());
-    if *PLAIN {
-        return to.copy_from_slice(from);
-    } // TUNE
     let (head, to) = to.split_at_mut(to.as_ptr().align_offset(LINE).min(to.len()));
     head.copy_from_slice(&from[..head.len()]);
     let ((lines, tail), (from_lines, from_tail)) = (to.as_chunks_mut::<LINE>(), from[head.len()..].as_chunks::<LINE>());

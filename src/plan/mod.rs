@@ -99,8 +99,10 @@ impl Plan {
 
     fn small_copy(subject: &Subject, orientation: Orientation, framing: &Framing, side: u32) -> Self {
         let size = framing.size.at_most(side);
+        let resample = Resample::new(&Framing { size, ..*framing }, orientation, subject.size, &Options::default());
         Self {
-            resample: Resample::new(&Framing { size, ..*framing }, orientation, subject.size, &Options::default()),
+            // A wide filter that makes few pixels leaves a GPU idle, and halving does not.
+            resample: Resample { most_reduction: u32::MAX, ..resample },
             orientation,
             steps: Vec::new(),
             size,
@@ -118,7 +120,10 @@ impl Plan {
 pub fn view_for<'a>(subject: &Subject, plans: impl Iterator<Item = &'a Plan> + Clone) -> View {
     let resamples = plans.map(|plan| &plan.resample);
     match subject.format {
-        Format::Jpeg => View::reduced(subject.size, resamples.map(Resample::reduction).min().unwrap_or(1)),
+        Format::Jpeg => View::reduced(
+            subject.size,
+            resamples.map(Resample::reduction).min().unwrap_or(1).min(resample::MOST_DECODER_REDUCTION),
+        ),
         Format::Svg => drawing(resamples).unwrap_or(View::whole(subject.size)),
         _ => View::whole(subject.size),
     }

@@ -2,6 +2,7 @@
 
 use crate::model::{Filter, Framing, Options, Orientation, Rect, Size, View, Window};
 
+pub(super) const MOST_DECODER_REDUCTION: u32 = 8;
 /// A reduced decode leaves the filter at least this much to do; less looks soft.
 const LEAST_SHRINK_AFTER_DECODE: f64 = 2.0;
 
@@ -13,7 +14,8 @@ pub struct Resample {
     pub size: Size,
     pub filter: Filter,
     pub linear: bool,
-    pub fast_decode: bool,
+    /// The most by which a JPEG may be box-filtered first.
+    pub(super) most_reduction: u32,
 }
 
 /// A [`Resample`] in the pixels of one decoded picture.
@@ -44,18 +46,18 @@ impl Resample {
             size: back.size(framing.size),
             filter: options.filter,
             linear: options.linear,
-            fast_decode: options.fast_decode,
+            most_reduction: if options.fast_decode { MOST_DECODER_REDUCTION } else { 1 },
         }
     }
 
-    /// The most by which a JPEG may be reduced as it is decoded: 1, 2, 4 or 8.
+    /// The power of two by which a JPEG may be reduced first, by its decoder or by halving.
     pub fn reduction(&self) -> u32 {
-        if !self.fast_decode || self.linear || matches!(self.filter, Filter::Nearest | Filter::Sampled) {
+        if self.linear || matches!(self.filter, Filter::Nearest | Filter::Sampled) {
             return 1;
         }
         let shrink =
             f64::min(self.window.width / f64::from(self.size.width), self.window.height / f64::from(self.size.height));
-        [8, 4, 2].into_iter().find(|&by| shrink >= f64::from(by) * LEAST_SHRINK_AFTER_DECODE).unwrap_or(1)
+        1 << ((shrink / LEAST_SHRINK_AFTER_DECODE) as u32).clamp(1, self.most_reduction).ilog2()
     }
 
     pub fn on(&self, view: View) -> Sampling {

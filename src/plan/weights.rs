@@ -10,7 +10,7 @@ use crate::model::Filter;
 
 /// A Gaussian is cut off this many sigmas from its centre.
 const GAUSSIAN_REACH: f32 = 3.0;
-const CACHE_BYTES: u64 = 24 << 20;
+const CACHE_BYTES: u64 = 12 << 20;
 
 /// Result `i` is the sum over `t` of `weight(i, t)` times the source pixel `starts[i] + t`,
 /// that index being clamped to `first..end`.

@@ -16,27 +16,43 @@ use tokio::time::{Instant, Sleep, sleep_until};
 const USEFUL_BYTES: usize = 4096;
 
 pub struct Activity {
-    /// When it was last of use, and whether the client is waiting for us rather than we for it.
-    state: Mutex<(Instant, bool)>,
+    clock: Mutex<Clock>,
     /// Tells the connection to make room for another.
     pub evicted: Notify,
 }
 
+/// Runs while we wait for the client, and stands while the client waits for us.
+struct Clock {
+    last_of_use: Instant,
+    stopped_at: Option<Instant>,
+}
+
 impl Default for Activity {
     fn default() -> Self {
-        Self { state: Mutex::new((Instant::now(), false)), evicted: Notify::new() }
+        Self { clock: Mutex::new(Clock { last_of_use: Instant::now(), stopped_at: None }), evicted: Notify::new() }
     }
 }
 
 impl Activity {
+    /// Says whether it is the client that waits.
     pub fn set_served(&self, served: bool) {
-        *self.state.lock() = (Instant::now(), served);
+        let mut clock = self.clock.lock();
+        if served {
+            clock.stopped_at.get_or_insert_with(Instant::now);
+        } else if let Some(stopped_at) = clock.stopped_at.take() {
+            clock.last_of_use += stopped_at.elapsed();
+        }
+    }
+
+    pub fn was_of_use(&self) {
+        let mut clock = self.clock.lock();
+        clock.last_of_use = clock.stopped_at.unwrap_or_else(Instant::now);
     }
 
     /// Since when we have been waiting for the client, if we are.
     pub fn idle_since(&self) -> Option<Instant> {
-        let (since, served) = *self.state.lock();
-        (!served).then_some(since)
+        let clock = self.clock.lock();
+        clock.stopped_at.is_none().then_some(clock.last_of_use)
     }
 }
 
@@ -59,7 +75,8 @@ impl Connection {
     fn count(&mut self, bytes: usize) {
         self.moved += bytes;
         if self.moved >= USEFUL_BYTES {
-            (self.moved, self.activity.state.lock().0) = (0, Instant::now());
+            self.moved = 0;
+            self.activity.was_of_use();
         }
     }
 }

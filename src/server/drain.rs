@@ -29,9 +29,11 @@ pub async fn drain(request: Request, next: Next) -> Response {
     let activity = parts.extensions.get::<Arc<Activity>>().cloned().unwrap_or_default();
     let awaits_permission = parts.headers.contains_key(header::EXPECT);
     let (unread, mut left_over) = oneshot::channel();
-    activity.set_served(body.is_end_stream());
+    activity.was_of_use();
+    activity.set_served(true);
     let body = Body::new(Watched { body, unread: Some(unread), started: false, activity: Arc::clone(&activity) });
     let mut response = next.run(Request::from_parts(parts, body)).await;
+    activity.was_of_use();
     activity.set_served(false);
     if response.body().size_hint().exact().is_none() {
         response = response.map(|body| streamed(body, activity));
@@ -81,7 +83,9 @@ impl HttpBody for Watched {
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
         self.started = true;
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let frame = Pin::new(&mut self.body).poll_frame(context);
+        self.activity.set_served(frame.is_ready());
+        let frame = ready!(frame);
         if !matches!(frame, Some(Ok(_))) {
             self.unread = None;
         }
