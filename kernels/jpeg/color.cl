@@ -65,7 +65,7 @@ PIXEL_KERNEL convolve_planes(global const uint *restrict params, uint descriptor
     // The three planes are padded to the same whole MCUs.
     uint stride = picture->planes[0].blocks_across * picture->planes[0].block_width;
     Bundle sums = begin_bundle(params, filter, bundle);
-#pragma unroll 8
+#pragma unroll 4
     for (uint tap = 0; tap < filter.reach; tap++) {
         uint3 at = starts + pixel_of_tap(&sums, filter, tap) * stride;
         add_tap(&sums, (float4)(from_ycbcr((float3)((float)planes[at.x], (float)planes[at.y], (float)planes[at.z])), 0.0f));

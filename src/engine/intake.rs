@@ -150,7 +150,7 @@ async fn room(engine: &Engine, bytes: usize) -> Result<HostBuffer> {
     let wait = async {
         let _first_in_line = engine.pinned_queue.lock().await;
         loop {
-            let buffer = pinned().with_capacity(bytes);
+            let buffer = pinned().for_upload(bytes);
             engine.waiting_for_pinned.store(!buffer.is_pinned(), Ordering::Relaxed);
             if buffer.is_pinned() || engine.lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
                 return buffer;

@@ -9,7 +9,7 @@ use super::declined::Declined;
 use super::discover::DeviceInfo;
 use super::job::{Done, Footprint, Input, Job};
 use super::kernels::Kernels;
-use super::pinned::Pinned;
+use super::pinned::{KEPT_FROM_UPLOADS, Pinned};
 use super::render::Shared;
 use super::slot::Slot;
 use crate::model::srgb_to_linear;
@@ -115,7 +115,10 @@ impl Gpu {
             longest_side: own.longest_side,
             reads: before.reads + own.reads,
         };
-        let full = !room.jobs.is_empty() && (room.jobs.len() >= self.settings.batch_jobs || needs.reads > BATCH_READS);
+        let full = !room.jobs.is_empty()
+            && (room.jobs.len() >= self.settings.batch_jobs
+                || needs.reads > BATCH_READS
+                || 4 * needs.results > self.batch_result_bytes());
         let lost = matches!(&job.input, Input::Kept(handle) if find_kept(&self.kept, handle).is_none());
         if full || lost || !self.capacity.holds_all(&needs) {
             return Err(Box::new(job));
@@ -123,6 +126,12 @@ impl Gpu {
         room.needs = needs;
         room.jobs.push(job);
         Ok(())
+    }
+
+    /// A batch's results are read in one copy, which is slow unless it finds pinned memory.
+    fn batch_result_bytes(&self) -> u64 {
+        const LEAST: u64 = 4 << 20;
+        (self.settings.pinned_bytes / KEPT_FROM_UPLOADS as u64 / (self.bays.len() as u64 + 1)).max(LEAST)
     }
 
     pub fn start(&mut self, room: Room) -> Result<()> {

@@ -18,6 +18,8 @@ use super::cl::{Checked, Context, Owned, Result};
 const GRAIN: usize = 4096;
 /// One lease takes at most this share of the whole, so that a few huge pictures cannot slow all the rest.
 const LARGEST_SHARE: usize = 8;
+/// Uploads leave this share of the whole free, for the copies that the device and its jobs make.
+pub(super) const KEPT_FROM_UPLOADS: usize = 4;
 
 /// A handle on one mapped buffer, which no kernel ever sees. The default has none and hands out ordinary memory.
 #[derive(Clone, Default)]
@@ -70,8 +72,17 @@ impl Pinned {
 
     /// An empty buffer with room for `capacity` bytes: pinned if there is room, and ordinary memory if not.
     pub fn with_capacity(&self, capacity: usize) -> HostBuffer {
+        self.lease(capacity, 0)
+    }
+
+    /// The same for an upload, which may be held for long.
+    pub fn for_upload(&self, capacity: usize) -> HostBuffer {
+        self.lease(capacity, self.0.as_ref().map_or(0, |arena| arena.length / KEPT_FROM_UPLOADS))
+    }
+
+    fn lease(&self, capacity: usize, keep_free: usize) -> HostBuffer {
         let lease = self.0.as_ref().and_then(|arena| {
-            let (start, capacity) = arena.take(capacity)?;
+            let (start, capacity) = arena.take(capacity, keep_free)?;
             Some(Lease { arena: Arc::clone(arena), start, capacity, length: 0 })
         });
         HostBuffer(lease.map_or_else(|| Storage::Heap(Vec::with_capacity(capacity)), Storage::Pinned))
@@ -94,12 +105,13 @@ impl Arena {
     }
 
     /// Takes from the lowest address, which is the likeliest to be in the processor's cache.
-    fn take(&self, bytes: usize) -> Option<(usize, usize)> {
+    fn take(&self, bytes: usize, keep_free: usize) -> Option<(usize, usize)> {
         if !self.could_hold(bytes) {
             return None;
         }
         let (wanted, mut free) = (bytes.next_multiple_of(GRAIN), self.free.lock());
-        let (&start, &length) = free.iter().find(|&(_, &length)| length >= wanted)?;
+        let (&start, &length) =
+            free.iter().find(|&(&start, &length)| length >= wanted && start + wanted + keep_free <= self.length)?;
         free.remove(&start);
         if length > wanted {
             free.insert(start + wanted, length - wanted);

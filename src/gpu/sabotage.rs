@@ -5,11 +5,10 @@ use opencl3::event::{Event, create_user_event};
 use parking_lot::Mutex;
 
 use super::capacity::Capacity;
-use super::cl::{Image, Result, Texel};
+use super::cl::{Buffer, Result};
 use super::kernels::Grid;
 use super::render::Shared;
 use super::slot::Slot;
-use crate::model::Size;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Mishap {
@@ -43,9 +42,8 @@ impl Sabotage {
         let mishap = self.next.lock().take();
         match mishap {
             None => Ok(()),
-            Some(Mishap::Allocation) => {
-                Image::new(&shared.context, Size::new(1 << 30, 1 << 30), Texel::Float).map(drop)
-            }
+            // NVIDIA grants any size until it is used, but no driver grants none.
+            Some(Mishap::Allocation) => Buffer::new(&shared.context, 0).map(drop),
             Some(Mishap::Launch) => shared.kernels.count_bytes(
                 &mut slot.queue,
                 Grid { groups: [1, 1], shape: [3, 3] },

@@ -9,6 +9,7 @@ use super::capacity::Capacity;
 use super::cl::{Buffer, Context, Queue, Result};
 use super::pinned::HostBuffer;
 use super::pool::{Picture, Pool};
+use crate::model::Size;
 
 pub struct Slot {
     pub queue: Queue,
@@ -19,6 +20,7 @@ pub struct Slot {
     /// Host memory that commands in flight read and write. It is let go only once the queue is done.
     sources: Vec<Bytes>,
     targets: Vec<HostBuffer>,
+    postponed: Vec<(Picture, usize)>,
 }
 
 impl Slot {
@@ -26,7 +28,7 @@ impl Slot {
         let [params, work, results] =
             [capacity.params, capacity.work, capacity.results].map(|words| Buffer::new(context, words as usize));
         let pool = Pool::new(capacity.image_bytes, capacity.longest_side);
-        let (sources, targets) = (Vec::new(), Vec::new());
+        let (sources, targets, postponed) = Default::default();
         Ok(Self {
             queue: Queue::new(context)?,
             params: params?,
@@ -35,6 +37,7 @@ impl Slot {
             pool,
             sources,
             targets,
+            postponed,
         })
     }
 
@@ -55,12 +58,27 @@ impl Slot {
         unsafe { self.queue.write_image(&picture.image, picture.size, bytes) }
     }
 
+    /// A copy between two kernels stalls the queue, so a tiny picture waits for the end of the batch.
     pub fn read_image(&mut self, picture: &Picture, target: HostBuffer) -> Result<()> {
-        // SAFETY: `targets` keeps the buffer, whose bytes do not move with it.
-        unsafe { self.queue.read_image(&picture.image, picture.size, self.targets.push_mut(target)) }
+        const TINY: Size = Size::new(64, 64);
+        self.targets.push(target);
+        if TINY.contains(picture.size) {
+            self.postponed.push((picture.clone(), self.targets.len() - 1));
+            return Ok(());
+        }
+        self.read_into(picture, self.targets.len() - 1)
     }
 
+    fn read_into(&mut self, picture: &Picture, target: usize) -> Result<()> {
+        // SAFETY: `targets` keeps the buffer, whose bytes do not move with it.
+        unsafe { self.queue.read_image(&picture.image, picture.size, &mut self.targets[target]) }
+    }
+
+    /// The last command of a batch.
     pub fn read_results(&mut self, target: HostBuffer) -> Result<()> {
+        std::mem::take(&mut self.postponed)
+            .iter()
+            .try_for_each(|(picture, target)| self.read_into(picture, *target))?;
         // SAFETY: as above.
         unsafe { self.queue.read(&self.results, self.targets.push_mut(target)) }
     }

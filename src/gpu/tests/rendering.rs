@@ -118,3 +118,14 @@ fn the_pool_allocates_nothing_in_steady_state_and_keeps_to_its_cap() {
     }
     assert!(bench.gpu.allocations() > warm);
 }
+
+#[test]
+fn uploads_leave_pinned_memory_for_the_devices_own_copies() {
+    const EIGHTH: usize = 128 << 10;
+    let bench = Bench::new(4);
+    let uploads: Vec<_> = (0..8).map(|_| bench.gpu.pinned().for_upload(EIGHTH)).collect();
+    assert_eq!(uploads.iter().filter(|upload| upload.is_pinned()).count(), 6);
+    assert!(bench.gpu.pinned().with_capacity(EIGHTH).is_pinned());
+    drop(uploads);
+    assert!(bench.gpu.pinned().for_upload(EIGHTH).is_pinned());
+}
