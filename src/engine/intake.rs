@@ -3,7 +3,7 @@
 //! A sender's share of the budget grows with what it has really sent, so announcing a large body reserves next to
 //! nothing. One that has sent much and then crawls is turned away as soon as someone else needs the memory.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -151,15 +151,31 @@ async fn room(engine: &Engine, bytes: usize) -> Result<HostBuffer> {
         let _first_in_line = engine.pinned_queue.lock().await;
         loop {
             let buffer = pinned().for_upload(bytes);
-            engine.waiting_for_pinned.store(!buffer.is_pinned(), Ordering::Relaxed);
             if buffer.is_pinned() || engine.lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
                 return buffer;
             }
+            let _waiting = Raised::new(&engine.waiting_for_pinned);
             tokio::time::sleep(LOOK_EVERY).await;
         }
     };
     let full = |_| Error::overloaded("the GPU has all the uploads that it can hold (setting gpu.pinned_bytes)");
     tokio::time::timeout(engine.limits.admission_wait, wait).await.map_err(full)
+}
+
+/// Holds a flag up for as long as it lives, however the wait ends.
+struct Raised<'a>(&'a AtomicBool);
+
+impl<'a> Raised<'a> {
+    fn new(flag: &'a AtomicBool) -> Self {
+        flag.store(true, Ordering::Relaxed);
+        Self(flag)
+    }
+}
+
+impl Drop for Raised<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
 }
 
 fn stalled(how: &str) -> Error {

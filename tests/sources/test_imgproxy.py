@@ -128,7 +128,7 @@ PICTURES = {
     "fl:1": MAP[:, ::-1],
     "fl:0:1": MAP[::-1],
     "fl:1/rot:90/c:20:40:nowe": np.rot90(MAP, -1)[:, ::-1][:40, :20],
-    "wm:1": marked(56, 36),
+    "wm:1": marked(55, 35),
     "wm:1:soea:4:6": marked(106, 64),
     "wm:1:nowe:60:40": marked(60, 40),
     "wm:1:nowe:0:0:0.25": marked(0, 0, 20),
