@@ -1,5 +1,6 @@
 """Clients that stall, trickle or never read neither stay for ever nor shut others out."""
 
+import time
 from contextlib import suppress
 
 import pytest
@@ -129,3 +130,17 @@ def test_an_unread_reply_is_given_up(start, dial):
     server = start('limits.idle_timeout = "2s"')
     leave_a_large_reply_unread(server, dial)
     assert comes_to_rest(server)
+
+
+def test_senders_may_pause_when_pinned_memory_is_out_but_nobody_waits_for_it(start, dial):
+    server = start(PATIENT + 'gpu.pinned_bytes = "8 MiB"', device="opencl")
+    body = PHOTO.ljust(MIB // 2, b"\0")
+    wires = [dial(server).announce("/info", len(body)) for _ in range(24)]
+    for wire in wires:
+        wire.send(body[:-100])
+    assert eventually(lambda: reserved(server) >= 12 * MIB)
+    time.sleep(1)
+    assert not any(wire.has_news() for wire in wires)
+    for wire in wires:
+        wire.send(body[-100:])
+    assert [wire.reply().status for wire in wires] == [200] * 24
