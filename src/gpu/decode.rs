@@ -8,11 +8,9 @@ use super::huffman::{Lookup, as_words, new_second_level};
 use super::layout::{
     self, CHUNK_BYTES, Decode, FAST_BITS, GROUP, Places, Plane, Report, SPAN_BITS, Span, TABLES_A_SET, words_of,
 };
-use crate::codec::jpeg::{ColorModel, HuffmanTable, Structure};
+use crate::codec::jpeg::{ColorModel, HuffmanTable, Layout, Structure};
 use crate::model::Size;
 
-/// T.81 allows no more blocks in an MCU.
-const MOST_SLOTS: u32 = 10;
 /// Kernels read a little past the last chunk and the stream's last word.
 const SLACK_WORDS: u64 = 8;
 
@@ -30,7 +28,7 @@ impl JpegInput {
     /// Prepares to decode `file` at 1/`reduction` of its size.
     pub fn new(file: &Bytes, jpeg: &Structure, reduction: u32) -> Result<Self, Declined> {
         let in_order =
-            jpeg.first_scan.iter().map(|part| part.id).eq(jpeg.components.iter().map(|component| component.id));
+            jpeg.first_scan.parts.iter().map(|part| part.id).eq(jpeg.components.iter().map(|component| component.id));
         if jpeg.progressive || jpeg.arithmetic || !in_order {
             return Err(Declined::NotBaseline);
         }
@@ -55,36 +53,29 @@ impl JpegInput {
     }
 
     fn add_planes(&mut self, jpeg: &Structure, reduction: u32) -> Option<()> {
-        // A lone component has one block an MCU, whatever its sampling factors say.
-        let alone = jpeg.components.len() == 1;
-        let (most_h, most_v) = if alone { (1, 1) } else { jpeg.largest_factors() };
-        let mcus = Size::new(jpeg.size.width.div_ceil(8 * most_h), jpeg.size.height.div_ceil(8 * most_v));
+        let Layout { mcus, planes, .. } = Layout::new(jpeg, reduction)?;
         let (picture, mut groups) = (&mut self.descriptor, 0);
-        for (index, component) in jpeg.components.iter().enumerate() {
-            let (h, v) = if alone { (1, 1) } else { (component.h, component.v) };
-            let ((block_width, stretch_x), (block_height, stretch_y)) =
-                (block_side(most_h, h, reduction)?, block_side(most_v, v, reduction)?);
-            let first_group = groups;
-            groups += (mcus.width * h * mcus.height * v).div_ceil(GROUP);
+        for (index, plane) in planes.iter().enumerate() {
+            let (first_group, first_slot) = (groups, picture.slots);
+            groups += (plane.blocks.area() as u32).div_ceil(GROUP);
+            picture.slots += plane.factors.area() as u32;
             *picture.planes.get_mut(index)? = Plane {
-                h,
-                v,
-                first_slot: picture.slots,
-                blocks_across: mcus.width * h,
-                blocks_down: mcus.height * v,
-                block_width,
-                block_height,
-                width: self.size.width.div_ceil(stretch_x),
-                height: self.size.height.div_ceil(stretch_y),
-                stretch_x,
-                stretch_y,
+                h: plane.factors.width,
+                v: plane.factors.height,
+                first_slot,
+                blocks_across: plane.blocks.width,
+                blocks_down: plane.blocks.height,
+                block_width: plane.block.width,
+                block_height: plane.block.height,
+                width: plane.samples.width,
+                height: plane.samples.height,
+                stretch_x: plane.stretch.width,
+                stretch_y: plane.stretch.height,
                 first_group,
                 end_group: groups,
                 ..Plane::zeroed()
             };
-            picture.slots = Some(picture.slots + h * v).filter(|&slots| slots <= MOST_SLOTS)?;
-            (picture.slots - h * v..picture.slots)
-                .for_each(|slot| picture.component_of_slot |= (index as u32) << (2 * slot));
+            (first_slot..picture.slots).for_each(|slot| picture.component_of_slot |= (index as u32) << (2 * slot));
         }
         picture.planes[jpeg.components.len()..].iter_mut().for_each(|plane| plane.end_group = groups);
         let mcu_count = mcus.width * mcus.height;
@@ -98,7 +89,7 @@ impl JpegInput {
         let picture = &mut self.descriptor;
         // Tables are told apart by content: the stream says nothing of a slot whose tables are like its neighbour's.
         let (mut sets, mut slots) = (Vec::<[&HuffmanTable; 2]>::new(), Vec::new());
-        for (part, plane) in jpeg.first_scan.iter().zip(&mut picture.planes) {
+        for (part, plane) in jpeg.first_scan.parts.iter().zip(&mut picture.planes) {
             let wanted = [jpeg.tables.dc.get(part.dc_table)?.as_ref()?, jpeg.tables.ac.get(part.ac_table)?.as_ref()?];
             if !sets.contains(&wanted) {
                 sets.push(wanted);
@@ -178,14 +169,4 @@ impl JpegInput {
 /// The work-groups that `settle` and `locate` need at the most.
 pub(super) fn span_groups(picture: &Decode) -> u32 {
     picture.raw_bytes.div_ceil(GROUP * SPAN_BITS / 8)
-}
-
-/// The side that a component's blocks are reduced to, and the pixels that each sample then covers.
-/// A subsampled component is reduced less, as far as that spares stretching it.
-fn block_side(largest_factor: u32, factor: u32, reduction: u32) -> Option<(u32, u32)> {
-    let (mut side, mut stretch) = (8 / reduction, largest_factor / factor);
-    while side < 8 && stretch % 2 == 0 {
-        (side, stretch) = (2 * side, stretch / 2);
-    }
-    largest_factor.is_multiple_of(factor).then_some((side, stretch))
 }

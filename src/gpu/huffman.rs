@@ -27,7 +27,7 @@ pub struct Lookup {
 impl Lookup {
     /// `None` for a table that libjpeg would refuse.
     pub fn new(table: &HuffmanTable, is_ac: bool, second_level: &mut Vec<u16>) -> Option<Self> {
-        if !table.is_valid() || (!is_ac && table.symbols.iter().any(|&symbol| symbol > 15)) {
+        if !table.is_valid(is_ac) {
             return None;
         }
         // Canonical codes ascend with their length, so both levels fill from front to back.

@@ -6,6 +6,7 @@ use crate::model::{Error, Result};
 
 pub const SOF0: u8 = 0xC0;
 pub const DHT: u8 = 0xC4;
+pub const RST0: u8 = 0xD0;
 pub const SOI: u8 = 0xD8;
 pub const EOI: u8 = 0xD9;
 pub const SOS: u8 = 0xDA;
@@ -15,6 +16,12 @@ pub const APP0: u8 = 0xE0;
 pub const APP1: u8 = 0xE1;
 pub const APP2: u8 = 0xE2;
 pub const APP14: u8 = 0xEE;
+pub const APP15: u8 = 0xEF;
+pub const COM: u8 = 0xFE;
+
+pub fn malformed(what: &str) -> Error {
+    Error::broken(format!("its JPEG {what} is malformed"))
+}
 
 pub struct Markers<'a> {
     bytes: &'a [u8],
@@ -25,7 +32,11 @@ pub struct Markers<'a> {
 impl<'a> Markers<'a> {
     /// `bytes` begins with SOI.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 2 }
+        Self::resume(bytes, 2)
+    }
+
+    pub fn resume(bytes: &'a [u8], at: usize) -> Self {
+        Self { bytes, at }
     }
 
     /// The next marker and its content, or `None` at the file's end. Skips entropy-coded data and stray bytes.

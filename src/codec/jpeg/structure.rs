@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::markers::{self, Markers};
-use super::tables::{HuffmanTable, ZIGZAG_OF};
+use super::markers::{self, Markers, malformed};
+use super::scan_header::ScanHeader;
+use super::tables::Tables;
 use crate::codec::color::{self, Conversion};
 use crate::codec::exif;
 use crate::model::{Error, Limits, Result, Size};
@@ -25,14 +26,6 @@ pub struct Component {
     pub quantisers: usize,
 }
 
-/// A component's part in a scan.
-#[derive(Clone, Copy, Debug)]
-pub struct ScanPart {
-    pub id: u8,
-    pub dc_table: usize,
-    pub ac_table: usize,
-}
-
 #[derive(Debug)]
 pub struct Structure {
     pub size: Size,
@@ -45,23 +38,9 @@ pub struct Structure {
     pub has_profile: bool,
     pub conversion: Option<Arc<Conversion>>,
     pub tables: Tables,
-    pub first_scan: Vec<ScanPart>,
+    pub first_scan: ScanHeader,
     /// Where the first scan's entropy-coded data begins.
     pub data_offset: usize,
-}
-
-#[derive(Debug, Default)]
-pub struct Tables {
-    /// By rows.
-    pub quantisers: [Option<[u16; 64]>; 4],
-    pub dc: [Option<HuffmanTable>; 4],
-    pub ac: [Option<HuffmanTable>; 4],
-    /// In MCUs; 0 is none.
-    pub restart_interval: u32,
-}
-
-fn malformed(what: &str) -> Error {
-    Error::broken(format!("its JPEG {what} is malformed"))
 }
 
 impl Structure {
@@ -74,13 +53,7 @@ impl Structure {
             match markers.next()? {
                 None | Some((markers::EOI, _)) => return Err(Error::broken("it ends before its picture data")),
                 Some((markers::SOS, scan)) => break scan,
-                Some((markers::DQT, content)) => {
-                    tables.read_quantisers(content).ok_or_else(|| malformed("quantisation table"))?
-                }
-                Some((markers::DHT, content)) => {
-                    tables.read_huffman(content).ok_or_else(|| malformed("Huffman table"))?
-                }
-                Some((markers::DRI, &[high, low])) => tables.restart_interval = u16::from_be_bytes([high, low]).into(),
+                Some((marker @ (markers::DQT | markers::DHT | markers::DRI), content)) => tables.read(marker, content)?,
                 Some((markers::APP0, content)) => jfif |= content.starts_with(b"JFIF\0"),
                 Some((markers::APP1, content)) => exif = exif.or(content.strip_prefix(exif::PREFIX)),
                 Some((markers::APP2, content)) if icc_parts.len() < 255 => {
@@ -111,7 +84,7 @@ impl Structure {
             conversion: conversion.filter(|conversion| conversion.model().channels() == components.len()),
             components,
             tables,
-            first_scan: read_scan(scan)?.0,
+            first_scan: ScanHeader::read(scan)?,
             data_offset: markers.at,
         };
         if structure.has_several_scans() {
@@ -120,13 +93,13 @@ impl Structure {
         Ok((structure, exif))
     }
 
-    /// The largest horizontal and vertical sampling factors.
-    pub fn largest_factors(&self) -> (u32, u32) {
-        self.components.iter().fold((1, 1), |(h, v), component| (h.max(component.h), v.max(component.v)))
+    /// The index of the first component with this id.
+    pub fn component(&self, id: u8) -> Option<usize> {
+        self.components.iter().position(|component| component.id == id)
     }
 
     pub fn has_several_scans(&self) -> bool {
-        self.progressive || self.first_scan.len() < self.components.len()
+        self.progressive || self.first_scan.parts.len() < self.components.len()
     }
 
     /// Counts the scans, since each may sweep the whole picture, and finds a file that was cut off between two.
@@ -146,7 +119,8 @@ impl Structure {
                         "limits.jpeg_scans",
                     ));
                 }
-                let (parts, finished) = read_scan(content)?;
+                let ScanHeader { parts, band } = ScanHeader::read(content)?;
+                let finished = if band.low_bit == 0 { band.mask() } else { 0 };
                 for (component, (seen, whole)) in self.components.iter().zip(&mut progress) {
                     if parts.iter().any(|part| part.id == component.id) {
                         (*seen, *whole) = (true, *whole | if self.progressive { finished } else { u64::MAX });
@@ -161,33 +135,6 @@ impl Structure {
         } else {
             Err(Error::broken("some of its JPEG scans are missing"))
         }
-    }
-}
-
-impl Tables {
-    fn read_quantisers(&mut self, mut content: &[u8]) -> Option<()> {
-        while let Some((&kind, rest)) = content.split_first() {
-            let width = if kind >> 4 == 0 { 1 } else { 2 };
-            let values;
-            (values, content) = rest.split_at_checked(64 * width)?;
-            let value = |zigzag: u8| {
-                values[usize::from(zigzag) * width..][..width]
-                    .iter()
-                    .fold(0, |value, &byte| value << 8 | u16::from(byte))
-            };
-            *self.quantisers.get_mut(usize::from(kind & 15))? = Some(ZIGZAG_OF.map(value));
-        }
-        Some(())
-    }
-
-    fn read_huffman(&mut self, mut content: &[u8]) -> Option<()> {
-        while let Some((&kind, rest)) = content.split_first() {
-            let table;
-            (table, content) = HuffmanTable::read(rest)?;
-            let class = if kind & 0x10 == 0 { &mut self.dc } else { &mut self.ac };
-            *class.get_mut(usize::from(kind & !0x10))? = Some(table);
-        }
-        Some(())
     }
 }
 
@@ -216,18 +163,6 @@ fn read_frame(process: u8, content: &[u8]) -> Result<(Size, Vec<Component>)> {
         (_, 8, _) => not_read(&format!("{count}-component")),
         _ => Err(malformed("frame header")),
     }
-}
-
-/// The scan's components, and a bit for each coefficient whose last bit it sends if it is progressive.
-fn read_scan(content: &[u8]) -> Result<(Vec<ScanPart>, u64)> {
-    let [count, ref parts @ .., first, last, approximation] = *content else { return Err(malformed("scan header")) };
-    if parts.len() != 2 * usize::from(count) || count == 0 {
-        return Err(malformed("scan header"));
-    }
-    let part =
-        |&[id, tables]: &[u8; 2]| ScanPart { id, dc_table: (tables >> 4).into(), ac_table: (tables & 15).into() };
-    let band = (first..=last.min(63)).fold(0, |band, index| band | 1 << index);
-    Ok((parts.as_chunks::<2>().0.iter().map(part).collect(), if approximation & 15 == 0 { band } else { 0 }))
 }
 
 /// The file does not say; this is the guess that libjpeg makes.

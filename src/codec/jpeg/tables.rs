@@ -1,5 +1,8 @@
 //! Quantisation and Huffman tables.
 
+use super::markers::{self, malformed};
+use crate::model::Result;
+
 /// The zigzag position of each coefficient, by rows (T.81 figure A.6).
 pub const ZIGZAG_OF: [u8; 64] = {
     let (mut table, mut next, mut diagonal) = ([0; 64], 0, 0);
@@ -42,6 +45,55 @@ pub fn quantisers(quality: u8) -> [[u8; 64]; 2] {
     EXAMPLE_QUANTISERS.map(|table| table.map(|base| ((u32::from(base) * percent + 50) / 100).clamp(1, 255) as u8))
 }
 
+/// The tables that are in force at some point of a file.
+#[derive(Clone, Debug, Default)]
+pub struct Tables {
+    /// By rows.
+    pub quantisers: [Option<[u16; 64]>; 4],
+    pub dc: [Option<HuffmanTable>; 4],
+    pub ac: [Option<HuffmanTable>; 4],
+    /// In MCUs; 0 is none.
+    pub restart_interval: u32,
+}
+
+impl Tables {
+    /// Takes in a DQT, DHT or DRI segment.
+    pub fn read(&mut self, marker: u8, content: &[u8]) -> Result<()> {
+        match (marker, content) {
+            (markers::DQT, _) => self.read_quantisers(content).ok_or_else(|| malformed("quantisation table"))?,
+            (markers::DHT, _) => self.read_huffman(content).ok_or_else(|| malformed("Huffman table"))?,
+            (_, &[high, low]) => self.restart_interval = u16::from_be_bytes([high, low]).into(),
+            _ => return Err(malformed("restart interval")),
+        }
+        Ok(())
+    }
+
+    fn read_quantisers(&mut self, mut content: &[u8]) -> Option<()> {
+        while let Some((&kind, rest)) = content.split_first() {
+            let width = if kind >> 4 == 0 { 1 } else { 2 };
+            let values;
+            (values, content) = rest.split_at_checked(64 * width)?;
+            let value = |zigzag: u8| {
+                values[usize::from(zigzag) * width..][..width]
+                    .iter()
+                    .fold(0, |value, &byte| value << 8 | u16::from(byte))
+            };
+            *self.quantisers.get_mut(usize::from(kind & 15))? = Some(ZIGZAG_OF.map(value));
+        }
+        Some(())
+    }
+
+    fn read_huffman(&mut self, mut content: &[u8]) -> Option<()> {
+        while let Some((&kind, rest)) = content.split_first() {
+            let table;
+            (table, content) = HuffmanTable::read(rest)?;
+            let class = if kind & 0x10 == 0 { &mut self.dc } else { &mut self.ac };
+            *class.get_mut(usize::from(kind & !0x10))? = Some(table);
+        }
+        Some(())
+    }
+}
+
 /// A table as DHT states it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HuffmanTable {
@@ -68,8 +120,9 @@ impl HuffmanTable {
         })
     }
 
-    /// Whether the codes fit their lengths with the code of all ones left over, as the standard demands.
-    pub fn is_valid(&self) -> bool {
-        self.codes().all(|(_, length, code)| code + (1 << (16 - length)) < 1 << 16)
+    /// Whether the codes fit their lengths with the code of all ones left over, as the standard demands, and no DC
+    /// difference has over 15 bits.
+    pub fn is_valid(&self, for_ac: bool) -> bool {
+        self.codes().all(|(symbol, length, code)| code + (1 << (16 - length)) < 1 << 16 && (for_ac || symbol <= 15))
     }
 }

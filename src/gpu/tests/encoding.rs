@@ -45,7 +45,7 @@ fn very_uneven_symbol_counts_still_make_valid_tables() {
     let file = encode(&mut bench, input, 100, false);
     let tables = Structure::read(&file, &Limits::default()).unwrap().0.tables;
     let luma = tables.ac[0].as_ref().unwrap();
-    assert!(luma.is_valid() && luma.counts[15] > 1, "{luma:?}");
+    assert!(luma.is_valid(true) && luma.counts[15] > 1, "{luma:?}");
     assert!(errors(&testing::decode(&file, 1).unwrap(), &picture).0 <= 2.0);
 }
 

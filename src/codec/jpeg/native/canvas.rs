@@ -1,0 +1,84 @@
+//! Makes the picture from the top down, so that only two rows of MCUs are ever held as planes.
+
+use super::coefficients::{Coefficients, LANES, groups_across};
+use super::color::{interpolate, to_rgb};
+use super::inverse_dct::inverse_dct;
+use crate::codec::jpeg::ColorModel;
+use crate::codec::jpeg::layout::{Layout, Plane};
+use crate::model::{Channels, Pixels, Size};
+
+pub struct Canvas {
+    picture: Pixels,
+    model: ColorModel,
+    planes: Vec<Samples>,
+    mcu_rows: u32,
+    painted: u32,
+}
+
+struct Samples {
+    plane: Plane,
+    quantisers: [f32; 64],
+    stride: usize,
+    /// The last two rows of MCUs, by turns.
+    ring: Vec<u8>,
+    /// Room to interpolate one row in.
+    sums: Vec<u16>,
+    stretched: Vec<u8>,
+}
+
+impl Canvas {
+    /// No plane may be stretched more than twice.
+    pub fn new(layout: &Layout, model: ColorModel, quantisers: &[[u16; 64]]) -> Self {
+        let samples = |(&plane, quantisers): (&Plane, &[u16; 64])| {
+            let stride = groups_across(&plane) * LANES * plane.block.width as usize;
+            let ring = vec![0; stride * (2 * plane.factors.height * plane.block.height) as usize];
+            let (quantisers, stretched) = (quantisers.map(f32::from), vec![0; 2 * stride]);
+            Samples { plane, quantisers, stride, ring, sums: Vec::new(), stretched }
+        };
+        let planes = layout.planes.iter().zip(quantisers).map(samples).collect();
+        Self { picture: Pixels::zeroed(layout.size, Channels::Rgb), model, planes, mcu_rows: 0, painted: 0 }
+    }
+
+    /// Takes the next row of MCUs, which is row `row` of `coefficients`.
+    pub fn add(&mut self, coefficients: &Coefficients, row: u32) {
+        for (component, Samples { plane, quantisers, stride, ring, .. }) in self.planes.iter_mut().enumerate() {
+            let rows = ring.chunks_exact_mut(*stride * plane.block.height as usize);
+            let rows = rows.skip((self.mcu_rows % 2 * plane.factors.height) as usize);
+            for (y, samples) in (row * plane.factors.height..(row + 1) * plane.factors.height).zip(rows) {
+                inverse_dct(coefficients.row(component, y), quantisers, plane.block, samples);
+            }
+        }
+        self.mcu_rows += 1;
+        let Plane { factors, block, stretch, .. } = self.planes[0].plane;
+        // The last row of pixels may need samples from below.
+        self.paint_up_to(self.mcu_rows * factors.height * block.height * stretch.height - 1);
+    }
+
+    pub fn finish(mut self) -> Pixels {
+        self.paint_up_to(self.picture.size.height);
+        self.picture
+    }
+
+    fn paint_up_to(&mut self, end: u32) {
+        let rows = self.picture.data.as_chunks_mut().0.chunks_exact_mut(self.picture.size.width as usize);
+        for (y, to) in (self.painted..end).zip(rows.skip(self.painted as usize)) {
+            let mut rows = self.planes.iter_mut().map(|samples| samples.at_full_size(y));
+            let first = rows.next().expect("a JPEG has a component");
+            to_rgb(self.model, [first, rows.next().unwrap_or(first), rows.next().unwrap_or(first)], to);
+        }
+        self.painted = end;
+    }
+}
+
+impl Samples {
+    fn at_full_size(&mut self, y: u32) -> &[u8] {
+        let (Plane { stretch, samples, .. }, ring) = (self.plane, &self.ring);
+        let row = |y: u32| &ring[y.min(samples.height - 1) as usize * self.stride % ring.len()..][..samples.width as usize];
+        if stretch == Size::new(1, 1) {
+            return row(y);
+        }
+        let (near, far) = if stretch.height == 1 { (y, y) } else { (y / 2, (y / 2 + 2 * (y % 2)).saturating_sub(1)) };
+        interpolate(row(near), row(far), stretch.width == 2, &mut self.sums, &mut self.stretched);
+        &self.stretched
+    }
+}

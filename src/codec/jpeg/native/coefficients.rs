@@ -1,0 +1,80 @@
+//! A picture's coefficients, laid out so that neighbouring blocks fill the lanes of a vector.
+
+use bytemuck::Zeroable;
+
+use crate::codec::jpeg::layout::{Layout, Plane};
+
+pub const LANES: usize = 16;
+
+/// `LANES` blocks of one row.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Group {
+    /// By zigzag position, then by block.
+    pub values: [[i16; LANES]; 64],
+    /// Bit k is set if AC coefficient k is not 0. Only progressive scans keep it.
+    nonzero: [u64; LANES],
+}
+
+pub struct Coefficients {
+    groups: Vec<Group>,
+    /// For each component, its first group and the groups in a row.
+    places: Vec<(usize, usize)>,
+}
+
+pub struct Block<'a> {
+    group: &'a mut Group,
+    lane: usize,
+}
+
+impl Coefficients {
+    /// Zeroes, for this many rows of MCUs.
+    pub fn new(layout: &Layout, mcu_rows: u32) -> Self {
+        let (mut places, mut count) = (Vec::new(), 0);
+        for plane in &layout.planes {
+            places.push((count, groups_across(plane)));
+            count += groups_across(plane) * (mcu_rows * plane.factors.height) as usize;
+        }
+        Self { groups: bytemuck::zeroed_vec(count), places }
+    }
+
+    /// The memory that a whole picture's take.
+    pub fn bytes(layout: &Layout) -> u64 {
+        let of_plane = |plane: &Plane| (groups_across(plane) * size_of::<Group>()) as u64 * u64::from(plane.blocks.height);
+        layout.planes.iter().map(of_plane).sum()
+    }
+
+    /// The index of the first block in a component's row `y`. The others follow it.
+    pub fn row_start(&self, component: usize, y: u32) -> usize {
+        let (first, across) = self.places[component];
+        (first + y as usize * across) * LANES
+    }
+
+    #[inline(always)]
+    pub fn block(&mut self, index: usize) -> Block<'_> {
+        Block { group: &mut self.groups[index / LANES], lane: index % LANES }
+    }
+
+    pub fn row(&self, component: usize, y: u32) -> &[Group] {
+        &self.groups[self.row_start(component, y) / LANES..][..self.places[component].1]
+    }
+
+    pub fn clear(&mut self) {
+        bytemuck::fill_zeroes(&mut self.groups);
+    }
+}
+
+pub fn groups_across(plane: &Plane) -> usize {
+    (plane.blocks.width as usize).div_ceil(LANES)
+}
+
+impl Block<'_> {
+    #[inline(always)]
+    pub fn at(&mut self, zigzag: u32) -> &mut i16 {
+        &mut self.group.values[zigzag as usize % 64][self.lane]
+    }
+
+    #[inline(always)]
+    pub fn nonzero(&mut self) -> &mut u64 {
+        &mut self.group.nonzero[self.lane]
+    }
+}

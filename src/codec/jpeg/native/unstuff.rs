@@ -1,0 +1,112 @@
+//! Entropy-coded data as plain bits. Stuffed bytes are dropped a window at a time, so reading needs no branch.
+
+use memchr::memchr;
+
+use crate::codec::jpeg::markers::RST0;
+
+const WINDOW: usize = 64 << 10;
+/// No symbol takes over four bytes.
+const LONGEST_BLOCK: usize = 64 * 4;
+
+pub struct Stream<'a> {
+    /// What has not been moved to the window.
+    rest: &'a [u8],
+    window: Box<[u8; WINDOW + 8]>,
+    filled: usize,
+    /// In bits.
+    at: usize,
+    /// Whether `rest` begins with a marker, or is empty.
+    ended: bool,
+    restarts: u8,
+}
+
+/// A place in the window. Past the data it reads rubbish, which [`Stream::end`] then notices.
+pub struct Bits<'w> {
+    window: &'w [u8; WINDOW + 8],
+    at: usize,
+}
+
+impl<'a> Stream<'a> {
+    pub const BLOCKS_AT_A_TIME: u32 = (WINDOW / 2 / LONGEST_BLOCK) as u32;
+
+    pub fn new(data: &'a [u8]) -> Self {
+        Self { rest: data, window: Box::new([0; WINDOW + 8]), filled: 0, at: 0, ended: false, restarts: 0 }
+    }
+
+    /// Bits for up to [`Stream::BLOCKS_AT_A_TIME`] blocks.
+    #[inline(always)]
+    pub fn begin(&mut self) -> Bits<'_> {
+        if !self.ended && self.at / 8 + WINDOW / 2 >= self.filled {
+            self.refill();
+        }
+        Bits { window: &self.window, at: self.at }
+    }
+
+    /// Takes the position at which those blocks ended. `None` if it lies past the end of the data.
+    pub fn end(&mut self, position: usize) -> Option<()> {
+        self.at = position;
+        (position <= 8 * self.filled).then_some(())
+    }
+
+    /// Moves past the next restart marker. `None` unless that is what comes next.
+    pub fn restart(&mut self) -> Option<()> {
+        let fill = self.rest.iter().take_while(|&&byte| byte == 0xFF).count();
+        let is_next = self.ended && self.at.div_ceil(8) == self.filled;
+        self.rest = self.rest[fill..].strip_prefix(&[RST0 + self.restarts]).filter(|_| is_next)?;
+        (self.filled, self.at, self.ended, self.restarts) = (0, 0, false, (self.restarts + 1) % 8);
+        Some(())
+    }
+
+    fn refill(&mut self) {
+        self.window.copy_within(self.at / 8..self.filled, 0);
+        (self.filled, self.at) = (self.filled - self.at / 8, self.at % 8);
+        while self.filled < WINDOW && !self.ended {
+            let fitting = &self.rest[..self.rest.len().min(WINDOW - self.filled)];
+            let (kept, dropped) = match memchr(0xFF, fitting) {
+                Some(at) if self.rest.get(at + 1) == Some(&0) => (at + 1, 1),
+                marker => {
+                    self.ended = marker.is_some() || fitting.is_empty();
+                    (marker.unwrap_or(fitting.len()), 0)
+                }
+            };
+            self.window[self.filled..][..kept].copy_from_slice(&fitting[..kept]);
+            (self.filled, self.rest) = (self.filled + kept, &self.rest[kept + dropped..]);
+        }
+    }
+}
+
+impl Bits<'_> {
+    /// How many of the bits from [`Bits::peek`] are sure to be real.
+    pub const PEEKED: u32 = 57;
+
+    /// The next bits, from the top down.
+    #[inline(always)]
+    pub fn peek(&self) -> u64 {
+        let bytes = self.window[self.at / 8 % WINDOW..].first_chunk().expect("the window has eight bytes to spare");
+        u64::from_be_bytes(*bytes) << (self.at % 8)
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: u32) {
+        self.at += count as usize;
+    }
+
+    /// Shifts `count` more bits, 63 at the most, into `earlier`.
+    #[inline(always)]
+    pub fn append(&mut self, earlier: u64, count: u32) -> u64 {
+        let mut take = |earlier: u64, count: u32| {
+            let taken = self.peek() >> 1 >> (63 - count);
+            self.skip(count);
+            earlier << count | taken
+        };
+        if count <= Self::PEEKED {
+            return take(earlier, count);
+        }
+        let earlier = take(earlier, Self::PEEKED);
+        take(earlier, count - Self::PEEKED)
+    }
+}
