@@ -68,7 +68,7 @@ LINE_KERNEL count_symbols(global const uint *params, uint first, global uint *wo
     end_group();
 }
 
-// Also clears this group's share of the output, which `pack_bits` ORs into.
+// Also clears this group's share of the streams, which `pack_bits` ORs into, and the count of their words.
 LINE_KERNEL measure_blocks(global const uint *params, uint first, global uint *work, global uint *results) {
     local uint scratch[GROUP];
     global const Encode *picture = encode_of_group(params, first);
@@ -85,19 +85,48 @@ LINE_KERNEL measure_blocks(global const uint *params, uint first, global uint *w
     work[picture->offsets + block] = sum_before(bits, scratch, &total);
     if (lane() == 0) work[picture->group_bits + get_group_id(0)] = total;
 
-    global uint *out = results + picture->result + sizeof(Encoded) / 4;
     uint threads = (picture->blocks + GROUP - 1) / GROUP * GROUP;
-    for (uint word = block; word < picture->capacity; word += threads) out[word] = 0;
+    for (uint word = block; word < picture->capacity; word += threads) results[picture->room + word] = 0;
+    if (block == 0 && get_group_id(1) == 0) results[picture->streams] = 0;
     end_group();
 }
 
-void put_word(global uint *out, uint capacity, uint word, uint bits) {
-    if (word < capacity) atomic_or(out + word, as_uint(as_uchar4(bits).wzyx));
+// One work-group a picture. It turns its groups' lengths into their places in the stream, and puts the stream right
+// after another picture's, so that the host need not read the room that none has used.
+LINE_KERNEL place_stream(global const uint *params, uint first, global uint *work, global uint *results) {
+    local uint scratch[GROUP];
+    global const Encode *picture = encode_of_group(params, first);
+    global uint *group_bits = work + picture->work + picture->group_bits;
+    uint groups = (picture->blocks + GROUP - 1) / GROUP, each = (groups + GROUP - 1) / GROUP;
+    uint from = min(lane() * each, groups), to = min(from + each, groups), own = 0, bits;
+    for (uint group = from; group < to; group++) own += group_bits[group];
+    uint at = sum_before(own, scratch, &bits);
+    for (uint group = from; group < to; group++) {
+        uint length = group_bits[group];
+        group_bits[group] = at;
+        at += length;
+    }
+    if (lane() == 0) {
+        global Encoded *head = (global Encoded *)(results + picture->result);
+        uint words = (bits + 31) / 32;
+        head->bits = bits;
+        head->start = NO_ROOM;
+        if (words <= picture->capacity) {
+            head->start = picture->streams + STREAMS_HEAD + atomic_add(results + picture->streams, words);
+        }
+    }
+    end_group();
 }
 
-void pack_block(global const Encode *picture, global const uint *work, global uint *results, uint block, uint at) {
-    global uint *out = results + picture->result + sizeof(Encoded) / 4;
-    uint word = at / 32, filled = at % 32;
+void put_word(global uint *word, uint bits) { atomic_or(word, as_uint(as_uchar4(bits).wzyx)); }
+
+LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *work, global uint *results) {
+    global const Encode *picture = encode_of_group(params, first);
+    uint block = get_global_id(0), start = ((global const Encoded *)(results + picture->result))->start;
+    if (block >= picture->blocks || start == NO_ROOM) return;
+    work += picture->work;
+    uint at = work[picture->group_bits + get_group_id(0)] + work[picture->offsets + block], filled = at % 32;
+    global uint *word = results + start + at / 32;
     ulong pending = 0;
     Walk walk = begin_walk(picture, work, block);
     while (walk.next < 64) {
@@ -106,21 +135,10 @@ void pack_block(global const Encode *picture, global const uint *work, global ui
         filled += (code & 31) + coded.size;
         pending |= (ulong)(code >> 5 << coded.size | coded.value) << (64 - filled);
         if (filled >= 32) {
-            put_word(out, picture->capacity, word++, pending >> 32);
+            put_word(word++, pending >> 32);
             pending <<= 32;
             filled -= 32;
         }
     }
-    put_word(out, picture->capacity, word, pending >> 32);
-    if (block + 1 == picture->blocks) ((global Encoded *)(results + picture->result))->bits = word * 32 + filled;
-}
-
-LINE_KERNEL pack_bits(global const uint *params, uint first, global const uint *work, global uint *results) {
-    local uint scratch[GROUP];
-    global const Encode *picture = encode_of_group(params, first);
-    if (get_group_id(0) * GROUP >= picture->blocks) return;
-    work += picture->work;
-    uint block = get_global_id(0), at = sum_of(work + picture->group_bits, get_group_id(0), scratch);
-    if (block < picture->blocks) pack_block(picture, work, results, block, at + work[picture->offsets + block]);
-    end_group();
+    if (filled) put_word(word, pending >> 32);
 }

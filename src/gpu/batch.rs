@@ -10,15 +10,17 @@ use super::declined::Declined;
 use super::decode::span_groups;
 use super::job::{Done, Input, Job, Kept, Output, Rendition, StageTimes};
 use super::kernels::Grid;
-use super::layout::{self, Decode, Encode, Filter, GROUP, Places, Report, words_of};
+use super::layout::{self, Decode, Encode, Encoded, Filter, GROUP, Places, Report, words_of};
 use super::pool::Picture;
 use super::render::{PlacedTables, Renderer, Shared};
 use super::slot::Slot;
+use super::streams::Streams;
 use crate::model::{Rect, Size};
 
 /// Pictures that jobs have left on the device, each for as long as its [`Kept`] lives.
 pub type KeptPictures = Vec<(Weak<(Size, bool)>, Picture)>;
 
+#[derive(Default)]
 pub struct Batch {
     jobs: Vec<Job>,
     decodes: Vec<Decode>,
@@ -27,6 +29,7 @@ pub struct Batch {
     extras: Vec<(u32, Option<Kept>)>,
     /// The queue's position after decoding and after resizing.
     marks: [usize; 2],
+    streams: Streams,
 }
 
 /// The descriptors of each kind stand in a row, so that a work-group finds its own by its index.
@@ -35,12 +38,11 @@ struct Parameters {
     first_decode: u32,
     first_encode: u32,
     tables: PlacedTables,
-    result_words: u64,
 }
 
 impl Batch {
     pub fn start(jobs: Vec<Job>, shared: &Shared, slot: &mut Slot, kept: &mut KeptPictures) -> Result<Self> {
-        let mut batch = Self { jobs, decodes: Vec::new(), encodes: Vec::new(), extras: Vec::new(), marks: [0; 2] };
+        let mut batch = Self { jobs, ..Self::default() };
         let parameters = batch.lay_out();
         if !parameters.words.is_empty() {
             let mut staged = shared.pinned.with_capacity(4 * parameters.words.len());
@@ -54,8 +56,7 @@ impl Batch {
         slot.queue.watches_launches = true;
         batch.marks[1] = slot.queue.position();
         batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
-        slot.read_results(shared.pinned.for_overwriting(4 * parameters.result_words.max(1) as usize))?;
-        slot.queue.flush()?;
+        slot.read_results(shared.pinned.for_overwriting(batch.streams.expected_end(slot.forecast)))?;
         Ok(batch)
     }
 
@@ -92,14 +93,18 @@ impl Batch {
                         .or_insert_with(|| append(bytemuck::cast_slice(std::slice::from_ref(profile))));
                 }
                 if let Some(jpeg) = &rendition.jpeg {
-                    let (work, result) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
+                    let (work, result) = (work.take(jpeg.work_words), results.take(words_of::<Encoded>()));
                     self.encodes.push(Encode { work, result, ..jpeg.descriptor });
                 }
             }
         }
+        self.streams = Streams::new(&mut results);
+        for encode in &mut self.encodes {
+            (encode.streams, encode.room) = (self.streams.at, self.streams.widen(&mut results, encode.capacity));
+        }
         let (first_decode, first_encode) =
             (append(bytemuck::cast_slice(&self.decodes)), append(bytemuck::cast_slice(&self.encodes)));
-        Parameters { words, first_decode, first_encode, tables, result_words: results.words }
+        Parameters { words, first_decode, first_encode, tables }
     }
 
     fn enqueue_decoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
@@ -193,23 +198,34 @@ impl Batch {
         kernels.count_symbols(queue, blocks, params, first, work)?;
         kernels.build_tables(queue, tables, params, first, work, results)?;
         kernels.measure_blocks(queue, blocks, params, first, work, results)?;
+        kernels.place_stream(queue, Grid::lines(1, self.encodes.len() as u32), params, first, work, results)?;
         kernels.pack_bits(queue, blocks, params, first, work, results)
     }
 
-    /// Each job's outcome, once the slot's queue is done.
-    pub fn collect(self, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
+    /// The results, once the slot's queue is done. `None` if they are longer than expected, and are being read again.
+    pub fn results(&self, shared: &Shared, slot: &mut Slot) -> Result<Option<Bytes>> {
+        let results = slot.take_results();
+        let end = self.streams.real_end(&results, &mut slot.forecast);
+        if end <= results.len() {
+            return Ok(Some(results));
+        }
+        drop(results);
+        slot.read_results(shared.pinned.for_overwriting(end)).map(|()| None)
+    }
+
+    /// Each job's outcome.
+    pub fn collect(self, results: &Bytes, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
         let ([decoded, resized], end) = (self.marks, slot.queue.position());
         let (decode, encode) = (slot.queue.time(0..decoded), slot.queue.time(resized..end));
         let times = StageTimes { decode, resize: slot.queue.time(0..end).saturating_sub(decode + encode), encode };
         let mut targets = slot.finish().into_iter();
-        let results = targets.next_back().unwrap_or_default();
         let words = |at: u32, count: u64| results.slice(4 * at as usize..4 * (at as usize + count as usize));
         let (mut decodes, mut encodes) = (self.decodes.iter(), self.encodes.iter());
 
         let outcome = |(job, (content_at, kept)): (&Job, (u32, Option<Kept>))| {
             let outputs: Vec<_> = (job.renditions.iter())
                 .map(|rendition| match rendition.jpeg.as_ref().and_then(|jpeg| Some((jpeg, encodes.next()?))) {
-                    Some((jpeg, placed)) => jpeg.collect(words(placed.result, jpeg.result_words())).map(Output::Jpeg),
+                    Some((jpeg, placed)) => jpeg.collect(results, placed.result).map(Output::Jpeg),
                     None => Ok(Output::Rgba(targets.next().unwrap_or_default())),
                 })
                 .collect();

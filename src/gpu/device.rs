@@ -118,7 +118,7 @@ impl Gpu {
         let full = !room.jobs.is_empty()
             && (room.jobs.len() >= self.settings.batch_jobs
                 || needs.reads > BATCH_READS
-                || 4 * needs.results > self.batch_result_bytes());
+                || 4 * self.bays[room.slot].slot.forecast.of(needs.results) > self.batch_result_bytes());
         let lost = matches!(&job.input, Input::Kept(handle) if find_kept(&self.kept, handle).is_none());
         if full || lost || !self.capacity.holds_all(&needs) {
             return Err(Box::new(job));
@@ -145,16 +145,18 @@ impl Gpu {
     /// The outcomes of a slot's jobs, in the order in which they were added, if its batch has just finished.
     pub fn poll(&mut self, slot: usize) -> Result<Option<Vec<Result<Done, Declined>>>> {
         let Bay { slot, running } = &mut self.bays[slot];
-        if running.is_none() || !slot.queue.poll()? {
+        let Some((batch, _)) = running else { return Ok(None) };
+        if !slot.queue.poll()? {
             return Ok(None);
         }
+        let Some(results) = batch.results(&self.shared, slot)? else { return Ok(None) };
         if self.settings.profile {
             for (kernel, time) in slot.queue.times() {
                 metrics::counter!("pantograph_kernel_nanoseconds_total", "kernel" => kernel)
                     .increment(time.as_nanos() as u64);
             }
         }
-        Ok(running.take().map(|(batch, _)| batch.collect(slot)))
+        Ok(running.take().map(|(batch, _)| batch.collect(&results, slot)))
     }
 
     /// Runs one batch and waits for it, for the self-test.

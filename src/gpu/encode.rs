@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use bytes::Bytes;
 
 use super::declined::Declined;
-use super::layout::{Encode, Encoded, GROUP, HUFFMAN_TABLES, Places, words_of};
+use super::layout::{Encode, Encoded, GROUP, HUFFMAN_TABLES, NO_ROOM, Places, words_of};
 use crate::codec::jpeg::{self, HuffmanTable};
 use crate::model::{Size, Subsampling};
 
@@ -24,7 +24,7 @@ impl JpegOutput {
         let (mcu_side, slots) = if subsampling == Subsampling::Half { (16, 6) } else { (8, 3) };
         let mcus = size.in_cells(mcu_side);
         let blocks = Some(mcus.area() * slots).filter(|&blocks| blocks <= MOST_BLOCKS)?;
-        // The whole of this room is read back, so it is what noise needs at this quality and not the worst case.
+        // What noise needs at this quality. The worst case would leave a batch room for few pictures.
         let words_a_block = match quality {
             ..=80 => 9,
             81..=92 => 14,
@@ -37,7 +37,7 @@ impl JpegOutput {
             mcus_across: mcus.width,
             slots: slots as u32,
             blocks: blocks as u32,
-            capacity: blocks as u32 * words_a_block + 64,
+            capacity: (blocks as u32 * words_a_block + 64).next_multiple_of(4),
             coefficients: work.take(32 * blocks),
             masks: work.take(2 * blocks),
             counts: work.take(u64::from(HUFFMAN_TABLES) * 256),
@@ -56,14 +56,16 @@ impl JpegOutput {
         words_of::<Encoded>() + u64::from(self.descriptor.capacity)
     }
 
-    /// Takes this picture's share of a batch's results.
-    pub fn collect(&self, result: Bytes) -> Result<EncodedJpeg, Declined> {
-        let bits = bytemuck::pod_read_unaligned::<u32>(&result[..4]);
-        if bits.div_ceil(32) > self.descriptor.capacity {
+    /// Takes this picture's share of a batch's `results`, in which its head is at word `at`.
+    pub fn collect(&self, results: &Bytes, at: u32) -> Result<EncodedJpeg, Declined> {
+        let head: Encoded = bytemuck::pod_read_unaligned(&results[4 * at as usize..][..size_of::<Encoded>()]);
+        if head.start == NO_ROOM {
             return Err(Declined::OutputOverflow);
         }
+        let start = 4 * head.start as usize;
         Ok(EncodedJpeg {
-            result,
+            stream: results.slice(start..start + head.bits.div_ceil(8) as usize),
+            head: Box::new(head),
             size: Size::new(self.descriptor.width, self.descriptor.height),
             settings: self.settings,
         })
@@ -72,17 +74,16 @@ impl JpegOutput {
 
 /// A result's tables and bits, not yet a file.
 pub struct EncodedJpeg {
-    result: Bytes,
+    head: Box<Encoded>,
+    stream: Bytes,
     size: Size,
     settings: (u8, Subsampling),
 }
 
 impl EncodedJpeg {
     pub fn assemble(&self, exif: Option<&[u8]>) -> Vec<u8> {
-        let (head, stream) = self.result.split_at(size_of::<Encoded>());
-        let head: Encoded = bytemuck::pod_read_unaligned(head);
-        let listed = head.tables.chunks(head.tables.len() / HUFFMAN_TABLES as usize);
+        let listed = self.head.tables.chunks(self.head.tables.len() / HUFFMAN_TABLES as usize);
         let tables: Vec<_> = listed.filter_map(HuffmanTable::read).map(|(table, _)| table).collect();
-        jpeg::assemble(self.size, self.settings, &tables, (stream, head.bits as usize), exif)
+        jpeg::assemble(self.size, self.settings, &tables, (&self.stream, self.head.bits as usize), exif)
     }
 }

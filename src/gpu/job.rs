@@ -150,7 +150,7 @@ impl Job {
 }
 
 fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
-    /// Alignment, and the four words of a search for content.
+    /// Alignment, the four words of a search for content, and those before the streams.
     const SPARE_WORDS: u64 = 16;
     let (size, has_alpha) = input.shape();
     let source_bytes = pool::bytes_for(size, Texel::Levels);

@@ -134,6 +134,7 @@ kernels! {
     count_symbols(params: &Buffer, first: u32, work: &Buffer);
     build_tables(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     measure_blocks(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
+    place_stream(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
     pack_bits(params: &Buffer, first: u32, work: &Buffer, results: &Buffer);
 }
 

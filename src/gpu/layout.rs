@@ -38,6 +38,9 @@ constants! {
     FAULT_DAMAGED = 1;
     FAULT_UNSETTLED = 2;
     NO_PROFILE = i32::MAX as u32;
+    /// The words before a batch's encoded streams. The first counts the words that they take.
+    STREAMS_HEAD = 4;
+    NO_ROOM = 0;
     MODEL_GREY = 0;
     MODEL_YCBCR = 1;
     MODEL_RGB = 2;
@@ -172,7 +175,7 @@ structs! {
         proposal: u32,
     }
 
-    /// A JPEG being encoded. `work` and `result` are its places in those buffers; other offsets count from `work`.
+    /// A JPEG being encoded. `work` and `result` are its places in those buffers; scratch offsets count from `work`.
     struct Encode {
         work: u32,
         result: u32,
@@ -181,7 +184,9 @@ structs! {
         mcus_across: u32,
         slots: u32,
         blocks: u32,
-        /// The words that there are for the stream.
+        /// Where the batch's streams lie in the results, and the `capacity` words of them that this one contributes.
+        streams: u32,
+        room: u32,
         capacity: u32,
         coefficients: u32,
         masks: u32,
@@ -193,9 +198,11 @@ structs! {
         reciprocals: [f32; 128],
     }
 
-    /// What stands before an encoded stream: its length, and four tables of 16 counts and room for 256 symbols.
+    /// An encoded stream's length and place, and four tables of 16 counts and room for 256 symbols.
     struct Encoded {
         bits: u32,
+        /// In the results, or `NO_ROOM`.
+        start: u32,
         tables: [u8; 1088],
     }
 

@@ -19,6 +19,7 @@ mod render;
 pub mod sabotage;
 mod self_test;
 mod slot;
+mod streams;
 #[cfg(test)]
 mod tests;
 

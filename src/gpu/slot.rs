@@ -9,6 +9,7 @@ use super::capacity::Capacity;
 use super::cl::{Buffer, Context, Queue, Result};
 use super::pinned::HostBuffer;
 use super::pool::{Picture, Pool};
+use super::streams::Forecast;
 use crate::model::Size;
 
 pub struct Slot {
@@ -17,9 +18,11 @@ pub struct Slot {
     pub work: Buffer,
     pub results: Buffer,
     pub pool: Pool,
+    pub forecast: Forecast,
     /// Host memory that commands in flight read and write. It is let go only once the queue is done.
     sources: Vec<Bytes>,
     targets: Vec<HostBuffer>,
+    read_back: Option<HostBuffer>,
     postponed: Vec<(Picture, usize)>,
 }
 
@@ -35,8 +38,10 @@ impl Slot {
             work: work?,
             results: results?,
             pool,
+            forecast: Forecast::default(),
             sources,
             targets,
+            read_back: None,
             postponed,
         })
     }
@@ -79,11 +84,17 @@ impl Slot {
         std::mem::take(&mut self.postponed)
             .iter()
             .try_for_each(|(picture, target)| self.read_into(picture, *target))?;
-        // SAFETY: as above.
-        unsafe { self.queue.read(&self.results, self.targets.push_mut(target)) }
+        // SAFETY: `read_back` keeps the buffer, and any that it held has been taken since the queue was last done.
+        unsafe { self.queue.read(&self.results, self.read_back.insert(target)) }?;
+        self.queue.flush()
     }
 
-    /// Makes the slot ready for another batch, and returns what was read, in order. The queue must be done.
+    /// What that command read. The queue must be done.
+    pub fn take_results(&mut self) -> Bytes {
+        self.read_back.take().map(Bytes::from_owner).unwrap_or_default()
+    }
+
+    /// Makes the slot ready for another batch, and returns the pictures that were read, in order. The queue must be done.
     pub fn finish(&mut self) -> Vec<Bytes> {
         self.queue.clear();
         self.sources.clear();
@@ -100,7 +111,7 @@ impl Drop for Slot {
             self.queue.poll().is_ok_and(|done| !done).then(|| std::thread::sleep(Duration::from_millis(1))).is_some()
         };
         if (0..PATIENCE_MS).all(running) {
-            std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets)));
+            std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets), self.read_back.take()));
         }
     }
 }
