@@ -81,7 +81,7 @@ void add_tap(Bundle *sums, float4 pixel) {
 Bundle filter_bundle(read_only image2d_t source, global const uint *params, Filter filter, uint bundle, int2 origin,
                      int2 axis) {
     Bundle sums = begin_bundle(params, filter, bundle);
-#pragma unroll 2
+#pragma unroll 4
     for (uint tap = 0; tap < filter.reach; tap++) {
         add_tap(&sums, read_imagef(source, EXACT, origin + pixel_of_tap(&sums, filter, tap) * axis));
     }

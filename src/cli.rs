@@ -12,9 +12,10 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::codec;
 use crate::config::{Config, Log, LogFormat, LogLevel, StartError};
+use crate::process::allocator;
 use crate::service::Server;
-use crate::{allocator, codec};
 
 /// Enough for every lane's running jobs. Threads are only made when they are needed.
 const MOST_BLOCKING_THREADS: usize = 4096;
@@ -73,7 +74,7 @@ fn run(Arguments { command, listen, device, config }: Arguments) -> Result<(), S
     let overrides: Vec<_> = flags.iter().filter_map(|(key, value)| Some((*key, value.as_deref()?))).collect();
     let config = Config::load(config.as_deref(), &overrides)?;
     match command {
-        Some(Command::Devices) => print!("{}", config.survey_devices()),
+        Some(Command::Devices) => print!("{}", config.device_report()),
         Some(Command::Sign { path }) => println!("{}", config.sign(&path)?),
         Some(Command::Health) => {
             health(&config).map_err(|error| StartError(format!("{} is not ready: {error}", config.listen())))?
@@ -97,7 +98,7 @@ fn serve(config: Config) -> Result<(), StartError> {
         let stop = stop_signal().map_err(|error| StartError(format!("cannot watch for signals: {error}")))?;
         let server = Server::bind(config).await?;
         let engine = server.engine();
-        tokio::spawn(allocator::govern(move || engine.memory_use()));
+        tokio::spawn(allocator::govern(engine.memory_budget(), move || engine.memory_reserved()));
         server.run(stop).await
     });
     // What still runs has no client any more.

@@ -4,23 +4,31 @@
 use bytes::Bytes;
 
 use crate::codec::exif;
-use crate::codec::jpeg::Structure;
+use crate::codec::jpeg::{self, Structure};
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
 use crate::dialect::{Catalog, imaginary, imgproxy};
 use crate::gpu::JpegInput;
-use crate::model::{Format, Limits, Options, Orientation, Size, Subject};
+use crate::model::{Cancel, Format, Limits, Options, Orientation, Size, Subject};
 use crate::plan::{self, Findings, Plan};
+
+/// Larger pictures would only slow the search.
+const MOST_PIXELS: u64 = 1 << 18;
 
 static LIMITS: std::sync::LazyLock<Limits> = std::sync::LazyLock::new(Limits::default);
 
-/// The markers, the EXIF block, and all that the host prepares for the kernels that unstuff and decode.
+/// The markers, the EXIF block, what the host prepares for the kernels, and the host's own unstuffing and decoding.
 pub fn jpeg(data: &[u8]) {
     let Ok((structure, exif)) = Structure::read(data, &LIMITS) else { return };
     if let Some(block) = exif {
         let _ = (exif::orientation(block), exif::for_result(block));
     }
+    let reduction = 1 << (data.len() % 4);
     if structure.size.area() > 0 {
-        let _ = JpegInput::new(&Bytes::copy_from_slice(data), &structure, 1 << (data.len() % 4));
+        let _ = JpegInput::new(&Bytes::copy_from_slice(data), &structure, reduction);
+    }
+    if (1..=MOST_PIXELS).contains(&structure.size.area()) {
+        let pixels = jpeg::native::decode(data, &structure, reduction, &Cancel::default());
+        assert!(pixels.is_none_or(|pixels| pixels.size == structure.size.in_cells(reduction)));
     }
 }
 

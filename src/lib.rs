@@ -14,7 +14,6 @@
 //!
 //! SVG files are read in a helper process, for which `pantograph` must then be on the `PATH`.
 
-mod allocator;
 mod cli;
 mod codec;
 mod config;
@@ -27,6 +26,7 @@ pub mod fuzzing;
 mod gpu;
 mod model;
 mod plan;
+mod process;
 mod server;
 mod service;
 mod source;

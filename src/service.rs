@@ -30,7 +30,7 @@ impl Server {
     pub async fn bind(config: Config) -> Result<Self, StartError> {
         let settings = &config.sections.server;
         let app = Arc::new(config.app()?);
-        let router = server::router(&app, &config.cors_origins()?, settings.metrics_listen.is_none());
+        let router = server::router(&app, &config.sections.cors.origins, settings.metrics_listen.is_none());
         let (listener, address) = listen("server.listen", settings.listen)?;
         let metrics_listener =
             settings.metrics_listen.map(|address| listen("server.metrics_listen", address)).transpose()?;
@@ -64,7 +64,7 @@ impl Server {
             pause: limits.idle_timeout,
             reply: limits.upload_timeout,
         };
-        let patience = patience.within(app.engine.memory_use().1);
+        let patience = patience.within(app.engine.memory_budget());
         let mut background = JoinSet::new();
         background.spawn(app.metrics.clone().keep_up());
         if let Some(listener) = metrics_listener {

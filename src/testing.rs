@@ -1,7 +1,7 @@
 //! Pictures and measures for tests.
 
-use crate::codec::{self, Decoding};
-use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Result, Size, Subject, View};
+use crate::codec::jpeg::{Origin, Structure, decompress};
+use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Result, Size, Subject};
 use crate::plan::{Findings, Plan};
 
 /// A number from the environment, for longer or other runs of the seeded tests.
@@ -32,6 +32,23 @@ pub fn noise(size: Size, seed: u64) -> Pixels {
     Pixels::from_fn(size, Channels::Rgb, |_, _| random.u32(..).to_le_bytes())
 }
 
+/// Damages a JPEG in one to three places.
+pub fn mutate(file: &[u8], random: &mut fastrand::Rng) -> bytes::Bytes {
+    let mut bytes = file.to_vec();
+    for _ in 0..random.usize(1..4) {
+        let at = random.usize(2..bytes.len().max(3)).min(bytes.len() - 1);
+        match random.u8(..8) {
+            0 => bytes.truncate(at + 1),
+            1 => drop(bytes.splice(at..at, [0xFF, random.u8(0xD0..=0xD9)])),
+            2 => drop(bytes.drain(at..(at + random.usize(1..40)).min(bytes.len()))),
+            3 => bytes[at..].iter_mut().take(random.usize(1..300)).for_each(|byte| *byte = 0),
+            4 => bytes[at] = random.u8(..),
+            _ => bytes[at] ^= 1 << random.u8(..8),
+        }
+    }
+    bytes.into()
+}
+
 pub fn subject(size: Size, has_alpha: bool) -> Subject {
     Subject { format: Format::Png, size, orientation: Orientation::NORMAL, frames: 1, has_alpha }
 }
@@ -45,14 +62,11 @@ pub fn plan(size: Size, has_alpha: bool, options: &Options) -> Plan {
     Plan::new(&subject(size, has_alpha), options, &Findings::default(), &Limits::default()).unwrap()
 }
 
-/// Decodes a file on the host, all the way to sRGB.
+/// Decodes a JPEG with libjpeg, the oracle for our own decoders, all the way to sRGB.
 pub fn decode(bytes: &[u8], reduction: u32) -> Result<Pixels> {
-    let (limits, cancel) = (Limits::default(), Cancel::default());
-    let header = codec::probe(bytes, codec::sniff(bytes)?, &limits)?;
-    let view = View::reduced(header.size, reduction);
-    let mut pixels = codec::decode(Decoding { bytes, header: &header, view, limits: &limits, cancel: &cancel })?;
-    header.pending_conversion().map(|conversion| conversion.apply(&mut pixels)).transpose()?;
-    Ok(pixels)
+    let structure = Structure::read(bytes, &Limits::default())?.0;
+    decompress(bytes, reduction, Origin::File(&structure), &Cancel::default())?
+        .into_srgb(structure.conversion.as_deref())
 }
 
 /// The worst and the mean error that are allowed, in 8-bit levels.
@@ -70,6 +84,10 @@ impl Tolerance {
     pub const LIBJPEG: Self = Self(4.0, 0.5);
     /// The same where libjpeg repeats chroma samples that we interpolate, or its picture is reduced afterwards.
     pub const LIBJPEG_OTHER_CHROMA: Self = Self(16.0, 2.0);
+    /// The same through a profile, whose curves are steep near black.
+    pub const LIBJPEG_CONVERTED: Self = Self(12.0, Self::LIBJPEG.1);
+    /// A picture against itself after two trips through JPEG at quality 98.
+    pub const ROUND_TRIP: Self = Self(12.0, 3.0);
 
     /// Colours count as far as they show.
     #[track_caller]

@@ -24,6 +24,13 @@ def server(device, tmp_path_factory):
         yield shared.wait_until_ready()
 
 
+@pytest.fixture(scope="session")
+def cpu(tmp_path_factory):
+    """A shared server with the default settings, on the native engine."""
+    with Server(tmp_path_factory.mktemp("cpu")) as shared:
+        yield shared.wait_until_ready()
+
+
 @pytest.fixture
 def start(tmp_path_factory):
     """Starts servers that last for one test: `start(toml, device=..., env=..., arguments=...)`."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmark import nvjpeg, photos, resting, stages, work
 from benchmark.results import Row
-from benchmark.session import Session
+from benchmark.rig import Rig
 from benchmark.work import CAMERAS, PRODUCT, Resize
 
 
@@ -15,7 +15,7 @@ from benchmark.work import CAMERAS, PRODUCT, Resize
 class Entry:
     key: str
     title: str
-    measure: Callable[[Session, Row], None]
+    measure: Callable[[Rig, Row], None]
     photos: Collection[str] = ()
 
 

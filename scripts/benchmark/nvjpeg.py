@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from benchmark.results import Row
-from benchmark.session import Session
+from benchmark.rig import Rig
 from harness.program import say
 
 PHOTOS = ("canon", "road")
@@ -24,15 +24,15 @@ def build(folder: Path) -> Path | str:
     return "nvjpeg.cu did not compile" if built is None else program
 
 
-def measure(session: Session, row: Row) -> None:
+def measure(rig: Rig, row: Row) -> None:
     """For each photo, the best of the backends and thread counts that the program tries."""
-    if isinstance(session.nvjpeg, str):
-        row["not_measured"] = session.nvjpeg
+    if isinstance(rig.nvjpeg, str):
+        row["not_measured"] = rig.nvjpeg
         return
-    session.close()
+    rig.close()
     for photo in PHOTOS:
-        command = [str(session.nvjpeg), str(session.seconds / 6)]
-        lines = (_output(command, session.photos[photo].data) or "").splitlines()
+        command = [str(rig.nvjpeg), str(rig.seconds / 6)]
+        lines = (_output(command, rig.photos[photo].data) or "").splitlines()
         if not lines:
             row["not_measured"] = f"nvJPEG did not decode {photo}"
             continue

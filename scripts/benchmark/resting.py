@@ -3,20 +3,20 @@
 import time
 
 from benchmark.results import Row
-from benchmark.session import Session
+from benchmark.rig import Rig
 
 
-def startup(session: Session, row: Row) -> None:
+def startup(rig: Rig, row: Row) -> None:
     """The first start fills the kernel cache; the second is timed."""
-    session.server()
-    session.close()
-    row["figures"] = {"seconds to ready": session.server().ready_seconds}
+    rig.server()
+    rig.close()
+    row["figures"] = {"seconds to ready": rig.server().ready_seconds}
 
 
-def idle(session: Session, row: Row) -> None:
-    server = session.server()
+def idle(rig: Rig, row: Row) -> None:
+    server = rig.server()
     server.settle()
     began, cpu = time.monotonic(), server.cpu_seconds()
-    time.sleep(session.seconds)
+    time.sleep(rig.seconds)
     share = (server.cpu_seconds() - cpu) / (time.monotonic() - began)
     row["figures"] = {"% of a core": 100 * share, "MiB resident": server.rss_mib()}

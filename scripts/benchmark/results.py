@@ -10,7 +10,6 @@ class Service(TypedDict):
     p50_ms: float
     p99_ms: float
     connections: int
-    statuses: dict[str, int]
     socket_errors: dict[str, int]
     route: str
     cpu_ms_per_request: float

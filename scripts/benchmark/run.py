@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmark import catalogue, libvips, nvjpeg, photos, terminal
 from benchmark.results import Results, Row
-from benchmark.session import Session
+from benchmark.rig import Rig
 from harness import wrk
 from harness.program import CORES, MeasurementError, say
 
@@ -25,15 +25,15 @@ def run(args: argparse.Namespace) -> Results:
     files = photos.find(args.photos)
     entries = _select(catalogue.entries(files), args.rows)
     with ExitStack() as stack:
-        session = _prepare(args, entries, files, stack)
+        rig = _prepare(args, entries, files, stack)
         results = Results(
             command=_command(args),
             date=date.today().isoformat(),
             host=_host(),
-            devices=session.server().devices,
-            libvips_version=session.libvips.version if session.libvips else None,
+            devices=rig.server().devices,
+            libvips_version=rig.libvips.version if rig.libvips else None,
             seconds=args.seconds,
-            photos={role: photo.description for role, photo in session.photos.items()},
+            photos={role: photo.description for role, photo in rig.photos.items()},
             rows=[],
         )
         say(f"Devices: {'; '.join(results['devices'])}\nHost: {results['host']}")
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> Results:
             say(f"{role}: {description}")
         terminal.heading()
         for entry in entries:
-            results["rows"].append(_measure(session, entry))
+            results["rows"].append(_measure(rig, entry))
             terminal.show(results["rows"][-1])
             if args.json:  # after every row, so that an interrupted run keeps what it has
                 args.json.write_text(json.dumps(results, indent=1) + "\n")
@@ -60,7 +60,7 @@ def _prepare(
     entries: list[catalogue.Entry],
     files: dict[str, Path],
     stack: ExitStack,
-) -> Session:
+) -> Rig:
     """Do all the work that would disturb a timing."""
     roles = list(dict.fromkeys(role for entry in entries for role in entry.photos))
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pantograph-bench-")))
@@ -69,7 +69,7 @@ def _prepare(
         wanted = any(entry.key == "nvjpeg" for entry in entries)
         compiled = pool.submit(nvjpeg.build, scratch) if wanted else None
         loaded = dict(zip(roles, pool.map(photos.load, roles, map(files.get, roles)), strict=True))
-    session = Session(
+    rig = Rig(
         binary=args.binary,
         device=args.device,
         settings=dict(args.set),
@@ -80,18 +80,18 @@ def _prepare(
         libvips=workers,
         nvjpeg=compiled.result() if compiled else "not built",
     )
-    stack.callback(session.close)
-    return session
+    stack.callback(rig.close)
+    return rig
 
 
-def _measure(session: Session, entry: catalogue.Entry) -> Row:
+def _measure(rig: Rig, entry: catalogue.Entry) -> Row:
     """A row that fails does not end the run; the next one gets a new server."""
     row = Row(key=entry.key, title=entry.title, failures=[])
     try:
-        entry.measure(session, row)
+        entry.measure(rig, row)
     except MeasurementError as error:
         row["failures"].append(str(error))
-        if epitaph := session.close():
+        if epitaph := rig.close():
             say(epitaph)
     return row
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.client import Client, Request
-from harness.program import MeasurementError, stop
+from harness.program import MeasurementError, cpu_seconds, stop
 
 READY_SECONDS = 120
 
@@ -56,9 +56,7 @@ class Server:
         return f"the server ended with status {self._process.returncode}: {tail.strip()}"
 
     def cpu_seconds(self) -> float:
-        after_name = self._proc("stat").rpartition(")")[2].split()
-        user, system = after_name[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(self._process.pid)
 
     def rss_mib(self) -> float:
         return int(self._proc("statm").split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20

@@ -3,7 +3,7 @@
 import time
 
 from benchmark.results import Profile, Row
-from benchmark.session import WARM_UP_SECONDS, Session
+from benchmark.rig import WARM_UP_SECONDS, Rig
 from benchmark.work import PRODUCT, resize_request
 from harness import wrk
 from harness.metrics import scrape
@@ -13,23 +13,23 @@ WIDTHS = {"canon": 800, "iphone": 800, "road": 400, PRODUCT: 800}
 KERNEL_TIME = "kernel_nanoseconds_total"
 
 
-def profile(session: Session, row: Row) -> None:
-    if session.device == "cpu":
+def profile(rig: Rig, row: Row) -> None:
+    if rig.device == "cpu":
         row["not_measured"] = "--device cpu runs no kernels"
         return
     row["profiles"] = []
-    for connections in (session.connections(), 1):
+    for connections in (rig.connections(), 1):
         for photo in WIDTHS:
-            row["profiles"].append(_measure(session, row, photo, connections))
+            row["profiles"].append(_measure(rig, row, photo, connections))
     if not any(each["kernel_us"] for each in row["profiles"]):
         raise MeasurementError(f"pantograph_{KERNEL_TIME} did not advance")
 
 
-def _measure(session: Session, row: Row, photo: str, connections: int) -> Profile:
-    server, seconds = session.server(profile=True), session.seconds / 4
-    request = resize_request(session.photos[photo].data, WIDTHS[photo])
+def _measure(rig: Rig, row: Row, photo: str, connections: int) -> Profile:
+    server, seconds = rig.server(profile=True), rig.seconds / 4
+    request = resize_request(rig.photos[photo].data, WIDTHS[photo])
     server.client.expect_ok(request)
-    load = wrk.Load([request], connections, session.threads)
+    load = wrk.Load([request], connections, rig.threads, by_status=False)
     with wrk.start(server.client, load, WARM_UP_SECONDS + seconds) as run:
         time.sleep(WARM_UP_SECONDS)
         before = scrape(server.client)

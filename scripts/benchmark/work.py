@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from benchmark import libvips, quality
 from benchmark.results import Row
-from benchmark.session import Session
+from benchmark.rig import Rig
 from harness.client import Request
 
 CAMERAS = ("canon", "iphone", "kodak")
@@ -28,53 +28,53 @@ class Resize:
     alone: bool = False
     cpu_bound: bool = False
 
-    def __call__(self, session: Session, row: Row) -> None:
-        data, server = session.photos[self.photo].data, session.server(self.device)
+    def __call__(self, rig: Rig, row: Row) -> None:
+        data, server = rig.photos[self.photo].data, rig.server(self.device)
         job = libvips.Job(data, (self.width,), self.file_format)
         request = resize_request(data, self.width, self.file_format)
         result = server.client.expect_ok(request).body
         quality.check_picture(job, self.width, result)
         if self.target_ratio:
             row["target_ratio"] = self.target_ratio
-        connections = 1 if self.alone else session.connections(self.cpu_bound)
-        row["service"] = session.drive(row, server, [request], connections)
-        if session.libvips:
-            row["libvips"] = session.libvips.measure(job, session.seconds, self.alone)
+        connections = 1 if self.alone else rig.connections(self.cpu_bound)
+        row["service"] = rig.drive(row, server, [request], connections)
+        if rig.libvips:
+            row["libvips"] = rig.libvips.measure(job, rig.seconds, self.alone)
         if self.file_format != "jpeg":
             row["output"] = quality.compare(data, result)
-            if session.libvips:
+            if rig.libvips:
                 row["libvips_output"] = quality.compare(data, libvips.convert(job)[0])
 
 
-def mixed(session: Session, row: Row) -> None:
+def mixed(rig: Rig, row: Row) -> None:
     """The camera photos' latency, with and without a product shot as every tenth request."""
-    server, connections = session.server(), session.connections()
-    cameras = [resize_request(session.photos[name].data, 800) for name in CAMERAS]
-    product = resize_request(session.photos[PRODUCT].data, 800)
-    row["control"] = session.drive(row, server, cameras, connections, time_singly=True)
-    row["service"] = session.drive(
+    server, connections = rig.server(), rig.connections()
+    cameras = [resize_request(rig.photos[name].data, 800) for name in CAMERAS]
+    product = resize_request(rig.photos[PRODUCT].data, 800)
+    row["control"] = rig.drive(row, server, cameras, connections, time_singly=True)
+    row["service"] = rig.drive(
         row, server, [*cameras * 3, product], connections, time_singly=True, leave_out=[product]
     )
 
 
-def variants(session: Session, row: Row) -> None:
+def variants(rig: Rig, row: Row) -> None:
     """Five widths from one upload, against the largest alone through /resize."""
     data, server, connections = (
-        session.photos["canon"].data,
-        session.server(),
-        session.connections(),
+        rig.photos["canon"].data,
+        rig.server(),
+        rig.connections(),
     )
     job = libvips.Job(data, VARIANT_WIDTHS, "jpeg")
     widths = ",".join(map(str, VARIANT_WIDTHS))
     request = Request(f"/variants?widths={widths}&formats=jpeg&quality={libvips.QUALITY}", data)
     quality.check_variants(job, server.client.expect_ok(request))
     largest = resize_request(data, max(VARIANT_WIDTHS))
-    row["control"] = session.drive(row, server, [largest], connections)
-    row["service"] = session.drive(row, server, [request], connections)
-    if session.libvips:
-        row["libvips"] = session.libvips.measure(job, session.seconds)
+    row["control"] = rig.drive(row, server, [largest], connections)
+    row["service"] = rig.drive(row, server, [request], connections)
+    if rig.libvips:
+        row["libvips"] = rig.libvips.measure(job, rig.seconds)
 
 
-def bare_http(photo: str, session: Session, row: Row) -> None:
-    request = Request("/info", session.photos[photo].data)
-    row["service"] = session.drive(row, session.server(), [request], session.connections())
+def bare_http(photo: str, rig: Rig, row: Row) -> None:
+    request = Request("/info", rig.photos[photo].data)
+    row["service"] = rig.drive(row, rig.server(), [request], rig.connections())

@@ -10,6 +10,16 @@ from harness.client import Request
 
 
 @dataclass(frozen=True)
+class Window:
+    """What happened in the measured part of a run."""
+
+    seconds: float = 0
+    replies: int = 0
+    successes: int = 0
+    wrk_busy: float = 0
+
+
+@dataclass(frozen=True)
 class Outcome:
     """`seconds`, `replies`, `successes` and `timings` cover the window; counts cover the run."""
 
@@ -17,9 +27,11 @@ class Outcome:
     replies: int
     successes: int
     statuses: Counter[int]
+    refused: int  # replies of status 400 or more, if they were not counted by status
     socket_errors: Counter[str]
     timings: Mapping[Request, list[float]]
     wrk_percentiles: Mapping[int, float]
+    wrk_busy: float  # the share of the window that wrk's threads spent on a processor
 
     @property
     def rate(self) -> float:
@@ -42,6 +54,7 @@ class Outcome:
 
     def failures(self, allowed: Collection[int] = (200,)) -> list[str]:
         found = [f"{n} x status {s}" for s, n in sorted(self.statuses.items()) if s not in allowed]
+        found += [f"{self.refused} x status 400 or more"] if self.refused else []
         found += [f"{n} x socket error ({kind})" for kind, n in self.socket_errors.items()]
         if self.seconds and not self.successes:
             found.append("no request succeeded in the measured time")
@@ -53,26 +66,37 @@ class Outcome:
         return (
             f"{self.rate:.1f} ok/s  p50 {self.milliseconds(50):.1f} ms  "
             f"p99 {self.milliseconds(99):.1f} ms  statuses [{statuses}]  "
-            f"socket errors [{errors or 'none'}]"
+            f"socket errors [{errors or 'none'}]  wrk {self.wrk_busy:.0%} busy"
         )
 
 
-def read_report(
-    text: str, requests: Sequence[Request], seconds: float, replies: int, successes: int
-) -> Outcome:
+def read_report(text: str, requests: Sequence[Request], window: Window) -> Outcome:
     """Parse the `kind key value` lines that wrk.lua writes."""
     statuses: Counter[int] = Counter()
     errors: Counter[str] = Counter()
     timings: dict[Request, list[float]] = {}
     percentiles: dict[int, float] = {}
+    refused = 0
     for kind, key, value in map(str.split, text.splitlines()):
         match kind:
             case "status":
                 statuses[int(key)] += int(value)
+            case "refused":
+                refused = int(value)
             case "error":
                 errors[key] += int(value)
             case "timing":
                 timings.setdefault(requests[int(key)], []).append(float(value))
             case "percentile":
                 percentiles[int(key)] = float(value)
-    return Outcome(seconds, replies, successes, statuses, +errors, timings, percentiles)
+    return Outcome(
+        window.seconds,
+        window.replies,
+        window.successes,
+        statuses,
+        refused,
+        +errors,
+        timings,
+        percentiles,
+        window.wrk_busy,
+    )

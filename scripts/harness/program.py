@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 CORES = len(os.sched_getaffinity(0))
 
@@ -45,6 +46,11 @@ def exit_status(work: Callable[[], list[str]]) -> int:
     for failure in failures:
         say(f"FAILED: {failure}")
     return 1 if failures else 0
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def stop(process: subprocess.Popen[bytes], request: signal.Signals) -> None:

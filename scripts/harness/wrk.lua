@@ -1,4 +1,4 @@
--- Sends prepared requests and counts every reply by status. Started by wrk.py, whose one argument
+-- Sends prepared requests and counts the replies. Started by wrk.py, whose one argument
 -- is a folder that holds `N.http` (raw requests), `order` (the numbers N to send, in a cycle) and
 -- `board`, an array of doubles shared with wrk.py. The totals are written to `report` there.
 
@@ -99,11 +99,24 @@ end
 
 local ONE_CONNECTION = os.getenv("WRK_ONE_CONNECTION_A_THREAD") == "1"
 
-function response(status)
-  statuses[status] = (statuses[status] or 0) + 1
+local function count_reply(succeeded)
   row[REPLIES] = row[REPLIES] + 1
-  if status == 200 then row[SUCCESSES] = row[SUCCESSES] + 1 end
+  if succeeded then row[SUCCESSES] = row[SUCCESSES] + 1 end
   if ONE_CONNECTION then record_latency() end
+end
+
+-- For a `response` function, wrk copies each body twice into fresh memory, which limits it to about
+-- 2 GB a second. `delay` costs nothing and runs between a reply and the next request.
+if os.getenv("WRK_BY_STATUS") == "1" then
+  function response(status)
+    statuses[status] = (statuses[status] or 0) + 1
+    count_reply(status == 200)
+  end
+else
+  function delay()
+    count_reply(true)
+    return 0
+  end
 end
 
 function done(summary, latency)
@@ -114,6 +127,7 @@ function done(summary, latency)
     end
     report:write(table.concat(thread:get("timings")))
   end
+  if not response then report:write(string.format("refused all %d\n", summary.errors.status)) end
   for _, kind in ipairs({ "connect", "read", "write", "timeout" }) do
     report:write(string.format("error %s %d\n", kind, summary.errors[kind]))
   end

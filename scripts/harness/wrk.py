@@ -10,14 +10,14 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from harness.client import Client, Request
-from harness.outcome import Outcome, read_report
-from harness.program import MeasurementError, stop
+from harness.outcome import Outcome, Window, read_report
+from harness.program import MeasurementError, cpu_seconds, stop
 
 SCRIPT = Path(__file__).with_name("wrk.lua")
 START_SECONDS = 30
@@ -29,11 +29,15 @@ STARTED, REPLIES, SUCCESSES = 0, 1, 2
 
 @dataclass(frozen=True)
 class Load:
-    """`requests` are sent in a cycle. With a thread for each connection, each is timed singly."""
+    """`requests` are sent in a cycle. With a thread for each connection, each is timed singly.
+
+    Without `by_status`, wrk keeps up with large replies, but counts errors only at its end.
+    """
 
     requests: Sequence[Request]
     connections: int
     threads: int
+    by_status: bool = True
 
 
 class Run:
@@ -42,7 +46,7 @@ class Run:
     def __init__(self, folder: Path, load: Load, distinct: list[Request]) -> None:
         self._folder, self._distinct = folder, distinct
         self._board = np.memmap(folder / "board", np.float64, "w+", shape=(load.threads + 1, ROW))
-        self._window = (0.0, 0, 0)
+        self._window = Window()
         self.process: subprocess.Popen[bytes]
 
     def total(self, column: int) -> int:
@@ -52,11 +56,14 @@ class Run:
     def window(self) -> Iterator[None]:
         """Rates are taken from the replies that arrive inside this block."""
         began, replies, successes = time.monotonic(), self.total(REPLIES), self.total(SUCCESSES)
+        cpu = cpu_seconds(self.process.pid)
         self._board[0, MEASURING] = 1
         yield
         self._board[0, MEASURING] = 0
         elapsed = time.monotonic() - began
-        self._window = (elapsed, self.total(REPLIES) - replies, self.total(SUCCESSES) - successes)
+        replies, successes = self.total(REPLIES) - replies, self.total(SUCCESSES) - successes
+        busy = (cpu_seconds(self.process.pid) - cpu) / elapsed / (len(self._board) - 1)
+        self._window = Window(elapsed, replies, successes, busy)
 
     def await_threads(self) -> None:
         deadline = time.monotonic() + START_SECONDS
@@ -77,7 +84,7 @@ class Run:
         report = self._folder / "report"
         if not report.exists():
             raise MeasurementError(f"wrk left no report (exit status {self.process.returncode})")
-        return read_report(report.read_text(), self._distinct, *self._window)
+        return read_report(report.read_text(), self._distinct, self._window)
 
 
 def require() -> None:
@@ -89,7 +96,7 @@ def require() -> None:
 def start(client: Client, load: Load, seconds: float) -> Iterator[Run]:
     """Start wrk for about `seconds` of use. It ends by itself some time later if abandoned."""
     threads = min(load.threads, load.connections)
-    load = Load(load.requests, load.connections, threads)
+    load = replace(load, threads=threads)
     _allow_files(load.connections + 2 * threads + 64)
     ids = {request: n for n, request in enumerate(dict.fromkeys(load.requests))}
     with tempfile.TemporaryDirectory(prefix="pantograph-wrk-") as name:
@@ -100,10 +107,13 @@ def start(client: Client, load: Load, seconds: float) -> Iterator[Run]:
         run = Run(folder, load, list(ids))
         command = ["wrk", f"-t{threads}", f"-c{load.connections}", f"-s{SCRIPT}"]
         command += [f"-d{math.ceil(seconds) + START_SECONDS}", f"--timeout={TIMEOUT_SECONDS}"]
-        singly = {"WRK_ONE_CONNECTION_A_THREAD": str(int(threads == load.connections))}
+        modes = {
+            "WRK_ONE_CONNECTION_A_THREAD": str(int(threads == load.connections)),
+            "WRK_BY_STATUS": str(int(load.by_status)),
+        }
         with (folder / "log").open("wb") as log:
             run.process = subprocess.Popen(
-                [*command, client.url, "--", name], stdout=log, stderr=log, env=os.environ | singly
+                [*command, client.url, "--", name], stdout=log, stderr=log, env=os.environ | modes
             )
         try:
             run.await_threads()

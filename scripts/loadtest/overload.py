@@ -14,6 +14,8 @@ MAX_HEALTH_MS = 100
 # The search aims a little high, so that the long run does not fall just short.
 HEADROOM = 1.1
 RAMP_SECONDS = 1.5
+LONGEST_RAMP_SECONDS = 20
+SATURATED = 0.85
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,9 @@ def _climb_to_peak(client: Client, limit: wrk.Load, seconds: float) -> list[Step
 
 def _step(client: Client, limit: wrk.Load, connections: int, seconds: float) -> Step:
     connections = min(connections, limit.connections)
-    with wrk.start(client, replace(limit, connections=connections), RAMP_SECONDS + seconds) as run:
-        time.sleep(RAMP_SECONDS)
+    load = replace(limit, connections=connections)
+    with wrk.start(client, load, LONGEST_RAMP_SECONDS + seconds) as run:
+        _ramp_up(run, connections)
         with run.window():
             worst, failures = _poll_health(client, seconds)
         outcome = run.finish()
@@ -70,6 +73,14 @@ def _step(client: Client, limit: wrk.Load, connections: int, seconds: float) -> 
         f"{outcome.summary()}  /healthz {worst:.0f} ms"
     )
     return Step(connections, outcome, worst, failures)
+
+
+def _ramp_up(run: wrk.Run, connections: int) -> None:
+    """wrk is slow until each connection has had a picture, since its buffers grow on first use."""
+    deadline = time.monotonic() + LONGEST_RAMP_SECONDS
+    time.sleep(RAMP_SECONDS)
+    while run.total(wrk.SUCCESSES) < connections and time.monotonic() < deadline:
+        time.sleep(0.1)
 
 
 def _poll_health(client: Client, seconds: float) -> tuple[float, int]:
@@ -100,6 +111,8 @@ def _judge(peak: float, held: Step, steps: list[Step]) -> list[str]:
     ]
     if kept < MIN_SHARE_KEPT:
         failures.append(f"kept {kept:.1%} of the peak, under {MIN_SHARE_KEPT:.0%}")
+    if failures and held.outcome.wrk_busy > SATURATED:
+        failures.append("wrk was the bottleneck: raise --threads, or ask for smaller results")
     if worst_health > MAX_HEALTH_MS:
         failures.append(f"/healthz took {worst_health:.1f} ms, over {MAX_HEALTH_MS} ms")
     if unhealthy := sum(step.health_failures for step in steps):

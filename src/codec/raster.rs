@@ -74,14 +74,20 @@ impl Raster {
                 conversion.map(|conversion| conversion.apply(&mut pixels)).transpose()?;
                 return Ok(pixels);
             }
-            Samples::Eight(samples) => convert(&samples, model, alpha, conversion)?,
-            Samples::Sixteen(samples) => convert(&samples, model, alpha, conversion)?,
+            Samples::Eight(samples) => convert(&samples, model, alpha, conversion, Conversion::convert_eight)?,
+            Samples::Sixteen(samples) => convert(&samples, model, alpha, conversion, Conversion::convert_sixteen)?,
         };
         Ok(Pixels::new(size, channels, data))
     }
 }
 
-fn convert<S: Sample>(samples: &[S], model: Model, alpha: Alpha, conversion: Option<&Conversion>) -> Result<Vec<u8>> {
+fn convert<S: Sample>(
+    samples: &[S],
+    model: Model,
+    alpha: Alpha,
+    conversion: Option<&Conversion>,
+    managed: fn(&Conversion, &[S], &mut [u8]) -> Result<()>,
+) -> Result<Vec<u8>> {
     let (inks, extra) = (model.channels(), usize::from(alpha != Alpha::None));
     let mut out = Vec::with_capacity(samples.len() / (inks + extra) * (3 + extra));
     let (mut separated, mut rgb) = (Vec::new(), Vec::new());
@@ -98,7 +104,7 @@ fn convert<S: Sample>(samples: &[S], model: Model, alpha: Alpha, conversion: Opt
         let colors = if alpha == Alpha::None { run } else { &separated };
         rgb.resize(pixels.len() * 3, 0);
         match conversion {
-            Some(conversion) => S::convert(conversion, colors, &mut rgb)?,
+            Some(conversion) => managed(conversion, colors, &mut rgb)?,
             None => unmanaged(model, colors, &mut rgb),
         }
         if alpha == Alpha::None {

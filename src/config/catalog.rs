@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::StartError;
+use super::error::StartError;
 use crate::codec::{self, Decoding};
 use crate::cpu;
-use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
+use crate::dialect::native::{self, Given, RESIZE, VARIANTS};
 use crate::dialect::{Catalog, Fields};
-use crate::model::{Cancel, Error, Format, Limits, Options, OutputFormat, Pixels, Result, Watermark};
+use crate::model::{Cancel, Error, Limits, Options, OutputFormat, Pixels, Result, Watermark};
 use crate::plan::{self, Findings, Plan};
 
 /// A mark is copied and scaled for every result, so a larger file is reduced to this once.
@@ -45,7 +45,7 @@ pub fn load(
         let fields: Fields = options.iter().map(|(option, value)| (option.clone(), as_text(value))).collect();
         let checked = Given::read(&fields, &[RESIZE, VARIANTS]).and_then(|given| match given.has("preset") {
             true => Err(Error::invalid("A preset cannot name another.")),
-            false => Variants::check(&given, &catalog),
+            false => given.check(&catalog),
         });
         checked.map_err(|error| StartError(format!("presets.{name}: {error}")))?;
         catalog.presets.insert(name.to_lowercase(), fields);
@@ -92,7 +92,7 @@ impl WatermarkSettings {
         let subject = header.subject();
         // A drawing that will be scaled is drawn large, so that it stays sharp.
         let side =
-            if header.format == Format::Svg && self.scale.is_some() { u32::MAX } else { header.size.longest_side() };
+            if header.format.is_drawing() && self.scale.is_some() { u32::MAX } else { header.size.longest_side() };
         let side = Some(side.min(LONGEST_MARK_SIDE));
         let format = crate::model::FormatChoice::Exactly(OutputFormat::Png);
         let plan = Plan::new(

@@ -2,8 +2,6 @@
 
 use std::net::SocketAddr;
 
-use axum::http::HeaderValue;
-
 use super::{Config, Sections, StartError, catalog};
 use crate::engine::{self, Engine};
 use crate::server::{Access, App, Metrics, Remote};
@@ -16,21 +14,12 @@ impl Config {
 
     /// A path and query with its signature, made with the first of `auth.signing_keys`.
     pub(crate) fn sign(&self, path: &str) -> Result<String, StartError> {
-        let uri: axum::http::Uri =
-            path.parse().map_err(|_| StartError("The path must be percent-encoded, as a client sends it.".into()))?;
-        let target = uri
-            .path_and_query()
-            .map(|target| target.as_str())
-            .filter(|target| target.starts_with('/') && path.ends_with(target));
-        let target =
-            target.ok_or_else(|| StartError("Give a path that begins with /, such as /resize?width=800.".into()))?;
-        let signed = self.access()?.sign(target).ok_or_else(|| StartError("auth.signing_keys is empty.".into()))?;
-        Ok(format!("{}{signed}", &path[..path.len() - target.len()]))
+        self.access()?.sign(path).map_err(|cause| StartError(cause.into()))
     }
 
     /// Self-tests every OpenCL device, and says of each whether it is usable, or why not and what would mend it.
-    pub(crate) fn survey_devices(&self) -> String {
-        engine::survey_devices(&self.sections.gpu, &self.sections.limits)
+    pub(crate) fn device_report(&self) -> String {
+        engine::device_report(&self.sections.gpu, &self.sections.limits)
     }
 
     fn access(&self) -> Result<Access, StartError> {
@@ -60,22 +49,5 @@ impl Config {
             engine,
             catalog,
         })
-    }
-
-    pub(crate) fn cors_origins(&self) -> Result<Vec<HeaderValue>, StartError> {
-        // Browsers send an origin in lower case, without a default port or a slash at its end.
-        let origin = |text: &String| {
-            let url = url::Url::parse(text.trim()).ok().filter(|url| url.has_host() && url.path().len() <= 1);
-            let origin = url
-                .map(|url| url.as_str().trim_end_matches('/').to_owned())
-                .or_else(|| (text == "*").then(|| text.clone()));
-            let refusal = || {
-                StartError(format!(
-                    "cors.origins: {text:?} is not an origin such as \"https://shop.example\", or \"*\"."
-                ))
-            };
-            origin.and_then(|origin| origin.try_into().ok()).ok_or_else(refusal)
-        };
-        self.sections.cors.origins.iter().map(origin).collect()
     }
 }

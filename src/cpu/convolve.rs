@@ -39,17 +39,27 @@ fn run<const N: usize, const LINEAR: bool>(source: &Pixels, taps: &Taps, cancel:
     Ok(target)
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn add_row<const N: usize, const LINEAR: bool>(sums: &mut [[f32; N]], row: &[[u8; N]], weight: f32) {
     if N == 3 && !LINEAR {
         let samples = sums.as_flattened_mut().iter_mut().zip(row.as_flattened());
         return samples.for_each(|(sum, &sample)| *sum += weight * f32::from(sample));
+    }
+    if !LINEAR {
+        // Taken apart as words, so that the compiler works on eight pixels at a time.
+        let words = row.as_flattened().as_chunks().0.iter().map(|&pixel| i32::from_le_bytes(pixel));
+        return sums.iter_mut().zip(words).for_each(|(sum, word)| {
+            let levels = [0, 8, 16, 24].map(|shift| (word >> shift & 255) as f32);
+            let cover = levels[3] * (weight * (1.0 / 255.0));
+            (0..N).for_each(|channel| sum[channel] += cover * if channel == 3 { 255.0 } else { levels[channel] });
+        });
     }
     let to_linear = &*TO_LINEAR;
     for (sum, pixel) in sums.iter_mut().zip(row) {
         let cover = if N == 4 { weight * f32::from(pixel[N - 1]) * (1.0 / 255.0) } else { weight };
         for channel in 0..N {
             let level = if channel == 3 { u8::MAX } else { pixel[channel] };
-            sum[channel] += cover * if LINEAR { to_linear[usize::from(level)] } else { f32::from(level) };
+            sum[channel] += cover * to_linear[usize::from(level)];
         }
     }
 }

@@ -11,6 +11,11 @@ use crate::model::{OutputFormat, Watermark};
 /// Names and values, as a query or a form gives them.
 pub type Fields = Vec<(String, String)>;
 
+/// The first value of this name, without spaces around it, unless it is empty.
+pub fn first<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+    fields.iter().find(|(known, _)| known == name).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+}
+
 /// What the settings define for requests to refer to. Names are in lower case.
 #[derive(Debug, Default)]
 pub struct Catalog {

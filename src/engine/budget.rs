@@ -7,20 +7,15 @@ use std::time::Duration;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use parking_lot::Mutex;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 use tokio::sync::oneshot;
 
 use crate::model::{Error, Result};
+use crate::process;
 
 /// Half of what the host, or the container, allows.
 pub fn default_bytes() -> u64 {
     const IF_UNKNOWN: u64 = 1 << 30;
-    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let Ok(mut system) = System::new_with_specifics(wanted) else { return IF_UNKNOWN };
-    let own = sysinfo::Pid::from_u32(std::process::id());
-    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
-    let groups = [system.cgroup_limits(), system.process(own).and_then(sysinfo::Process::cgroup_limits)];
-    groups.iter().flatten().map(|group| group.total_memory).fold(system.total_memory(), u64::min) / 2
+    process::memory_allowed().map_or(IF_UNKNOWN, |bytes| bytes / 2)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

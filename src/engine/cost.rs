@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::lanes::Lane;
 use super::order::{Place, Route};
 use crate::codec::{self, Header};
-use crate::cpu;
 use crate::model::{Encoding, Format, View};
 use crate::plan::{Plan, Step};
+use crate::{cpu, gpu};
 
 /// Tables, headers and other small things.
 const BASE_BYTES: u64 = 256 << 10;
@@ -26,10 +26,12 @@ pub fn estimate(header: &Header, view: View, plans: &[Arc<Plan>], route: Route) 
     // Held until the job ends, and needed for one result at a time.
     let (mut held, mut passing, mut time) = (BASE_BYTES, 0, 0u64);
     if route.decode == Place::Host {
-        let pixels = if header.format == Format::Svg { view.size } else { header.size }.area();
+        let pixels = if header.format.is_drawing() { view.size } else { header.size }.area();
         // A copy for the device, or the halves of a JPEG.
         let copy = if route.resize == Place::Device { 4 } else { u64::from(header.format == Format::Jpeg) };
-        held = held.saturating_add(header.decode_bytes(view)).saturating_add(view.size.area().saturating_mul(copy));
+        held = held
+            .saturating_add(codec::decode_bytes(header, view))
+            .saturating_add(view.size.area().saturating_mul(copy));
         time = pixels.saturating_mul(
             plans.iter().map(|plan| frames(plan)).max().unwrap_or(1) * decoding_nanoseconds(header.format),
         );
@@ -44,7 +46,7 @@ pub fn estimate(header: &Header, view: View, plans: &[Arc<Plan>], route: Route) 
                 time = time.saturating_add(all_frames * plan.steps.iter().map(step_nanoseconds).sum::<u64>());
             }
         }
-        if route.encode == Place::Host || !device_encodes(plan) {
+        if route.encode == Place::Host || !gpu::encodes(plan) {
             let encoder = area * (4 + codec::encoder_bytes_per_pixel(plan.encoding));
             // An animation's encoder lives through the whole job, and a search for a size keeps every frame.
             let tries = if plan.max_bytes.is_some() { 8 } else { 1 };
@@ -61,11 +63,6 @@ pub fn estimate(header: &Header, view: View, plans: &[Arc<Plan>], route: Route) 
         _ => Lane::Heavy,
     };
     Cost { bytes: held.saturating_add(passing), lane }
-}
-
-/// A search for a size encodes many times from one set of pixels, which the host holds.
-pub fn device_encodes(plan: &Plan) -> bool {
-    matches!(plan.encoding, Encoding::Jpeg { progressive: false, .. }) && plan.max_bytes.is_none()
 }
 
 // The figures below are for one pixel on one core, and need only be right to within a factor of two or three.

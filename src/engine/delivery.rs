@@ -11,7 +11,7 @@ use super::stage::Product;
 use super::ticket::Ticket;
 use crate::codec::placeholder::Placeholder;
 use crate::codec::{self, Animation, Header};
-use crate::model::{Encoding, ErrorKind, Frame, Pixels, Result};
+use crate::model::{Encoding, ErrorKind, Frame, Result};
 use crate::plan::Plan;
 
 pub struct Delivery<'a> {
@@ -27,7 +27,7 @@ pub struct Delivery<'a> {
 enum Reel {
     Encoding(Animation),
     /// A search for a size encodes the frames several times.
-    Held(Vec<(Pixels, u32)>),
+    Held(Vec<Frame>),
 }
 
 impl<'a> Delivery<'a> {
@@ -69,7 +69,7 @@ impl<'a> Delivery<'a> {
     pub fn frame(
         &mut self,
         index: usize,
-        frame: (Pixels, u32),
+        frame: Frame,
         route: Route,
         ticket: &Ticket,
         times: &mut Times,
@@ -82,9 +82,7 @@ impl<'a> Delivery<'a> {
         };
         match &mut reel {
             Reel::Held(frames) => frames.push(frame),
-            Reel::Encoding(animation) => {
-                animation.push(Frame { pixels: frame.0, delay_ms: frame.1 }, &ticket.cancel)?
-            }
+            Reel::Encoding(animation) => animation.push(frame, &ticket.cancel)?,
         }
         self.reels.insert(index, (reel, Route { encode: Place::Host, ..route }));
         times.encode += began.elapsed();
@@ -99,8 +97,8 @@ impl<'a> Delivery<'a> {
                 Reel::Encoding(animation) => animation.finish(exif),
                 Reel::Held(frames) => within_size(plan, |encoding| {
                     let mut animation = Animation::new(encoding, plan.size, self.plays)?;
-                    for (pixels, delay_ms) in frames.iter().cloned() {
-                        animation.push(Frame { pixels, delay_ms }, &ticket.cancel)?;
+                    for frame in frames.iter().cloned() {
+                        animation.push(frame, &ticket.cancel)?;
                     }
                     animation.finish(exif)
                 }),
@@ -137,12 +135,10 @@ impl<'a> Delivery<'a> {
 }
 
 fn within_size(plan: &Plan, mut encode: impl FnMut(Encoding) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    /// Where imgproxy gives up on a size.
-    const POOR_QUALITY: u8 = 10;
-    match codec::encode_within(plan.encoding, plan.max_bytes, &mut encode) {
-        Err(error) if error.kind == ErrorKind::UnreachableSize && plan.max_bytes_is_a_wish => {
-            encode(plan.encoding.with_quality(POOR_QUALITY))
+    match (codec::encode_within(plan.encoding, plan.max_bytes, &mut encode), plan.quality_if_none_fits) {
+        (Err(error), Some(quality)) if error.kind == ErrorKind::UnreachableSize => {
+            encode(plan.encoding.with_quality(quality))
         }
-        outcome => outcome,
+        (outcome, _) => outcome,
     }
 }

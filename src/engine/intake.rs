@@ -3,16 +3,15 @@
 //! A sender's share of the budget grows with what it has really sent, so announcing a large body reserves next to
 //! nothing. One that has sent much and then crawls is turned away as soon as someone else needs the memory.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use tokio::time::{Instant, timeout_at};
 
-use super::Engine;
 use super::budget::{Purpose, Receipt};
-use super::lanes::Lane;
+use super::fleet::Fleet;
+use super::resources::Resources;
 use crate::gpu::{HostBuffer, Pinned};
 use crate::model::{Error, ErrorKind, Limits, Result};
 
@@ -37,7 +36,8 @@ impl File {
 pub struct Intake<'a> {
     limits: &'a Limits,
     receipt: Receipt,
-    engine: &'a Engine,
+    resources: &'a Resources,
+    fleet: &'a Fleet,
     announced: Option<u64>,
     wrapping: u64,
     received: u64,
@@ -47,13 +47,24 @@ pub struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) async fn new(engine: &'a Engine, announced: Option<u64>, wrapping: u64) -> Result<Self> {
-        let (limits, mut receipt) = (&engine.limits, engine.budget.receipt(Purpose::Upload));
+    pub(super) async fn new(resources: &'a Resources, announced: Option<u64>, wrapping: u64) -> Result<Self> {
+        let fleet = resources.fleet.get().ok_or_else(|| Error::overloaded("it is starting"))?;
+        let (limits, mut receipt) = (&resources.limits, resources.budget.receipt(Purpose::Upload));
         limits.check_upload(announced.unwrap_or(0).saturating_sub(wrapping))?;
         receipt.check(announced.unwrap_or(0))?;
         receipt.grow_to(FIRST_SHARE.min(announced.unwrap_or(FIRST_SHARE))).await?;
         let began = Instant::now();
-        Ok(Self { limits, receipt, engine, announced, wrapping, received: 0, began, pace: (began + PACE_PERIOD, 0) })
+        Ok(Self {
+            limits,
+            receipt,
+            resources,
+            fleet,
+            announced,
+            wrapping,
+            received: 0,
+            began,
+            pace: (began + PACE_PERIOD, 0),
+        })
     }
 
     /// Reads a `body` that is the file.
@@ -66,7 +77,12 @@ impl<'a> Intake<'a> {
     }
 
     pub fn collector(&self) -> Collector<'a> {
-        Collector { buffer: Pinned::default().with_capacity(0), engine: self.engine, room_to_take: self.announced }
+        Collector {
+            buffer: Pinned::default().with_capacity(0),
+            resources: self.resources,
+            fleet: self.fleet,
+            room_to_take: self.announced,
+        }
     }
 
     pub fn finish(mut self, collector: Collector<'_>) -> Result<File> {
@@ -105,8 +121,7 @@ impl<'a> Intake<'a> {
 
     fn judge_pace(&mut self, now: Instant) -> Result<()> {
         let (_, before) = std::mem::replace(&mut self.pace, (now + PACE_PERIOD, self.received));
-        let pinned_is_wanted =
-            || self.received >= FIRST_SHARE && self.engine.waiting_for_pinned.load(Ordering::Relaxed);
+        let pinned_is_wanted = || self.received >= FIRST_SHARE && self.resources.pinned_line.is_wanted();
         if (self.received - before) * LEAST_PACE < self.receipt.bytes()
             && (self.receipt.is_wanted() || pinned_is_wanted())
         {
@@ -119,7 +134,8 @@ impl<'a> Intake<'a> {
 /// Holds the part of a body that is the file.
 pub struct Collector<'a> {
     buffer: HostBuffer,
-    engine: &'a Engine,
+    resources: &'a Resources,
+    fleet: &'a Fleet,
     room_to_take: Option<u64>,
 }
 
@@ -130,51 +146,12 @@ impl Collector<'_> {
         if let Some(whole) =
             self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole).max(*whole / PINNED_FROM_SHARE))
         {
-            let beginning = std::mem::replace(&mut self.buffer, room(self.engine, whole as usize).await?);
+            let room = self.resources.pinned_line.room(self.fleet, &self.resources.lanes, whole as usize).await?;
+            let beginning = std::mem::replace(&mut self.buffer, room);
             self.buffer.extend_from_slice(&beginning);
         }
         self.buffer.extend_from_slice(chunk);
         Ok(())
-    }
-}
-
-/// Copies from ordinary memory would halve a busy GPU's throughput. So when pinned memory has run out and the GPU has
-/// plenty to do, which soon frees some, an upload waits for it.
-async fn room(engine: &Engine, bytes: usize) -> Result<HostBuffer> {
-    const PLENTY_OF_JOBS: usize = 8;
-    const LOOK_EVERY: Duration = Duration::from_millis(1);
-    let pinned = || engine.fleet.get().map(|fleet| fleet.pinned()).unwrap_or_default();
-    if !pinned().could_hold(bytes) {
-        return Ok(pinned().with_capacity(bytes));
-    }
-    let wait = async {
-        let _first_in_line = engine.pinned_queue.lock().await;
-        loop {
-            let buffer = pinned().for_upload(bytes);
-            if buffer.is_pinned() || engine.lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
-                return buffer;
-            }
-            let _waiting = Raised::new(&engine.waiting_for_pinned);
-            tokio::time::sleep(LOOK_EVERY).await;
-        }
-    };
-    let full = |_| Error::overloaded("the GPU has all the uploads that it can hold (setting gpu.pinned_bytes)");
-    tokio::time::timeout(engine.limits.admission_wait, wait).await.map_err(full)
-}
-
-/// Holds a flag up for as long as it lives, however the wait ends.
-struct Raised<'a>(&'a AtomicBool);
-
-impl<'a> Raised<'a> {
-    fn new(flag: &'a AtomicBool) -> Self {
-        flag.store(true, Ordering::Relaxed);
-        Self(flag)
-    }
-}
-
-impl Drop for Raised<'_> {
-    fn drop(&mut self) {
-        self.0.store(false, Ordering::Relaxed);
     }
 }
 

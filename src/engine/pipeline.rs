@@ -8,16 +8,17 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::budget::Purpose;
+use super::cost;
 use super::delivery::Delivery;
 use super::intake::File;
 use super::lanes::Lane;
 use super::order::{Order, Outcome, Place, Route, Times};
+use super::resources::Resources;
 use super::stage::{Ask, Product, Stage, count_fallback};
 use super::ticket::Ticket;
-use super::{Engine, cost};
 use crate::codec::{self, Decoding, Header, placeholder};
 use crate::gpu::Declined;
-use crate::model::{Error, Format, Gravity, Limits, Options, Rect, Result, Subject, View};
+use crate::model::{Error, Format, Frame, Gravity, Limits, Options, Rect, Result, Subject, View};
 use crate::plan::{self, Findings, Plan, SURVEY_SIDE};
 
 /// A drawing is searched for its border at no more than this size.
@@ -37,15 +38,15 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(engine: &Engine, file: File, format: Format, order: Order) -> Result<Self> {
-        let header = codec::probe(file.bytes(), format, &engine.limits)?;
+    pub fn new(resources: &Resources, file: File, format: Format, order: Order) -> Result<Self> {
+        let header = codec::probe(file.bytes(), format, &resources.limits)?;
         let (subject, size) = (header.subject(), header.size);
-        let plans = plan_all(&subject, &order, &Findings::default(), &engine.limits)?;
+        let plans = plan_all(&subject, &order, &Findings::default(), &resources.limits)?;
         // How far a trimmed JPEG may be reduced is not known until it has been decoded.
-        let trimmed = format != Format::Svg && order.results.iter().any(|options| options.trim.is_some());
+        let trimmed = !format.is_drawing() && order.results.iter().any(|options| options.trim.is_some());
         let view = if trimmed { View::whole(size) } else { plan::view_for(&subject, plans.iter().map(|plan| &**plan)) };
         let largest = plans.iter().map(|plan| plan.size).fold(size, |a, b| if a.area() > b.area() { a } else { b });
-        let wants_device = engine.fleet.get().is_some_and(|fleet| fleet.wants(largest));
+        let wants_device = resources.fleet.get().is_some_and(|fleet| fleet.wants(largest));
         let route = match &header.jpeg {
             _ if !wants_device => Route::HOST,
             Some(jpeg) if !jpeg.has_several_scans() => Route::DEVICE,
@@ -53,8 +54,8 @@ impl Prepared {
         };
         let cost = cost::estimate(&header, view, &plans, route);
         if !plans.is_empty() {
-            engine.limits.check_source(view.size, 1)?;
-            engine.budget.check(Purpose::Work, cost.bytes.saturating_add(file.bytes().len() as u64))?;
+            resources.limits.check_source(view.size, 1)?;
+            resources.budget.check(Purpose::Work, cost.bytes.saturating_add(file.bytes().len() as u64))?;
         }
         Ok(Self { file, header, lane: cost.lane, order, subject, plans, view, wants_device })
     }
@@ -82,14 +83,14 @@ fn plan_all(subject: &Subject, order: &Order, findings: &Findings, limits: &Limi
 }
 
 pub fn run(
-    engine: &Engine,
+    resources: &Resources,
     job: &Prepared,
     ticket: Ticket,
     queued: Duration,
     outcomes: &UnboundedSender<Result<Outcome>>,
 ) {
     let cancel = ticket.cancel.clone();
-    let device = engine.fleet.get().filter(|_| job.wants_device).and_then(|fleet| fleet.choose());
+    let device = resources.fleet.get().filter(|_| job.wants_device).and_then(|fleet| fleet.choose());
     if job.wants_device && device.is_none() {
         count_fallback(Declined::DeviceFailed);
     }
@@ -97,13 +98,13 @@ pub fn run(
         bytes: job.file.bytes(),
         header: &job.header,
         view: job.view,
-        limits: &engine.limits,
+        limits: &resources.limits,
         cancel: &cancel,
     };
     let mut stage = Stage::new(source, job.file.bytes(), device, ticket, Times { queue: queued, ..Times::default() });
     let finished = catch_unwind(AssertUnwindSafe(|| {
         let plans = match look(job, &mut stage, source)? {
-            Some(findings) => plan_all(&job.subject, &job.order, &findings, &engine.limits)?,
+            Some(findings) => plan_all(&job.subject, &job.order, &findings, &resources.limits)?,
             None => job.plans.clone(),
         };
         stage.look_at(plan::view_for(&job.subject, plans.iter().map(|plan| &**plan)))?;
@@ -164,7 +165,7 @@ fn render(stage: &mut Stage<'_>, source: Decoding<'_>, plans: &[Arc<Plan>], mut 
         stage.run(Ask { plans: &chosen, ..Ask::default() }, &mut |position, product, route, ticket, times| {
             match product {
                 Product::Pixels(pixels) if chosen[position].animated => {
-                    delivery.frame(indices[position], (pixels, delay_ms), route, ticket, times)
+                    delivery.frame(indices[position], Frame { pixels, delay_ms }, route, ticket, times)
                 }
                 product => delivery.still(indices[position], product, route, ticket, times),
             }

@@ -82,7 +82,7 @@ impl<'a> Stage<'a> {
 
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
     pub fn look_at(&mut self, view: View) -> Result<()> {
-        if self.header.format == Format::Svg && view != self.view {
+        if self.header.format.is_drawing() && view != self.view {
             self.limits.check_source(view.size, 1)?;
             (self.view, self.pixels, self.kept) = (view, None, None);
         }
@@ -169,8 +169,7 @@ impl<'a> Stage<'a> {
             self.header.jpeg.as_ref().filter(|_| self.try_kernels).and_then(|jpeg| jpeg.conversion.as_ref());
         let rendition = |plan: &Arc<Plan>| {
             halvings = self.halvings(plan).max(halvings);
-            Rendition::new(plan, self.halved_view(halvings), halvings, cost::device_encodes(plan), &ready.pinned)
-                .converting(conversion.cloned())
+            Rendition::new(plan, self.halved_view(halvings), halvings, &ready.pinned).converting(conversion.cloned())
         };
         let job = Job::new(input, ask.plans.iter().map(rendition).collect(), ask.trim, ask.keep && self.kept.is_none());
         if !ready.capacity.holds(&job) {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use super::budget::Budget;
 use super::order::Place;
 use super::*;
 use crate::codec::jpeg::{Compression, compress};
@@ -75,7 +76,7 @@ async fn after_each_fault_the_cpu_finishes_the_job_and_the_device_comes_back() {
         assert_eq!(resize(&engine, &jpeg(Compression::new(80, (1, 1))), "w=9").await.unwrap().route, Route::DEVICE);
         // A batch that hangs may read its upload at any time, so that stays booked.
         let left = if matches!(mishap, Mishap::Hang) { jpeg(Compression::new(90, (2, 2))).len() as u64 } else { 0 };
-        eventually("the repayment", || engine.budget.reserved() == left).await;
+        eventually("the repayment", || engine.memory_reserved() == left).await;
     }
 }
 

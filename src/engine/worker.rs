@@ -171,9 +171,9 @@ impl Worker {
     }
 
     fn observe(&self, gpu: &Gpu) {
-        let ((pooled, all), device) = (gpu.memory_bytes(), [("device", self.label.clone())]);
-        metrics::gauge!("pantograph_pool_bytes", &device).set(pooled as f64);
-        metrics::gauge!("pantograph_device_memory_bytes", &device).set(all as f64);
+        let device = [("device", self.label.clone())];
+        metrics::gauge!("pantograph_pool_bytes", &device).set(gpu.pooled_bytes() as f64);
+        metrics::gauge!("pantograph_device_memory_bytes", &device).set(gpu.memory_bytes() as f64);
         metrics::counter!("pantograph_pool_allocations_total", &device).absolute(gpu.allocations());
     }
 }

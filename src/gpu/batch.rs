@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::cl::Result;
 use super::declined::Declined;
 use super::decode::span_groups;
-use super::job::{Done, Input, Job, Kept, Output, Rendition, StageTimes};
+use super::job::{Done, Input, Job, Kept, Output, Rendition, Shape, StageTimes};
 use super::kernels::Grid;
 use super::layout::{self, Decode, Encode, Encoded, Filter, GROUP, Places, Report, words_of};
 use super::pool::Picture;
@@ -18,18 +18,26 @@ use super::streams::Streams;
 use crate::model::{Rect, Size};
 
 /// Pictures that jobs have left on the device, each for as long as its [`Kept`] lives.
-pub type KeptPictures = Vec<(Weak<(Size, bool)>, Picture)>;
+pub type KeptPictures = Vec<(Weak<Shape>, Picture)>;
 
 #[derive(Default)]
 pub struct Batch {
     jobs: Vec<Job>,
     decodes: Vec<Decode>,
     encodes: Vec<Encode>,
-    /// For each job, where its search for content answers, and what it leaves on the device.
-    extras: Vec<(u32, Option<Kept>)>,
-    /// The queue's position after decoding and after resizing.
-    marks: [usize; 2],
+    /// One for each job.
+    extras: Vec<Extras>,
+    /// The queue's position after each of these stages.
+    decoded: usize,
+    resized: usize,
     streams: Streams,
+}
+
+/// What a job yields beside its renditions.
+struct Extras {
+    /// Where in the results its search for content answers.
+    content_at: u32,
+    kept: Option<Kept>,
 }
 
 /// The descriptors of each kind stand in a row, so that a work-group finds its own by its index.
@@ -50,11 +58,11 @@ impl Batch {
             slot.write_params(Bytes::from_owner(staged))?;
         }
         batch.enqueue_decoding(shared, slot, parameters.first_decode)?;
-        batch.marks[0] = slot.queue.position();
+        batch.decoded = slot.queue.position();
         slot.queue.watches_launches = shared.profile;
         batch.enqueue_pictures(&mut Renderer { shared, slot, tables: &parameters.tables }, &parameters, kept)?;
         slot.queue.watches_launches = true;
-        batch.marks[1] = slot.queue.position();
+        batch.resized = slot.queue.position();
         batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
         slot.read_results(shared.pinned.for_overwriting(batch.streams.expected_end(slot.forecast)))?;
         Ok(batch)
@@ -73,7 +81,7 @@ impl Batch {
                 let (work, report) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
                 self.decodes.push(Decode { work, report, tables: append(&jpeg.tables), ..jpeg.descriptor });
             }
-            self.extras.push((job.trim.map_or(0, |_| results.take(4)), None));
+            self.extras.push(Extras { content_at: job.trim.map_or(0, |_| results.take(4)), kept: None });
             for rendition in &job.renditions {
                 for weights in rendition.filters().flat_map(|taps| [&taps.x, &taps.y]) {
                     let bundles = weights.bundles();
@@ -154,8 +162,8 @@ impl Batch {
             Some((encode, at)) => renderer.forward_dct(&picture, at, encode.blocks),
             None => renderer.download(&picture),
         };
-        for (job, (content_at, left_behind)) in self.jobs.iter().zip(&mut self.extras) {
-            renderer.slot.pool.make_room(job.footprint.image_bytes);
+        for (job, Extras { content_at, kept: left_behind }) in self.jobs.iter().zip(&mut self.extras) {
+            renderer.slot.pool.expect(job.footprint.image_bytes);
             let mut source = match &job.input {
                 Input::Pixels(upload) => renderer.upload(upload)?,
                 Input::Kept(handle) => find_kept(kept, handle).expect("checked when the job was accepted").clone(),
@@ -215,14 +223,14 @@ impl Batch {
 
     /// Each job's outcome.
     pub fn collect(self, results: &Bytes, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
-        let ([decoded, resized], end) = (self.marks, slot.queue.position());
+        let (decoded, resized, end) = (self.decoded, self.resized, slot.queue.position());
         let (decode, encode) = (slot.queue.time(0..decoded), slot.queue.time(resized..end));
         let times = StageTimes { decode, resize: slot.queue.time(0..end).saturating_sub(decode + encode), encode };
         let mut targets = slot.finish().into_iter();
         let words = |at: u32, count: u64| results.slice(4 * at as usize..4 * (at as usize + count as usize));
         let (mut decodes, mut encodes) = (self.decodes.iter(), self.encodes.iter());
 
-        let outcome = |(job, (content_at, kept)): (&Job, (u32, Option<Kept>))| {
+        let outcome = |(job, Extras { content_at, kept }): (&Job, Extras)| {
             let outputs: Vec<_> = (job.renditions.iter())
                 .map(|rendition| match rendition.jpeg.as_ref().and_then(|jpeg| Some((jpeg, encodes.next()?))) {
                     Some((jpeg, placed)) => jpeg.collect(results, placed.result).map(Output::Jpeg),
@@ -239,7 +247,7 @@ impl Batch {
             }
             let content = job
                 .trim
-                .and_then(|_| content(bytemuck::pod_read_unaligned(&words(content_at, 4)), job.input.shape().0));
+                .and_then(|_| content(bytemuck::pod_read_unaligned(&words(content_at, 4)), job.input.shape().size));
             Ok(Done {
                 outputs: outputs.into_iter().collect::<Result<_, _>>()?,
                 content,

@@ -332,6 +332,12 @@ impl Queue {
         Ok(true)
     }
 
+    /// Whether the last command is known to have completed or failed.
+    pub fn has_ended(&self) -> bool {
+        let status = |event: &opencl3::event::Event| event.command_execution_status().map(|status| status.0);
+        self.events.last().is_none_or(|(_, event)| status(event).is_ok_and(|it| it <= opencl3::event::CL_COMPLETE))
+    }
+
     /// The device's time from the start of the first of these finished commands to the end of the last.
     pub fn time(&self, commands: std::ops::Range<usize>) -> Duration {
         let commands = &self.events[commands];

@@ -48,6 +48,8 @@ pub struct Room {
     pub slot: usize,
     jobs: Vec<Job>,
     needs: Footprint,
+    /// Of all its jobs. An image that is released lives on until the queue is done with it, so this bounds the excess.
+    image_bytes: u64,
 }
 
 impl Gpu {
@@ -80,10 +82,13 @@ impl Gpu {
         &self.shared.pinned
     }
 
-    /// The bytes that the pools hold, and all that we hold on the device.
-    pub fn memory_bytes(&self) -> (u64, u64) {
-        let pooled = self.bays.iter().map(|bay| bay.slot.pool.bytes()).sum();
-        (pooled, pooled + self.capacity.buffer_bytes() * self.bays.len() as u64)
+    pub fn pooled_bytes(&self) -> u64 {
+        self.bays.iter().map(|bay| bay.slot.pool.bytes()).sum()
+    }
+
+    /// All that we hold on the device.
+    pub fn memory_bytes(&self) -> u64 {
+        self.pooled_bytes() + self.capacity.buffer_bytes() * self.bays.len() as u64
     }
 
     pub fn allocations(&self) -> u64 {
@@ -100,7 +105,7 @@ impl Gpu {
         self.kept.retain(|(handle, _)| handle.strong_count() > 0);
         let slot = self.bays.iter().position(|bay| bay.running.is_none())?;
         let needs = Footprint { kept_bytes: self.bays[slot].slot.pool.bytes_in_use(), ..Footprint::default() };
-        Some(Room { slot, jobs: Vec::new(), needs })
+        Some(Room { slot, jobs: Vec::new(), needs, image_bytes: 0 })
     }
 
     /// Adds a job to a batch, or hands it back. An empty batch refuses only what cannot run at all just now.
@@ -118,12 +123,13 @@ impl Gpu {
         let full = !room.jobs.is_empty()
             && (room.jobs.len() >= self.settings.batch_jobs
                 || needs.reads > BATCH_READS
+                || room.image_bytes + own.image_bytes > self.capacity.image_bytes
                 || 4 * self.bays[room.slot].slot.forecast.of(needs.results) > self.batch_result_bytes());
         let lost = matches!(&job.input, Input::Kept(handle) if find_kept(&self.kept, handle).is_none());
         if full || lost || !self.capacity.holds_all(&needs) {
             return Err(Box::new(job));
         }
-        room.needs = needs;
+        (room.needs, room.image_bytes) = (needs, room.image_bytes + own.image_bytes);
         room.jobs.push(job);
         Ok(())
     }

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use super::declined::Declined;
 use super::layout::{Encode, Encoded, GROUP, HUFFMAN_TABLES, NO_ROOM, Places, words_of};
 use crate::codec::jpeg::{self, HuffmanTable};
-use crate::model::{Size, Subsampling};
+use crate::model::{Encoding, Size, Subsampling};
+use crate::plan::Plan;
 
 /// A block takes at most 1,665 bits, and bit positions must fit in 32 bits.
 const MOST_BLOCKS: u64 = u32::MAX as u64 / 1665;
@@ -18,9 +19,21 @@ pub struct JpegOutput {
     settings: (u8, Subsampling),
 }
 
+/// Whether the kernels encode this plan's result.
+pub fn encodes(plan: &Plan) -> bool {
+    JpegOutput::new(plan).is_some()
+}
+
 impl JpegOutput {
-    /// `None` if the picture is too large for the kernels.
-    pub fn new(size: Size, quality: u8, subsampling: Subsampling) -> Option<Self> {
+    /// `None` for all but a baseline JPEG that is not too large. A search for a size is left to the host too, which
+    /// holds the pixels while it encodes them many times.
+    pub fn new(plan: &Plan) -> Option<Self> {
+        let Plan {
+            size, encoding: Encoding::Jpeg { quality, subsampling, progressive: false }, max_bytes: None, ..
+        } = *plan
+        else {
+            return None;
+        };
         let (mcu_side, slots) = if subsampling == Subsampling::Half { (16, 6) } else { (8, 3) };
         let mcus = size.in_cells(mcu_side);
         let blocks = Some(mcus.area() * slots).filter(|&blocks| blocks <= MOST_BLOCKS)?;

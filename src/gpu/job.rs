@@ -12,7 +12,7 @@ use super::layout::{Decode, Encode, words_of};
 use super::pinned::Pinned;
 use super::pool::{self, LOOSEST_FIT};
 use crate::codec::color::{Conversion, MatrixProfile};
-use crate::model::{Channels, Encoding, Filter, Pixels, Rect, Size, View};
+use crate::model::{Channels, Filter, Pixels, Rect, Size, View};
 use crate::plan::{Plan, Sampling, Step, Taps, Weights};
 
 pub enum Input {
@@ -45,14 +45,19 @@ impl Upload {
 
 /// A decoded picture that stays on its device, for a later job, until the last clone of this is dropped.
 #[derive(Clone)]
-pub struct Kept(pub(super) Arc<(Size, bool)>);
+pub struct Kept(pub(super) Arc<Shape>);
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub size: Size,
+    pub has_alpha: bool,
+}
 
 impl Input {
-    /// The picture's size, and whether it has alpha.
-    pub(super) fn shape(&self) -> (Size, bool) {
+    pub(super) fn shape(&self) -> Shape {
         match self {
-            Self::Jpeg(jpeg) => (jpeg.size, false),
-            Self::Pixels(upload) => (upload.size, upload.has_alpha),
+            Self::Jpeg(jpeg) => Shape { size: jpeg.size, has_alpha: false },
+            Self::Pixels(upload) => Shape { size: upload.size, has_alpha: upload.has_alpha },
             Self::Kept(kept) => *kept.0,
         }
     }
@@ -75,19 +80,14 @@ pub struct Rendition {
 }
 
 impl Rendition {
-    /// `view` is what the input shows after `halvings`. The kernels encode the result if they can and it may `encode`.
-    pub fn new(plan: &Arc<Plan>, view: View, halvings: u32, encode: bool, pinned: &Pinned) -> Self {
+    /// `view` is what the input shows after `halvings`.
+    pub fn new(plan: &Arc<Plan>, view: View, halvings: u32, pinned: &Pinned) -> Self {
         let sampling = plan.resample.on(view);
         let overlays = plan.steps.iter().filter_map(|step| match step {
             Step::Overlay { picture, sampling, .. } => Some((Upload::new(picture, pinned), Taps::scaling(sampling))),
-            _ => None,
+            Step::Convolve(_) | Step::Sharpen(_) | Step::Grayscale | Step::Extend { .. } => None,
         });
-        let jpeg = match plan.encoding {
-            Encoding::Jpeg { quality, subsampling, progressive: false } if encode => {
-                JpegOutput::new(plan.size, quality, subsampling)
-            }
-            _ => None,
-        };
+        let jpeg = JpegOutput::new(plan);
         let taps = (sampling.filter != Filter::Sampled).then(|| Taps::scaling(&sampling));
         Self { plan: Arc::clone(plan), halvings, sampling, taps, overlays: overlays.collect(), conversion: None, jpeg }
     }
@@ -152,7 +152,7 @@ impl Job {
 fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
     /// Alignment, the four words of a search for content, and those before the streams.
     const SPARE_WORDS: u64 = 16;
-    let (size, has_alpha) = input.shape();
+    let Shape { size, has_alpha } = input.shape();
     let source_bytes = pool::bytes_for(size, Texel::Levels);
     let mut needs = Footprint {
         params: SPARE_WORDS,

@@ -17,7 +17,7 @@ macro_rules! constants {
 constants! {
     /// Work-items in every work-group.
     GROUP = 128;
-    TILE_WIDTH = 16;
+    TILE_WIDTH = 32;
     TILE_HEIGHT = GROUP / TILE_WIDTH;
     ROWS_AN_ITEM = 4;
     BUNDLE = Bundles::RESULTS;

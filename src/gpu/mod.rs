@@ -29,6 +29,6 @@ pub use declined::Declined;
 pub use decode::JpegInput;
 pub use device::{Gpu, Settings};
 pub use discover::{DeviceInfo, DeviceKind, Discovery, discover};
-pub use encode::EncodedJpeg;
+pub use encode::{EncodedJpeg, encodes};
 pub use job::{Done, Input, Job, Kept, Output, Rendition, StageTimes, Upload};
 pub use pinned::{HostBuffer, Pinned};

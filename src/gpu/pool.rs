@@ -23,6 +23,8 @@ pub struct Pool {
     images: Vec<Rc<Image>>,
     cap: u64,
     longest_side: u32,
+    /// Whether the job at hand could pass the cap, and so must not lie in larger images than it has counted on.
+    tight: bool,
     /// How many images have ever been made.
     pub allocations: u64,
 }
@@ -47,7 +49,7 @@ fn is_free(image: &Rc<Image>) -> bool {
 
 impl Pool {
     pub fn new(cap: u64, longest_side: u32) -> Self {
-        Self { images: Vec::new(), cap, longest_side, allocations: 0 }
+        Self { images: Vec::new(), cap, longest_side, tight: false, allocations: 0 }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -58,8 +60,13 @@ impl Pool {
         self.images.iter().filter(|image| !is_free(image)).map(|image| image.bytes()).sum()
     }
 
+    /// Announces a job that holds up to `bytes` of images.
+    pub fn expect(&mut self, bytes: u64) {
+        self.tight = self.bytes() + bytes > self.cap;
+    }
+
     /// Releases free images, largest first, until `bytes` more would stay within the cap.
-    pub fn make_room(&mut self, bytes: u64) {
+    fn make_room(&mut self, bytes: u64) {
         while self.bytes() + bytes > self.cap {
             let free = self.images.iter().enumerate().filter(|(_, image)| is_free(image));
             let Some((largest, _)) = free.max_by_key(|(_, image)| image.bytes()) else { return };
@@ -68,13 +75,14 @@ impl Pool {
     }
 
     pub fn take(&mut self, context: &Context, queue: &mut Queue, size: Size, texel: Texel) -> Result<Rc<Image>> {
-        let most = LOOSEST_FIT * bytes_for(size, texel);
+        let most = bytes_for(size, texel) * if self.tight { 1 } else { LOOSEST_FIT };
         let fits = |image: &&Rc<Image>| {
             is_free(image) && image.texel == texel && image.size.contains(size) && image.bytes() <= most
         };
         if let Some(image) = self.images.iter().filter(fits).min_by_key(|image| image.bytes()) {
             return Ok(Rc::clone(image));
         }
+        self.make_room(bytes_for(size, texel));
         let Size { width, height } = class(size);
         let mut image =
             Image::new(context, Size::new(width.min(self.longest_side), height.min(self.longest_side)), texel)?;

@@ -48,7 +48,7 @@ pub struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
-    pub fn blank(&mut self, size: Size, texel: Texel, has_alpha: bool) -> Result<Picture> {
+    fn blank(&mut self, size: Size, texel: Texel, has_alpha: bool) -> Result<Picture> {
         let image = self.slot.pool.take(&self.shared.context, &mut self.slot.queue, size, texel)?;
         Ok(Picture { image, size, has_alpha })
     }

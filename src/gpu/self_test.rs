@@ -29,7 +29,12 @@ impl Gpu {
     /// Builds the kernels and proves that the device works.
     pub fn open(device: &DeviceInfo, settings: &Settings) -> Result<Self> {
         let mut gpu = Self::untested(device, settings)?;
-        run(&mut gpu).map(|()| gpu)
+        let Err(fault) = run(&mut gpu) else { return Ok(gpu) };
+        // Releasing what a hung batch uses could hang too.
+        if gpu.longest_running().is_some() {
+            std::mem::forget(gpu);
+        }
+        Err(fault)
     }
 }
 
@@ -87,7 +92,7 @@ fn plan(size: Size, has_alpha: bool, options: &Options) -> Result<Arc<Plan>> {
 
 fn expect(gpu: &mut Gpu, what: &str, source: &Pixels, halvings: u32, options: Options, wanted: &Pixels) -> Result<()> {
     let plan = plan(source.size, source.has_alpha(), &options)?;
-    let rendition = Rendition::new(&plan, View::reduced(source.size, 1 << halvings), halvings, false, gpu.pinned());
+    let rendition = Rendition::new(&plan, View::reduced(source.size, 1 << halvings), halvings, gpu.pinned());
     let job = Job::new(Input::Pixels(Upload::new(source, gpu.pinned())), vec![rendition], Some(0), false);
     match gpu.run(vec![job])?.pop() {
         Some(Ok(done)) if done.content.is_none() => Err(failed("trimming")),
@@ -109,7 +114,7 @@ fn jpeg_round_trip(gpu: &mut Gpu, factors: (u8, u8)) -> Result<()> {
         structure.and_then(|structure| JpegInput::new(&file, &structure, 1).ok()).ok_or_else(|| failed("JPEG"))?;
     let options =
         Options { format: FormatChoice::Exactly(OutputFormat::Jpeg), quality: Some(95), ..Options::default() };
-    let rendition = Rendition::new(&plan(size, false, &options)?, View::whole(size), 0, true, gpu.pinned());
+    let rendition = Rendition::new(&plan(size, false, &options)?, View::whole(size), 0, gpu.pinned());
     let done = gpu.run(vec![Job::new(Input::Jpeg(Box::new(input)), vec![rendition], None, false)])?.pop();
     let Some(Output::Jpeg(encoded)) = done.and_then(|done| done.ok()?.outputs.pop()) else {
         return Err(failed("JPEG decoding"));

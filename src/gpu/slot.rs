@@ -107,11 +107,13 @@ impl Drop for Slot {
     fn drop(&mut self) {
         const PATIENCE_MS: u32 = 500;
         let _ = self.queue.flush();
-        let running = |_| {
-            self.queue.poll().is_ok_and(|done| !done).then(|| std::thread::sleep(Duration::from_millis(1))).is_some()
-        };
+        let running = |_| (!self.queue.has_ended()).then(|| std::thread::sleep(Duration::from_millis(1))).is_some();
         if (0..PATIENCE_MS).all(running) {
-            std::mem::forget((std::mem::take(&mut self.sources), std::mem::take(&mut self.targets), self.read_back.take()));
+            std::mem::forget((
+                std::mem::take(&mut self.sources),
+                std::mem::take(&mut self.targets),
+                self.read_back.take(),
+            ));
         }
     }
 }

@@ -22,6 +22,13 @@ pub enum Format {
     Avif,
 }
 
+impl Format {
+    /// Whether it has no pixels of its own, and is drawn at whatever size is needed.
+    pub fn is_drawing(self) -> bool {
+        self == Self::Svg
+    }
+}
+
 /// A format that is written.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, Deserialize, Serialize, utoipa::ToSchema,
@@ -62,11 +69,25 @@ impl OutputFormat {
     }
 
     pub fn holds_alpha(self) -> bool {
-        self != Self::Jpeg
+        match self {
+            Self::Png | Self::Webp | Self::Avif | Self::Gif => true,
+            Self::Jpeg => false,
+        }
     }
 
     pub fn holds_animation(self) -> bool {
-        matches!(self, Self::Gif | Self::Webp)
+        match self {
+            Self::Gif | Self::Webp => true,
+            Self::Jpeg | Self::Png | Self::Avif => false,
+        }
+    }
+
+    /// Whether a client reads it without saying so.
+    pub fn is_universal(self) -> bool {
+        match self {
+            Self::Jpeg | Self::Png | Self::Gif => true,
+            Self::Webp | Self::Avif => false,
+        }
     }
 
     /// The longest side that the format, or the usual library for it, allows.

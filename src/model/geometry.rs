@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Rounds a length half up, to at least 1. The nudge keeps a half that floating point missed by an ulp.
 pub fn round_half_up(length: f64) -> u32 {
     ((length + 0.5 + 1e-9).floor() as u32).max(1)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Size {
     pub width: u32,
     pub height: u32,
@@ -81,7 +83,7 @@ impl Rect {
 }
 
 /// A rectangle that may begin and end inside a pixel.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Window {
     pub x: f64,
     pub y: f64,
@@ -117,7 +119,7 @@ impl From<Rect> for Window {
 }
 
 /// How a decoded picture lies on its source: `size` pixels cover `window`, given in the source's pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct View {
     pub window: Window,
     pub size: Size,

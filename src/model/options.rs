@@ -46,8 +46,8 @@ pub struct Options {
     pub must_interlace: bool,
     pub lossless: bool,
     pub max_bytes: Option<u64>,
-    /// If nothing fits, answer with a poor result and not with an error.
-    pub max_bytes_is_a_wish: bool,
+    /// Without it, a `max_bytes` that cannot be met is an error.
+    pub quality_if_none_fits: Option<u8>,
     pub animated: bool,
     pub keep_metadata: bool,
 }
@@ -86,7 +86,7 @@ impl Default for Options {
             must_interlace: false,
             lossless: false,
             max_bytes: None,
-            max_bytes_is_a_wish: false,
+            quality_if_none_fits: None,
             animated: true,
             keep_metadata: false,
         }

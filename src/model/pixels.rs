@@ -109,7 +109,7 @@ impl fmt::Debug for Pixels {
 }
 
 /// One picture of an animation, whole: blending and disposal are already done.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Frame {
     pub pixels: Pixels,
     pub delay_ms: u32,

@@ -1,7 +1,5 @@
 //! Weights regrouped for a GPU, where reading a pixel costs more than multiplying it by zero.
 
-use super::Weights;
-
 /// Each bundle of neighbouring results reads `reach` pixels from its start, and has a weight of each for each result.
 #[derive(Debug)]
 pub struct Bundles {
@@ -14,19 +12,20 @@ pub struct Bundles {
 }
 
 impl Bundles {
-    pub const RESULTS: u32 = 8;
+    pub const RESULTS: u32 = 4;
 
-    pub(super) fn new(weights: &Weights) -> Self {
+    /// Result `i` reads from `starts[i]` with `weights(i)`. If they are `uniform`, each is the one before, a pixel further on.
+    pub(super) fn new<'a>(starts: &[i32], weights: impl Fn(usize) -> &'a [f32], uniform: bool) -> Self {
         let each = Self::RESULTS as usize;
-        let bundles = || weights.starts.chunks(each);
+        let bundles = || starts.chunks(each);
         let spread = bundles().map(|starts| starts[starts.len() - 1] - starts[0]).max().unwrap_or(0);
-        let reach = spread as u32 + weights.taps;
-        let (length, distinct) = (reach as usize * each, if weights.is_uniform() { 1 } else { bundles().len() });
+        let reach = spread as u32 + weights(0).len() as u32;
+        let (length, distinct) = (reach as usize * each, if uniform { 1 } else { bundles().len() });
         let mut values = vec![0.0; distinct * length];
         for (bundle, (starts, values)) in bundles().zip(values.chunks_exact_mut(length)).enumerate() {
             for (result, start) in starts.iter().enumerate() {
                 let own = values[(start - starts[0]) as usize * each + result..].iter_mut().step_by(each);
-                own.zip(weights.values_of(bundle * each + result)).for_each(|(value, weight)| *value = *weight);
+                own.zip(weights(bundle * each + result)).for_each(|(value, weight)| *value = *weight);
             }
         }
         let stride = if distinct == 1 { 0 } else { length as u32 };

@@ -38,8 +38,7 @@ fn format(subject: &Subject, options: &Options, transparent: bool) -> OutputForm
             let keeps_all = |format: &OutputFormat| {
                 (format.holds_alpha() || !transparent) && (format.holds_animation() || !animated)
             };
-            // A client that promises nothing still reads JPEG, PNG and GIF.
-            let own = own.filter(|own| !matches!(own, OutputFormat::Webp | OutputFormat::Avif));
+            let own = own.filter(|own| own.is_universal());
             let own = own.filter(|own| matches!(choice, FormatChoice::Preferred(_)) || keeps_all(own));
             accepted
                 .iter()

@@ -40,7 +40,7 @@ pub struct Plan {
     pub has_alpha: bool,
     pub encoding: Encoding,
     pub max_bytes: Option<u64>,
-    pub max_bytes_is_a_wish: bool,
+    pub quality_if_none_fits: Option<u8>,
     pub animated: bool,
     pub keep_metadata: bool,
 }
@@ -74,7 +74,7 @@ impl Plan {
             has_alpha: shows_through && !background.is_opaque(),
             encoding,
             max_bytes: options.max_bytes,
-            max_bytes_is_a_wish: options.max_bytes_is_a_wish,
+            quality_if_none_fits: options.quality_if_none_fits,
             animated,
             keep_metadata: options.keep_metadata,
         })
@@ -109,7 +109,7 @@ impl Plan {
             has_alpha: subject.has_alpha,
             encoding: Encoding::Png,
             max_bytes: None,
-            max_bytes_is_a_wish: false,
+            quality_if_none_fits: None,
             animated: false,
             keep_metadata: false,
         }
@@ -124,7 +124,7 @@ pub fn view_for<'a>(subject: &Subject, plans: impl Iterator<Item = &'a Plan> + C
             subject.size,
             resamples.map(Resample::reduction).min().unwrap_or(1).min(resample::MOST_DECODER_REDUCTION),
         ),
-        Format::Svg => drawing(resamples).unwrap_or(View::whole(subject.size)),
+        format if format.is_drawing() => drawing(resamples).unwrap_or(View::whole(subject.size)),
         _ => View::whole(subject.size),
     }
 }
@@ -142,7 +142,7 @@ fn frame(subject: &Subject, options: &Options, findings: &Findings) -> Result<(O
     let own = if options.upright { subject.orientation } else { Orientation::NORMAL };
     let orientation = own.then(options.rotate).then(options.flip);
     let area = orientation.rect(findings.content.unwrap_or(Rect::whole(subject.size)), subject.size);
-    let scalable = subject.format == Format::Svg;
+    let scalable = subject.format.is_drawing();
     let mut framing = match &options.sizing {
         Some(sizing) => sizing.frame(area, scalable)?,
         None => framing::native(options, area, scalable)?,

@@ -119,16 +119,16 @@ impl Weights {
     }
 
     pub fn bundles(&self) -> &Bundles {
-        self.bundles.get_or_init(|| Bundles::new(self))
+        self.bundles.get_or_init(|| Bundles::new(&self.starts, |sample| self.values_of(sample), self.is_uniform()))
     }
 
     /// The weights of one result.
-    pub(super) fn values_of(&self, sample: usize) -> &[f32] {
+    fn values_of(&self, sample: usize) -> &[f32] {
         &self.values[sample.min(self.columns as usize - 1) * self.taps as usize..][..self.taps as usize]
     }
 
     /// Whether every result has the same weights, one pixel further on.
-    pub(super) fn is_uniform(&self) -> bool {
+    fn is_uniform(&self) -> bool {
         self.columns == 1 && self.starts.windows(2).all(|pair| pair[1] == pair[0] + 1)
     }
 

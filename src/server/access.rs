@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, header};
+use axum::http::{HeaderMap, Method, Uri, header};
 use base64::prelude::*;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
@@ -58,11 +58,15 @@ impl Access {
         credentials.is_some_and(|(scheme, key)| scheme.eq_ignore_ascii_case(b"Bearer ") && self.knows(key.trim_ascii()))
     }
 
-    /// `path` with its signature by the first signing key, if there is one.
-    pub fn sign(&self, path: &str) -> Option<String> {
-        let signature =
-            BASE64_URL_SAFE_NO_PAD.encode(self.signers.first()?.clone().chain_update(path).finalize().into_bytes());
-        Some(format!("{path}{}signature={signature}", if path.contains('?') { '&' } else { '?' }))
+    /// A path or a whole URL with its signature by the first signing key, or why that cannot be.
+    pub fn sign(&self, url: &str) -> Result<String, &'static str> {
+        let uri: Uri = url.parse().map_err(|_| "The path must be percent-encoded, as a client sends it.")?;
+        let target = uri.path_and_query().map(|target| target.as_str());
+        let target = target.filter(|target| target.starts_with('/') && url.ends_with(target));
+        let target = target.ok_or("Give a path that begins with /, such as /resize?width=800.")?;
+        let signer = self.signers.first().ok_or("auth.signing_keys is empty.")?.clone();
+        let signature = BASE64_URL_SAFE_NO_PAD.encode(signer.chain_update(target).finalize().into_bytes());
+        Ok(format!("{url}{}signature={signature}", if target.contains('?') { '&' } else { '?' }))
     }
 
     /// Checks a request, and takes `signature` and `expires` out of its query's `fields`. Returns when it expires.

@@ -6,61 +6,21 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
+
+use super::activity::Activity;
 
 /// Fewer bytes than this are a trickle, and do not count as use.
 const USEFUL_BYTES: usize = 4096;
 
-pub struct Activity {
-    clock: Mutex<Clock>,
-    /// Tells the connection to make room for another.
-    pub evicted: Notify,
-}
-
-/// Runs while we wait for the client, and stands while the client waits for us.
-struct Clock {
-    last_of_use: Instant,
-    stopped_at: Option<Instant>,
-}
-
-impl Default for Activity {
-    fn default() -> Self {
-        Self { clock: Mutex::new(Clock { last_of_use: Instant::now(), stopped_at: None }), evicted: Notify::new() }
-    }
-}
-
-impl Activity {
-    /// Says whether it is the client that waits.
-    pub fn set_served(&self, served: bool) {
-        let mut clock = self.clock.lock();
-        if served {
-            clock.stopped_at.get_or_insert_with(Instant::now);
-        } else if let Some(stopped_at) = clock.stopped_at.take() {
-            clock.last_of_use += stopped_at.elapsed();
-        }
-    }
-
-    pub fn was_of_use(&self) {
-        let mut clock = self.clock.lock();
-        clock.last_of_use = clock.stopped_at.unwrap_or_else(Instant::now);
-    }
-
-    /// Since when we have been waiting for the client, if we are.
-    pub fn idle_since(&self) -> Option<Instant> {
-        let clock = self.clock.lock();
-        clock.stopped_at.is_none().then_some(clock.last_of_use)
-    }
-}
-
 pub struct Connection {
     socket: TcpStream,
     activity: Arc<Activity>,
-    /// For each pause in sending a reply, and for all of it.
-    patience: (Duration, Duration),
+    /// In sending a reply.
+    longest_pause: Duration,
+    longest_reply: Duration,
     /// When the reply now being sent first had to wait.
     held_up_since: Option<Instant>,
     pause: Option<Pin<Box<Sleep>>>,
@@ -68,8 +28,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(socket: TcpStream, activity: Arc<Activity>, patience: (Duration, Duration)) -> Self {
-        Self { socket, activity, patience, held_up_since: None, pause: None, moved: 0 }
+    pub fn new(socket: TcpStream, activity: Arc<Activity>, longest_pause: Duration, longest_reply: Duration) -> Self {
+        Self { socket, activity, longest_pause, longest_reply, held_up_since: None, pause: None, moved: 0 }
     }
 
     fn count(&mut self, bytes: usize) {
@@ -111,7 +71,7 @@ impl AsyncWrite for Connection {
             return written;
         }
         let now = Instant::now();
-        let until = Instant::min(now + self.patience.0, *self.held_up_since.get_or_insert(now) + self.patience.1);
+        let until = Instant::min(now + self.longest_pause, *self.held_up_since.get_or_insert(now) + self.longest_reply);
         let pause = self.pause.get_or_insert_with(|| Box::pin(sleep_until(until)));
         pause.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
     }

@@ -15,7 +15,8 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::connection::{Activity, Connection};
+use super::activity::Activity;
+use super::connection::Connection;
 
 /// hyper's buffer for one connection. Smaller ones cost system calls on large uploads.
 const READ_BUFFER_BYTES: usize = 256 << 10;
@@ -106,7 +107,7 @@ async fn converse(
         request.extensions_mut().insert(Arc::clone(&activity));
         router.call(request)
     });
-    let io = TokioIo::new(Connection::new(socket, Arc::clone(&activity), (patience.pause, patience.reply)));
+    let io = TokioIo::new(Connection::new(socket, Arc::clone(&activity), patience.pause, patience.reply));
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(patience.headers).max_buf_size(READ_BUFFER_BYTES);
     let mut connection = pin!(builder.serve_connection(io, service));

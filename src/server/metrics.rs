@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::process;
 
 const SECONDS: [f64; 15] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
 const BATCH_SIZES: [f64; 7] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
@@ -40,16 +41,10 @@ impl Metrics {
     }
 
     pub fn render(&self) -> String {
-        metrics::gauge!("pantograph_resident_memory_bytes").set(resident_bytes() as f64);
+        metrics::gauge!("pantograph_resident_memory_bytes")
+            .set(process::usage().unwrap_or_default().resident_bytes as f64);
         self.0.render()
     }
-}
-
-pub fn resident_bytes() -> u64 {
-    let (own, Ok(mut system)) = (sysinfo::Pid::from_u32(std::process::id()), System::new()) else { return 0 };
-    let wanted = ProcessRefreshKind::nothing().with_memory().without_tasks();
-    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
-    system.process(own).map_or(0, sysinfo::Process::memory)
 }
 
 fn describe() {

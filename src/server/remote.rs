@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::HeaderValue;
 use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use moka::future::Cache;
@@ -23,6 +24,17 @@ pub struct Served {
     pub source: Source,
     pub policy: Policy,
     pub cache_control: String,
+}
+
+impl Served {
+    /// `None` if `cache_control` cannot be a header's value.
+    pub fn new(source: Source, policy: Policy, cache_control: &str) -> Option<Self> {
+        HeaderValue::try_from(cache_control).is_ok().then(|| Self {
+            source,
+            policy,
+            cache_control: cache_control.into(),
+        })
+    }
 }
 
 impl AsRef<Source> for Served {
@@ -46,7 +58,7 @@ pub struct Made {
 impl Remote {
     pub fn new(sources: BTreeMap<String, Served>, engine: &Engine, cache_bytes: u64, time_to_live: Duration) -> Self {
         let results = Cache::builder()
-            .max_capacity(cache_bytes.min(engine.memory_use().1 / MOST_OF_THE_BUDGET))
+            .max_capacity(cache_bytes.min(engine.memory_budget() / MOST_OF_THE_BUDGET))
             .weigher(|_, made: &Made| (made.rendered.bytes.len() + 512).try_into().unwrap_or(u32::MAX))
             .time_to_live(time_to_live);
         Self { sources, results: results.build() }
@@ -79,7 +91,7 @@ impl Remote {
     /// A request with another `buster` does not get a result that was made for an earlier one.
     pub async fn make(
         &self,
-        engine: &Arc<Engine>,
+        engine: &Engine,
         (name, path): (&str, &FilePath),
         options: Options,
         buster: &str,

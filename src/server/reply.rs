@@ -49,6 +49,7 @@ pub fn cacheable(rendered: Rendered, etag: String, request: &HeaderMap, caching:
     let opaque = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
     let known = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|tags| tags.to_str().ok());
     let unchanged = known.flat_map(|tags| tags.split(',')).map(opaque).any(|tag| tag == "*" || tag == opaque(&etag));
+    let length = rendered.bytes.len();
     let mut response = picture(rendered, negotiated);
     let cache_control =
         expires.map_or(cache_control.into(), |time| capped(cache_control, time.saturating_sub(unix_time())));
@@ -62,6 +63,8 @@ pub fn cacheable(rendered: Rendered, etag: String, request: &HeaderMap, caching:
     if unchanged {
         (*response.status_mut(), *response.body_mut()) = (StatusCode::NOT_MODIFIED, Body::empty());
         response.headers_mut().remove(header::CONTENT_TYPE);
+        // The answer to HEAD would otherwise state 0, which RFC 9110 8.6 forbids.
+        response.headers_mut().insert(header::CONTENT_LENGTH, length.into());
     }
     response
 }

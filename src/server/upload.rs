@@ -13,7 +13,7 @@ use multer::{Field, Multipart};
 use super::App;
 use super::access::{Grant, forbidden};
 use crate::dialect::Fields;
-use crate::dialect::native::{self, Given, Spec, Variants};
+use crate::dialect::native::{self, Given, Spec};
 use crate::engine::{Engine, File, Intake};
 use crate::model::{Error, ErrorKind, Result, quoted};
 
@@ -38,7 +38,7 @@ impl Upload {
         let mut fields = native::query_fields(parts.uri.query().unwrap_or_default())?;
         let (grant, _) = app.access.admit(&parts, &mut fields, false)?;
         let mut given = Given::read(&fields, tables)?;
-        Variants::check(&given.clone().with_preset(&app.catalog)?, &app.catalog)?;
+        given.clone().with_preset(&app.catalog)?.check(&app.catalog)?;
         let (file, form) = receive(&app.engine, &parts, body).await?;
         if form.iter().any(|(_, value)| !value.trim().is_empty()) {
             if grant == Grant::Signed {
@@ -58,7 +58,8 @@ pub fn accept(headers: &HeaderMap) -> String {
 pub async fn receive(engine: &Engine, request: &Parts, body: Body) -> Result<(File, Fields)> {
     let content_type =
         request.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let boundary = match multer::parse_boundary(content_type) {
+    // HTTP allows spaces around a semicolon, and the library does not.
+    let boundary = match multer::parse_boundary(content_type.split(';').map(str::trim).collect::<Vec<_>>().join(";")) {
         Err(multer::Error::NoBoundary) => {
             return Err(no_picture(
                 "Content-Type says multipart but has no boundary. Let the HTTP client set that header.",
@@ -121,7 +122,8 @@ async fn read_form(
                 }
             }
         }
-        if !is_file {
+        // A form may state its character set as a part (RFC 7578, 4.6).
+        if !is_file && name != "_charset_" {
             fields.push((name, String::from_utf8_lossy(&text).into_owned()));
         }
     }
@@ -136,7 +138,9 @@ async fn read_form(
 fn holds_a_file(part: &Field<'_>) -> bool {
     // The library finds no filename that is not UTF-8.
     let disposition = part.headers().get(header::CONTENT_DISPOSITION).map_or(&[][..], |value| value.as_bytes());
-    disposition.split(|&byte| byte == b';').any(|parameter| parameter.trim_ascii().starts_with(b"filename"))
+    disposition
+        .split(|&byte| byte == b';')
+        .any(|parameter| parameter.trim_ascii().to_ascii_lowercase().starts_with(b"filename"))
         || part.content_type().is_some_and(|kind| kind.type_() == "image" || kind.subtype() == "octet-stream")
 }
 

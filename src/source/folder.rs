@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use futures_util::{StreamExt, TryStreamExt};
 use tokio_util::io::ReaderStream;
 
-use super::{Download, FilePath, failed};
+use super::download::{Download, failed};
+use super::path::FilePath;
 use crate::model::{Error, Result, Upstream};
 
 const CHUNK_BYTES: usize = 1 << 20;

@@ -2,10 +2,12 @@
 
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
-use reqwest::{Client, StatusCode};
+use reqwest::{Client, StatusCode, header};
 use url::Url;
 
-use super::{Download, FilePath, failed};
+use super::client::client;
+use super::download::{Download, failed};
+use super::path::FilePath;
 use crate::model::{Error, Result, Upstream};
 
 const MOST_REDIRECTS: usize = 5;
@@ -13,16 +15,6 @@ const MOST_REDIRECTS: usize = 5;
 pub struct Origin {
     pub base: Url,
     client: Client,
-}
-
-pub fn client(redirects: Policy) -> Result<Client, String> {
-    // This fails only if a program that embeds the server has chosen a provider already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly with a C compiler alone")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = Client::builder().redirect(redirects).user_agent(concat!("pantograph/", env!("CARGO_PKG_VERSION")));
-    builder
-        .build()
-        .map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))
 }
 
 impl Origin {
@@ -41,11 +33,16 @@ impl Origin {
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(&path.names);
-        if let Some(encoded) = &path.encoded {
-            url.set_path(encoded);
-        }
+        // Some origins read a plus as a space.
+        url.set_path(&path.encoded.clone().unwrap_or_else(|| url.path().replace('+', "%2B")));
         url.set_query(path.query.as_deref());
-        let response = self.client.get(url).send().await.map_err(|error| broke("cannot be reached", error))?;
+        let response = self
+            .client
+            .get(url)
+            .header(header::ACCEPT_ENCODING, "identity")
+            .send()
+            .await
+            .map_err(|error| broke("cannot be reached", error))?;
         match response.status() {
             StatusCode::OK => Ok(Download {
                 length: response.content_length(),

@@ -1,15 +1,6 @@
 import pytest
 from PIL import Image
 
-from service import Server
-
-
-@pytest.fixture(scope="session")
-def cpu(tmp_path_factory):
-    """A shared server with the default settings, on the native engine."""
-    with Server(tmp_path_factory.mktemp("docs")) as shared:
-        yield shared.wait_until_ready()
-
 
 @pytest.fixture(scope="session")
 def photo(tmp_path_factory):

@@ -40,13 +40,13 @@ def test_frames_and_delays(server, source, output, background):
 @each_source
 @each_output
 @pytest.mark.parametrize("plays", [0, 1, 3])
-def test_loop_count(native, source, output, plays):
+def test_loop_count(cpu, source, output, plays):
     # GIF counts the repeats after the first play, and plays once if it says nothing.
     def stated(kind):
         return {0: 0, 1: None, 3: 2}[plays] if kind == "gif" else plays
 
     loop = {} if stated(source) is None else {"loop": stated(source)}
-    result = exact(native, SOURCES[source](moving_square(), duration=50, **loop), output)
+    result = exact(cpu, SOURCES[source](moving_square(), duration=50, **loop), output)
     assert opened(result).info.get("loop") == stated(output)
 
 
@@ -123,10 +123,10 @@ def test_lossy_webp_leaves_no_trail(server):
     assert_color(last[22, 38], RED, 16)
 
 
-def test_quick_frames_do_not_stall_in_gif(native):
+def test_quick_frames_do_not_stall_in_gif(cpu):
     # Browsers show a frame of 10 ms or less for 100 ms.
     file = SOURCES["webp"](moving_square(), duration=16)
-    assert min(frames(exact(native, file, "gif"))[1]) >= 20
+    assert min(frames(exact(cpu, file, "gif"))[1]) >= 20
 
 
 GIF_FLAWS = {
@@ -139,16 +139,16 @@ GIF_FLAWS = {
 
 
 @pytest.mark.parametrize("flaw", GIF_FLAWS)
-def test_gif_flaws_that_lose_no_frame(native, flaw):
+def test_gif_flaws_that_lose_no_frame(cpu, flaw):
     file = patches.gif(
         [patches.Patch(0, 0, 48, 32, color, patches.Disposal.KEEP) for color in [RED, BLUE]]
     )
-    assert_frames(exact(native, GIF_FLAWS[flaw](file), "webp"), [flat(RED), flat(BLUE)])
+    assert_frames(exact(cpu, GIF_FLAWS[flaw](file), "webp"), [flat(RED), flat(BLUE)])
 
 
-def test_delays_in_gif_do_not_drift(native):
+def test_delays_in_gif_do_not_drift(cpu):
     file = SOURCES["webp"](moving_square() * 3, duration=33)
-    assert abs(sum(frames(exact(native, file, "gif"))[1]) - 12 * 33) <= 5
+    assert abs(sum(frames(exact(cpu, file, "gif"))[1]) - 12 * 33) <= 5
 
 
 @each_source
@@ -162,5 +162,5 @@ def test_a_still_result_is_the_first_frame(server, source, options):
 
 
 @each_source
-def test_info_counts_frames(native, source):
-    assert native.post("/info", SOURCES[source](moving_square(), duration=50)).json()["frames"] == 4
+def test_info_counts_frames(cpu, source):
+    assert cpu.post("/info", SOURCES[source](moving_square(), duration=50)).json()["frames"] == 4

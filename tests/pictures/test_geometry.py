@@ -30,10 +30,10 @@ PHOTO = save(photo(60, 40), "PNG")
 
 
 @pytest.mark.parametrize("fit", SIZES)
-def test_the_table_of_sizes(native, fit):
+def test_the_table_of_sizes(cpu, fit):
     file = save(quadrants(1200, 800), "JPEG")
     boxes = [(300, False), (1000, False), (2000, False), (2000, True)]
-    replies = [resize(native, file, w=side, h=side, fit=fit, enlarge=more) for side, more in boxes]
+    replies = [resize(cpu, file, w=side, h=side, fit=fit, enlarge=more) for side, more in boxes]
     assert [reply.size for reply in replies] == SIZES[fit]
 
 
@@ -81,8 +81,8 @@ def test_a_crop_does_not_bleed(server):
     assert_color(render(server, save(quadrants(), "PNG"), crop="0,16,24,16", width=9), BLUE)
 
 
-def test_a_crop_outside_the_picture(native):
-    assert "crop" in native.resize(PHOTO, crop="50,0,20,20").problem(400, "invalid_option")
+def test_a_crop_outside_the_picture(cpu):
+    assert "crop" in cpu.resize(PHOTO, crop="50,0,20,20").problem(400, "invalid_option")
 
 
 @pytest.mark.parametrize(

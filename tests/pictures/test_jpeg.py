@@ -145,7 +145,20 @@ def test_flaws_that_lose_no_picture_data(server, flaw, flags):
 @pytest.mark.parametrize(
     ("settings", "named"), [({"bitspersample": 12}, "12-bit"), ({"lossless": True}, "Lossless")]
 )
-def test_kinds_that_are_not_read_are_named(native, settings, named):
+def test_kinds_that_are_not_read_are_named(cpu, settings, named):
     samples = photo().astype(np.uint16 if "bitspersample" in settings else np.uint8)
     file = bytes(imagecodecs.jpeg8_encode(samples, **settings))
-    assert named in native.resize(file).problem(415, "unsupported_format")
+    assert named in cpu.resize(file).problem(415, "unsupported_format")
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_bits_that_are_no_huffman_code_are_refused(server, share):
+    whole = cjpeg(photo(400, 300))
+    at = int(len(whole) * share)
+    at += whole[at - 1] == 0xFF
+    server.resize(whole[:at] + b"\xff\x00" * 6 + whole[at:]).problem(422, "broken_image")
+
+
+def test_a_short_jfif_segment_does_not_outrank_adobes(server):
+    file = cjpeg(photo(), "-rgb")
+    assert_as_libjpeg(render(server, with_segments(file, segment(jpegs.APP0, b"JFIF\0"))), file)

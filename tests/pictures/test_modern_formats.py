@@ -101,3 +101,14 @@ def test_avif_keeps_black_and_white(server, subsampling, levels):
 def test_avif_with_premultiplied_alpha(server):
     file = save(cutout(), "AVIF", quality=95, speed=10, alpha_premultiplied=True)
     assert_near(render(server, file), cutout())
+
+
+def test_heic_in_tiles_that_is_cut_off_is_refused(cpu):
+    file = heic(photo(300, 200), tile_size=64)
+    cpu.resize(file[: len(file) * 3 // 4]).problem(422, "broken_image")
+
+
+def test_webp_with_endless_chunks_is_refused(cpu):
+    body = save(cutout(), "WEBP")[8:] + b"JUNK\0\0\0\0" * 100_000
+    file = b"RIFF" + len(body).to_bytes(4, "little") + body
+    assert "limits.frames" in cpu.post("/info", file).problem(413, "too_large")

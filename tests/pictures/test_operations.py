@@ -134,8 +134,6 @@ def test_background_lies_under_transparency(server):
     ],
     ids=lambda options: "+".join(options),
 )
-def test_each_device_agrees_with_the_cpu(server, native, source, options):
+def test_each_device_agrees_with_the_cpu(server, cpu, source, options):
     file = save(cutout(121, 91) if source == "PNG" else photo(121, 91), source)
-    assert_alike(
-        render(server, file, **options), render(native, file, **options), worst=8, mean=0.8
-    )
+    assert_alike(render(server, file, **options), render(cpu, file, **options), worst=8, mean=0.8)

@@ -58,8 +58,8 @@ def test_the_result_is_upright(server, container, turn):
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
-def test_kept_metadata_does_not_turn_it_again(native, container):
-    result = opened(resize(native, turned(container, 6), format="jpeg", metadata="keep").body)
+def test_kept_metadata_does_not_turn_it_again(cpu, container):
+    result = opened(resize(cpu, turned(container, 6), format="jpeg", metadata="keep").body)
     assert result.size == (96, 64)
     assert result.getexif().get(ExifTags.Base.Orientation, 1) == 1
 

@@ -35,7 +35,7 @@ def test_odd_sizes(server, output, size):
 
 
 @pytest.mark.parametrize("source", WRITERS)
-def test_the_default_format(native, source):
+def test_the_default_format(cpu, source):
     others = {
         "tiff": "jpeg",
         "jxl": "jpeg",
@@ -44,11 +44,11 @@ def test_the_default_format(native, source):
         "ico": "png",
         "svg": "png",
     }
-    assert kind_of(resize(native, WRITERS[source](quadrants()))) == others.get(source, source)
+    assert kind_of(resize(cpu, WRITERS[source](quadrants()))) == others.get(source, source)
 
 
-def test_the_default_format_keeps_alpha(native):
-    assert kind_of(resize(native, tiff(cutout(), extrasamples=["unassalpha"]))) == "png"
+def test_the_default_format_keeps_alpha(cpu):
+    assert kind_of(resize(cpu, tiff(cutout(), extrasamples=["unassalpha"]))) == "png"
 
 
 @pytest.mark.parametrize(("output", "within"), [("png", 0), ("webp", 0), ("avif", 8)])
@@ -149,8 +149,8 @@ AUTO_SOURCES = {
         ("animation", "image/avif", "gif"),
     ],
 )
-def test_auto(native, source, accept, expected):
-    reply = resize(native, AUTO_SOURCES[source], {"Accept": accept}, format="auto")
+def test_auto(cpu, source, accept, expected):
+    reply = resize(cpu, AUTO_SOURCES[source], {"Accept": accept}, format="auto")
     assert kind_of(reply) == expected
     assert "accept" in reply.headers["Vary"].lower()
 

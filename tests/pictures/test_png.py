@@ -81,6 +81,6 @@ def test_bytes_after_the_end(server):
     assert_alike(render(server, png(photo()) + b"left over from a larger file"), photo())
 
 
-def test_a_wrong_checksum_on_the_picture_data(native):
+def test_a_wrong_checksum_on_the_picture_data(cpu):
     file = png(photo())
-    native.resize(file[:-16] + bytes(4) + file[-12:]).problem(422, "broken_image")
+    cpu.resize(file[:-16] + bytes(4) + file[-12:]).problem(422, "broken_image")

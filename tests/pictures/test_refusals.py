@@ -68,17 +68,17 @@ BOMBS = {
 
 
 @pytest.mark.parametrize("kind", NOT_READ)
-def test_what_is_not_read_is_named(native, kind):
+def test_what_is_not_read_is_named(cpu, kind):
     file, name = NOT_READ[kind]
-    assert name in native.resize(file).problem(415, "unsupported_format")
+    assert name in cpu.resize(file).problem(415, "unsupported_format")
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_a_small_file_that_claims_a_huge_picture(native, kind):
+def test_a_small_file_that_claims_a_huge_picture(cpu, kind):
     file = BOMBS[kind](WRITERS[kind](quadrants(64, 64)))
     # A drawing has no pixels until it is drawn.
     options, limit = ({}, "result") if kind == "svg" else ({"width": 10}, "source")
-    assert f"limits.{limit}_megapixels" in native.resize(file, **options).problem(413, "too_large")
+    assert f"limits.{limit}_megapixels" in cpu.resize(file, **options).problem(413, "too_large")
 
 
 def test_frames_are_limited(start):

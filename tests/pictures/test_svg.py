@@ -40,8 +40,8 @@ def test_edges_stay_sharp_when_it_is_drawn_larger(server):
         ('width="47.5" height="32.4"', (48, 32)),
     ],
 )
-def test_its_own_size(native, attributes, size):
-    assert resize(native, svg(LEFT_HALF, attributes)).size == size
+def test_its_own_size(cpu, attributes, size):
+    assert resize(cpu, svg(LEFT_HALF, attributes)).size == size
 
 
 def test_cover_cuts_the_drawing(server):
@@ -69,20 +69,20 @@ WRAPPINGS = {
 
 
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
-def test_as_editors_write_it(native, wrapping):
-    assert_grid(render(native, WRAPPINGS[wrapping]), [[RED, CLEAR]])
+def test_as_editors_write_it(cpu, wrapping):
+    assert_grid(render(cpu, WRAPPINGS[wrapping]), [[RED, CLEAR]])
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "webp"])
-def test_an_embedded_picture_is_drawn(native, kind):
+def test_an_embedded_picture_is_drawn(cpu, kind):
     file = svg(image(data_url(f"image/{kind}", WRITERS[kind](quadrants()))))
-    assert_grid(render(native, file), QUADRANTS, 4)
+    assert_grid(render(cpu, file), QUADRANTS, 4)
 
 
 @pytest.mark.parametrize("family", ["serif", "sans-serif", "A Font That Nobody Has"])
-def test_text_is_drawn(native, family):
+def test_text_is_drawn(cpu, family):
     file = svg(f'<text y="26" font-size="30" font-family="{family}">Hi</text>')
-    assert (render(native, file)[..., 3] > 128).sum() > 50
+    assert (render(cpu, file)[..., 3] > 128).sum() > 50
 
 
 def references(url):
@@ -100,27 +100,27 @@ def references(url):
 
 
 @pytest.mark.parametrize("name", ["private.png", "private.svg"])
-def test_no_file_is_loaded(native, name):
-    path = native.folder / name
+def test_no_file_is_loaded(cpu, name):
+    path = cpu.folder / name
     drawing = svg('<rect id="shape" width="48" height="32"/>')
     path.write_bytes(drawing if path.suffix == ".svg" else WRITERS["png"](flat(BLUE)))
     for url in [name, path, path.as_uri()]:
         for file in references(url):
-            assert_color(render(native, file, background="white"), WHITE)
+            assert_color(render(cpu, file, background="white"), WHITE)
 
 
-def test_no_external_entity_is_loaded(native, tmp_path):
+def test_no_external_entity_is_loaded(cpu, tmp_path):
     path = tmp_path / "private.xml"
     path.write_text(LEFT_HALF)
     file = f'<!DOCTYPE svg [<!ENTITY x SYSTEM "{path.as_uri()}">]>'.encode() + svg("&x;")
-    native.resize(file).problem(422, "broken_image")
+    cpu.resize(file).problem(422, "broken_image")
 
 
-def test_no_url_is_loaded(native):
+def test_no_url_is_loaded(cpu):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/picture.png"
         for file in [*references(url), f'<!DOCTYPE svg SYSTEM "{url}">'.encode() + svg("")]:
-            assert_color(render(native, file, background="white"), WHITE)
+            assert_color(render(cpu, file, background="white"), WHITE)
         assert select.select([listener], [], [], 0)[0] == []
 
 
@@ -145,13 +145,13 @@ def test_drawing_time_is_limited(start):
     assert "limits.svg_time" in server.resize(file, width=600).problem(413, "too_large")
 
 
-def test_very_deep_nesting(native):
+def test_very_deep_nesting(cpu):
     file = svg("<g>" * 50_000 + "</g>" * 50_000)
-    assert "limits.svg_depth" in native.resize(file).problem(413, "too_large")
+    assert "limits.svg_depth" in cpu.resize(file).problem(413, "too_large")
 
 
-def test_references_that_multiply(native):
+def test_references_that_multiply(cpu):
     levels = "".join(f'<g id="n{n + 1}">' + f'<use href="#n{n}"/>' * 10 + "</g>" for n in range(9))
-    assert native.resize(svg('<rect id="n0" width="1" height="1"/>' + levels)).problem(
+    assert cpu.resize(svg('<rect id="n0" width="1" height="1"/>' + levels)).problem(
         413, "too_large"
     )

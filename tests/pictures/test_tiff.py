@@ -30,8 +30,8 @@ def assert_named(server, file, words):
 
 
 @pytest.mark.parametrize(("compression", "named"), [("group3", "Fax3"), ("tiff_ccitt", "Huffman")])
-def test_compressions_that_are_not_read_are_named(native, compression, named):
-    assert_named(native, save(BILEVEL, "TIFF", compression=compression), named)
+def test_compressions_that_are_not_read_are_named(cpu, compression, named):
+    assert_named(cpu, save(BILEVEL, "TIFF", compression=compression), named)
 
 
 @pytest.mark.parametrize("planar", [False, True])

@@ -3,16 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from service import Server
-
 from .wire import Wire
-
-
-@pytest.fixture(scope="session")
-def cpu(tmp_path_factory):
-    """A shared server with the default settings, on the native engine."""
-    with Server(tmp_path_factory.mktemp("cpu")) as shared:
-        yield shared.wait_until_ready()
 
 
 @pytest.fixture

@@ -5,9 +5,10 @@ import signal
 import pytest
 
 from service import HOST, free_port, run
+from watching import eventually
 
 from .samples import PHOTO
-from .wire import BOUND, eventually
+from .wire import BOUND
 
 NATIVE = [("cpu", "ready")]
 

@@ -3,8 +3,10 @@
 import pytest
 from PIL import Image
 
+from watching import metric
+
 from .samples import PHOTO, animation, decode, encode, flat, form, noise, part, svg
-from .wire import MIB, comes_to_rest, metric
+from .wire import MIB, comes_to_rest
 
 SCANS = noise((60, 40), "JPEG", progressive=True)
 FILTERS = '<filter id="f">' + '<feOffset dx="1"/>' * 9 + "</filter>"

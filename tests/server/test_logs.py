@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from watching import eventually
+
 from .samples import PHOTO, SLOW, form, part
-from .wire import eventually, has_jobs
+from .wire import has_jobs
 
 JSON = 'log.format = "json"'
 HOSTILE = '\r\nSet-Cookie: forged=1\n\x1b[31m\u2028"}<script>'

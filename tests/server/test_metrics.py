@@ -3,9 +3,10 @@
 import copy
 
 from service import HOST, free_port
+from watching import metric, samples
 
 from .samples import PHOTO
-from .wire import comes_to_rest, metric, samples
+from .wire import comes_to_rest
 
 
 def test_requests_are_counted_and_timed(start):

@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from watching import eventually, metric
+
 from .samples import PHOTO, SLOW, animation, form, noise, part
-from .wire import MIB, comes_to_rest, eventually, has_jobs, metric, reserved
+from .wire import MIB, comes_to_rest, has_jobs, reserved
 
 # Minutes of work, a frame at a time. The budget is only booked, not used.
 ENDLESS = "/resize?width=1500&enlarge=true&blur=100", animation(1000)

@@ -3,9 +3,10 @@
 import pytest
 
 from service import HOST, ROOT, free_port, run
+from watching import eventually, metric
 
 from .samples import PHOTO
-from .wire import MIB, eventually, metric
+from .wire import MIB
 
 
 def budget(server):
@@ -92,6 +93,8 @@ def test_a_mistake_in_the_file_is_named(start, key, value):
         ("PANTOGRAPH_LIMITZ__FRAMES", "1"),
         # An unset variable in a Compose file, which must not leave the server open.
         ("PANTOGRAPH_AUTH__API_KEYS", ""),
+        ("PANTOGRAPH_AUTH__API_KEYS", ","),
+        ("PANTOGRAPH_AUTH__SIGNING_KEYS", "[]"),
     ],
 )
 def test_a_mistake_in_a_variable_is_named(start, name, value):
@@ -112,3 +115,45 @@ def test_a_missing_file_is_named(tmp_path):
     done = run("sign", "/info", "--config", tmp_path / "absent.toml")
     assert done.returncode == 1
     assert "absent.toml" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[auth]\nsigning_keys = []".encode("utf-16-le"), "UTF-16"),
+        (b"[auth]\rsigning_keys = []\r", "carriage return"),
+        ("[auth]\nsigning_keys = [\u201csesame\u201d]".encode(), "curly quote"),
+        ("[auth]\nsigning_keys\u00a0= []".encode(), "unusual space"),
+        ("[auth]\n\ufeff[log]".encode(), "byte-order mark"),
+        ('[auth]\nsigning_keys = ["s\u00e9same"]'.encode("cp1252"), "not UTF-8"),
+        (b'[auth]\nsigning_keys_file = "C:\\Users\\keys"', "single quotes"),
+        (b'[limits]\nupload_bytes = "1,5 MiB"', "1.5 MiB"),
+    ],
+)
+def test_what_an_editor_did_to_the_file_is_named(tmp_path, content, cause):
+    (tmp_path / "settings.toml").write_bytes(content)
+    done = run("sign", "/info", "--config", tmp_path / "settings.toml")
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "same" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"# Keys\nsesame\n", "line 1 has a comment"),
+        (b"\nsesame # ours\n", "line 2 has a comment"),
+        (b'"sesame" \r\n', "quotes"),
+        ("\u201csesame\u201d".encode(), "curly quote"),
+        ("sesame\u200b".encode(), "invisible"),
+        (b"sesame\rother\r", "carriage return"),
+        (b"sesame\r\n" + "other\r\n".encode("utf-16-le"), "UTF-16"),
+        ("s\u00e9same".encode("cp1252"), "not UTF-8"),
+    ],
+)
+def test_a_line_that_may_not_be_the_key_meant_is_refused(tmp_path, content, cause):
+    (tmp_path / "keys").write_bytes(content)
+    done = run("sign", "/info", env={"PANTOGRAPH_AUTH__SIGNING_KEYS_FILE": str(tmp_path / "keys")})
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "same" not in done.stderr

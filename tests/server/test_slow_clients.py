@@ -5,8 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from watching import eventually
+
 from .samples import PHOTO, PHOTO_PART, QUICK_THEN_SLOW, SLOW, form, noise
-from .wire import MIB, comes_to_rest, eventually, has_jobs, reserved
+from .wire import MIB, comes_to_rest, has_jobs, reserved
 
 # Longer than any test, so that no timeout does a test's work for it.
 PATIENT = """

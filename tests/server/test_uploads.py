@@ -123,3 +123,12 @@ def test_a_connection_serves_on_after_results_and_errors(cpu, dial):
     wire = dial(cpu)
     paths = ["/resize", "/resize?wdth=1", "/nowhere", "/info"]
     assert [wire.post(path, PHOTO).reply().status for path in paths] == [200, 400, 404, 200]
+
+
+@pytest.mark.parametrize("separator", [" ; ", ";\t"])
+def test_forms_as_the_rfcs_allow_them(cpu, separator):
+    head = b"--b\r\nContent-Disposition: form-data; "
+    body = head + b'name="_charset_"\r\n\r\nutf-8\r\n'
+    body += head + b'name="a"; FileName="a"\r\n\r\n' + PHOTO + b"\r\n--b--\r\n"
+    headers = {"Content-Type": f"multipart/form-data{separator}boundary=b"}
+    assert cpu.resize(body, headers, width=60).size == (60, 40)

@@ -6,8 +6,10 @@ import json
 
 import pytest
 
+from watching import metric
+
 from .samples import PHOTO, PHOTO_PART, QUICK_THEN_SLOW, animation, decode, flat, form, part
-from .wire import curl, metric, node, tool
+from .wire import curl, node, tool
 
 FOUR = "/variants?widths=30,60&formats=webp,jpeg"
 NAMES = {"30.webp", "60.webp", "30.jpeg", "60.jpeg"}

@@ -5,11 +5,9 @@ import json
 import select
 import socket
 import subprocess
-import time
-
-from prometheus_client.parser import text_string_to_metric_families
 
 from service import Reply, environment
+from watching import eventually, metric
 
 # Seconds. Only a failing test waits this long.
 BOUND = 30
@@ -82,25 +80,6 @@ class Wire:
         except ConnectionResetError:
             pass
         return received
-
-
-def eventually(condition, bound=BOUND):
-    """The first true value of `condition()`, or its last false one."""
-    deadline = time.monotonic() + bound
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return value
-
-
-def samples(text):
-    return [each for family in text_string_to_metric_families(text) for each in family.samples]
-
-
-def metric(server, name, **labels):
-    """The sum of the samples of `pantograph_<name>` that have these labels."""
-    found = samples(server.get("/metrics").body.decode())
-    named = [each for each in found if each.name == f"pantograph_{name}"]
-    return sum(each.value for each in named if labels.items() <= each.labels.items())
 
 
 def reserved(server):

@@ -1,11 +1,11 @@
 """Pictures whose pixels say where they came from, and ways to read a reply."""
 
 import io
-import re
-import time
 
 import numpy as np
 from PIL import ExifTags, Image
+
+from watching import metric
 
 RED = (255, 0, 0)
 WHITE = (255, 255, 255)
@@ -79,20 +79,5 @@ def assert_shows(reply, expected, within=1):
     assert np.abs(actual.astype(int) - expected).max() <= within
 
 
-def metric(server, series):
-    text = server.get("/metrics").body.decode()
-    found = re.search(rf"^pantograph_{re.escape(series)} (\S+)$", text, re.MULTILINE)
-    return float(found[1]) if found else 0
-
-
 def stage_count(server, stage):
-    return metric(server, f'stage_duration_seconds_count{{stage="{stage}"}}')
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.02)
-    return True
+    return metric(server, "stage_duration_seconds_count", stage=stage)

@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from watching import eventually, metric
+
 from .origin import answer, held
-from .samples import MAP, PNG, RED, eventually, flat, metric, noise, pixels, save, stage_count
+from .samples import MAP, PNG, RED, flat, noise, pixels, save, stage_count
 
 PATH = "/image/local/map.png?width=60"
 

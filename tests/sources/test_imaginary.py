@@ -8,6 +8,8 @@ import pillow_heif
 import pytest
 from PIL import ExifTags
 
+from watching import eventually
+
 from .samples import (
     CLEAR,
     JPEG,
@@ -18,7 +20,6 @@ from .samples import (
     assert_shows,
     camera_exif,
     detail_on_the_right,
-    eventually,
     opened,
     padded,
     pixels,

@@ -6,9 +6,10 @@ from urllib.parse import quote
 import pytest
 
 from service import HOST, free_port
+from watching import eventually, metric
 
 from .origin import answer, endless, held, redirect, silent
-from .samples import MAP, PNG, assert_shows, eventually, metric, noise, save
+from .samples import MAP, PNG, assert_shows, noise, save
 
 DIALECTS = "[imgproxy]\nenabled = true\n[imaginary]\nenabled = true\n"
 
@@ -159,3 +160,20 @@ def test_a_download_that_could_never_fit_in_memory_is_refused(start_web, origin)
     origin.routes["/base/large.png"] = lambda handler: handler.begin(Content_Length=60 << 20)
     reply = start_web('[limits]\nmemory_bytes = "32 MiB"').get("/image/web/large.png")
     assert "limits.memory_bytes" in reply.problem(413, "too_large")
+
+
+def test_a_plus_in_a_name_is_not_taken_for_a_space(start_web, origin):
+    origin.routes["/base/a%2Bb.png"] = answer(PNG)
+    server = start_web()
+    for name in "a+b.png", "a%2Bb.png":
+        assert_shows(server.get(f"/image/web/{name}"), MAP)
+    assert origin.last_headers["Accept-Encoding"] == "identity"
+
+
+def test_not_modified_states_no_false_length(start_web):
+    server = start_web()
+    whole = server.get("/image/web/map.png")
+    for method in "GET", "HEAD":
+        reply = server.request(method, "/image/web/map.png", None, {"If-None-Match": "*"})
+        assert reply.status == 304
+        assert reply.headers["Content-Length"] in (None, str(len(whole.body)))

@@ -37,7 +37,7 @@ def s3():
 def start_bucket(start, elsewhere):
     """Any search for other credentials would go to `elsewhere`, and fail the test."""
 
-    def start_server(endpoint):
+    def start_server(endpoint, **variables):
         settings = f"""
             [sources.bucket]
             location = "s3://photos/public"
@@ -51,7 +51,7 @@ def start_bucket(start, elsewhere):
             "AWS_SECRET_ACCESS_KEY": SECRET,
             "AWS_METADATA_ENDPOINT": elsewhere.url,
         }
-        return start(settings, env=env)
+        return start(settings, env=env | variables)
 
     return start_server
 
@@ -90,3 +90,21 @@ def test_a_redirect_is_not_followed(start_bucket, origin, elsewhere):
     origin.routes["/photos/public/map.png"] = redirect(f"{elsewhere.url}/base/map.png", 307)
     start_bucket(origin.url).get("/image/bucket/map.png").problem(502, "source_failed")
     assert set(origin.requests) == {"/photos/public/map.png"}
+
+
+def test_the_endpoint_in_the_settings_wins_over_the_variable(start_bucket, s3, elsewhere):
+    server = start_bucket(s3.meta.endpoint_url, AWS_ENDPOINT_URL_S3=elsewhere.url)
+    assert_shows(server.get("/image/bucket/map.png"), MAP)
+
+
+def test_credentials_may_end_in_a_line_break(start_bucket, s3):
+    keys = {"AWS_ACCESS_KEY_ID": f"{KEY}\n", "AWS_SECRET_ACCESS_KEY": f"{SECRET}\r\n"}
+    assert_shows(start_bucket(s3.meta.endpoint_url, **keys).get("/image/bucket/map.png"), MAP)
+
+
+def test_a_missing_bucket_is_not_a_missing_file(start_bucket, origin):
+    origin.routes["/photos/public/map.png"] = answer(
+        b"<Error><Code>NoSuchBucket</Code></Error>", 404
+    )
+    reply = start_bucket(origin.url).get("/image/bucket/map.png")
+    assert "bucket" in reply.problem(502, "source_failed")

@@ -1,13 +1,8 @@
 //! The two depths that samples come in.
 
-use super::Conversion;
-use crate::model::Result;
-
-/// A depth that a [`Conversion`] takes.
 pub trait Sample: Copy + Default + Into<u32> {
     const MAX: u32;
     fn from_u32(value: u32) -> Self;
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()>;
 
     fn to_eight(self) -> u8 {
         ((self.into() * 255 + Self::MAX / 2) / Self::MAX) as u8
@@ -20,10 +15,6 @@ impl Sample for u8 {
     fn from_u32(value: u32) -> Self {
         value as Self
     }
-
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()> {
-        conversion.convert_eight(colors, rgb)
-    }
 }
 
 impl Sample for u16 {
@@ -31,9 +22,5 @@ impl Sample for u16 {
 
     fn from_u32(value: u32) -> Self {
         value as Self
-    }
-
-    fn convert(conversion: &Conversion, colors: &[Self], rgb: &mut [u8]) -> Result<()> {
-        conversion.convert_sixteen(colors, rgb)
     }
 }

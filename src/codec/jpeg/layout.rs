@@ -39,7 +39,8 @@ impl Layout {
         let alone = jpeg.components.len() == 1;
         let factors = jpeg.components.iter().map(|it| if alone { Size::new(1, 1) } else { Size::new(it.h, it.v) });
         let most = factors.clone().reduce(|a, b| Size::new(a.width.max(b.width), a.height.max(b.height)))?;
-        let cells = |size: Size, cell: Size| Size::new(size.width.div_ceil(cell.width), size.height.div_ceil(cell.height));
+        let cells =
+            |size: Size, cell: Size| Size::new(size.width.div_ceil(cell.width), size.height.div_ceil(cell.height));
         let (size, mcus) = (jpeg.size.in_cells(reduction), cells(jpeg.size.in_cells(8), most));
         let plane = |factors: Size| {
             let (width, stretch_x) = block_side(most.width, factors.width, reduction)?;

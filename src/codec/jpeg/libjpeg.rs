@@ -1,6 +1,7 @@
 //! Calls into mozjpeg. Its errors unwind through the C code, carrying one of our [`Error`]s.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::mem;
 use std::panic::resume_unwind;
@@ -112,11 +113,32 @@ pub enum Origin<'a> {
 struct Client<'a> {
     cancel: &'a Cancel,
     arithmetic: bool,
+    /// What libjpeg has not been given yet, and its own way to deal with the end of that.
+    unread: Cell<&'a [u8]>,
+    at_end: Cell<Option<unsafe extern "C-unwind" fn(&mut sys::jpeg_decompress_struct) -> sys::boolean>>,
+}
+
+/// With 512 bytes at hand for each block of an MCU, libjpeg takes a quick path that reads a bad Huffman code as 0
+/// without a warning. So it never gets that many.
+extern "C-unwind" fn feed(decoder: &mut sys::jpeg_decompress_struct) -> sys::boolean {
+    const PIECE: usize = 511;
+    // SAFETY: `decompress` points it at a `Client` that outlives the session, and has set up the source.
+    unsafe {
+        let client = &*decoder.common.client_data.cast::<Client<'_>>();
+        let (piece, rest) = client.unread.get().split_at(client.unread.get().len().min(PIECE));
+        if let (Some(at_end), []) = (client.at_end.get(), piece) {
+            return at_end(decoder);
+        }
+        client.unread.set(rest);
+        ((*decoder.src).next_input_byte, (*decoder.src).bytes_in_buffer) = (piece.as_ptr(), piece.len());
+    }
+    1
 }
 
 /// Decodes at 1/`reduction` of the size.
 pub fn decompress(bytes: &[u8], reduction: u32, origin: Origin<'_>, cancel: &Cancel) -> Result<Raster> {
-    let client = Client { cancel, arithmetic: matches!(origin, Origin::File(file) if file.arithmetic) };
+    let arithmetic = matches!(origin, Origin::File(file) if file.arithmetic);
+    let client = Client { cancel, arithmetic, unread: bytes.into(), at_end: None.into() };
     // SAFETY: the calls follow libjpeg's order; `bytes`, `client` and the managers outlive the session; each row
     // pointer has room for a row of the output size that libjpeg states.
     guarded(|| unsafe {
@@ -127,6 +149,8 @@ pub fn decompress(bytes: &[u8], reduction: u32, origin: Origin<'_>, cancel: &Can
         decoder.common.client_data = std::ptr::from_ref(&client).cast_mut().cast();
         decoder.common.progress = &raw mut session.progress;
         sys::jpeg_mem_src(decoder, bytes.as_ptr(), bytes.len() as _);
+        client.at_end.set((*decoder.src).fill_input_buffer.replace(feed));
+        (*decoder.src).bytes_in_buffer = 0;
         sys::jpeg_read_header(decoder, 1);
         let (model, space) = match decoder.num_components {
             1 => (Model::Grey, Space::JCS_GRAYSCALE),

@@ -16,38 +16,3 @@ use scan_header::{Band, ScanHeader};
 pub use structure::{ColorModel, Structure};
 use tables::Tables;
 pub use tables::{HuffmanTable, ZIGZAG_OF, quantisers};
-
-use super::color::Model;
-use super::raster::{Alpha, Raster, Samples};
-use super::{Decoding, Header};
-use crate::model::{Error, Format, Limits, Pixels, Result};
-
-pub(super) fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
-    let (structure, exif) = Structure::read(bytes, limits)?;
-    let header = Header::still(Format::Jpeg, structure.size, false, 0).with_exif(exif);
-    // With several scans, a decoder holds every coefficient of the full-size picture, at two bytes each.
-    let unsubsampled = 2 * structure.components.len() as u64 * structure.size.area();
-    let scratch_bytes =
-        if structure.has_several_scans() { native::coefficient_bytes(&structure).unwrap_or(unsubsampled) } else { 0 };
-    let model = match structure.color_model {
-        ColorModel::Grey => Model::Grey,
-        ColorModel::YCbCr | ColorModel::Rgb => Model::Rgb,
-        ColorModel::Cmyk => Model::Cmyk,
-    };
-    Ok(Header { model, scratch_bytes, has_profile: structure.has_profile, jpeg: Some(structure), ..header })
-}
-
-pub(super) fn decode(job: Decoding<'_>) -> Result<Pixels> {
-    let structure = job.header.jpeg.as_ref().ok_or_else(|| Error::internal("not a JPEG header"))?;
-    let conversion = structure.conversion.as_deref().filter(|_| job.header.pending_conversion().is_none());
-    let reduction = job.view.reduction();
-    match native::decode(job.bytes, structure, reduction, job.cancel) {
-        Some(pixels) if conversion.is_none() => Ok(pixels),
-        // Only a grey picture still has a conversion here.
-        Some(Pixels { size, data, .. }) => {
-            let samples = Samples::Eight(data.into_iter().step_by(3).collect());
-            Raster { size, model: Model::Grey, alpha: Alpha::None, samples }.into_srgb(conversion)
-        }
-        None => decompress(job.bytes, reduction, Origin::File(structure), job.cancel)?.into_srgb(conversion),
-    }
-}

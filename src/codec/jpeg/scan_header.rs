@@ -36,7 +36,8 @@ impl ScanHeader {
         }
         let part =
             |&[id, tables]: &[u8; 2]| ScanPart { id, dc_table: (tables >> 4).into(), ac_table: (tables & 15).into() };
-        let band = Band { first: first.into(), last: last.into(), high_bit: (bits >> 4).into(), low_bit: (bits & 15).into() };
+        let band =
+            Band { first: first.into(), last: last.into(), high_bit: (bits >> 4).into(), low_bit: (bits & 15).into() };
         Ok(Self { parts: parts.as_chunks::<2>().0.iter().map(part).collect(), band })
     }
 }

@@ -9,6 +9,9 @@ use crate::codec::color::{self, Conversion};
 use crate::codec::exif;
 use crate::model::{Error, Limits, Result, Size};
 
+/// libjpeg ignores a shorter JFIF segment.
+const JFIF_BYTES: usize = 14;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColorModel {
     Grey,
@@ -53,13 +56,17 @@ impl Structure {
             match markers.next()? {
                 None | Some((markers::EOI, _)) => return Err(Error::broken("it ends before its picture data")),
                 Some((markers::SOS, scan)) => break scan,
-                Some((marker @ (markers::DQT | markers::DHT | markers::DRI), content)) => tables.read(marker, content)?,
-                Some((markers::APP0, content)) => jfif |= content.starts_with(b"JFIF\0"),
+                Some((marker @ (markers::DQT | markers::DHT | markers::DRI), content)) => {
+                    tables.read(marker, content)?
+                }
+                Some((markers::APP0, content)) => jfif |= content.len() >= JFIF_BYTES && content.starts_with(b"JFIF\0"),
                 Some((markers::APP1, content)) => exif = exif.or(content.strip_prefix(exif::PREFIX)),
                 Some((markers::APP2, content)) if icc_parts.len() < 255 => {
                     icc_parts.extend(content.strip_prefix(b"ICC_PROFILE\0").and_then(<[u8]>::split_first_chunk::<2>));
                 }
-                Some((markers::APP14, content)) if content.starts_with(b"Adobe") => adobe = content.get(11).copied(),
+                Some((markers::APP14, content)) if content.starts_with(b"Adobe") => {
+                    adobe = content.get(11).copied().or(adobe)
+                }
                 Some((marker @ (0xC0..=0xC7 | 0xC9..=0xCB | 0xCD..=0xCF | 0xF7), content)) => {
                     if frame.replace((marker, content)).is_some() {
                         return Err(Error::broken("it has two JPEG frame headers"));

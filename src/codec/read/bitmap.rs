@@ -7,7 +7,7 @@ use image::{ImageDecoder, ImageError};
 
 use crate::codec::color::{self, Model};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{Decoding, FrameSink, Header};
+use crate::codec::{Decoding, FrameSink, Header, still};
 use crate::model::{Error, Format, Limits, Result, Size};
 
 enum Content<'a> {
@@ -36,7 +36,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let alpha = Alpha::new(job.header.has_alpha, false);
     let conversion = embedded_profile(job.bytes).and_then(color::from_icc);
     let raster = Raster { size: job.header.size, model, alpha, samples: Samples::Eight(samples) };
-    super::still(raster.into_srgb(conversion.as_deref())?, sink)
+    still(raster.into_srgb(conversion.as_deref())?, sink)
 }
 
 fn open(bytes: &[u8], format: Format) -> Result<Content<'_>> {

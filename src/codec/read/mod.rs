@@ -4,6 +4,7 @@ mod bitmap;
 mod canvas;
 mod gif;
 mod heif;
+mod jpeg;
 mod jxl;
 mod png;
 mod svg;
@@ -14,20 +15,20 @@ pub use heif::has_libheif;
 pub use svg::{BASE_BYTES as SVG_BASE_BYTES, BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL};
 pub use svg::{helper as svg_helper, use_own_helper as use_own_svg_helper};
 
-use super::{Decoding, FrameSink, Header, jpeg};
-use crate::model::{Format, Frame, Limits, Pixels, Result};
+use super::{Decoding, FrameSink, Header, still};
+use crate::model::{Format, Limits, Result};
 
 pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
     match format {
         Format::Jpeg => jpeg::probe(bytes, limits),
         Format::Png => png::probe(bytes, limits),
-        Format::Webp => webp::probe(bytes),
+        Format::Webp => webp::probe(bytes, limits),
         Format::Gif => gif::probe(bytes, limits),
         Format::Tiff => tiff::probe(bytes),
         Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
         Format::Jxl => jxl::probe(bytes, limits),
         Format::Svg => svg::probe(bytes, limits),
-        Format::Heic | Format::Avif => heif::probe(bytes, format),
+        Format::Heic | Format::Avif => heif::probe(bytes, format, limits),
     }
 }
 
@@ -43,8 +44,4 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
         Format::Svg => still(svg::draw(job)?, sink),
         Format::Heic | Format::Avif => heif::decode(job, sink),
     }
-}
-
-fn still(pixels: Pixels, sink: FrameSink<'_>) -> Result<()> {
-    sink(Frame { pixels, delay_ms: 0 }).map(drop)
 }

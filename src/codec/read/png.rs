@@ -9,7 +9,7 @@ use png::{BitDepth, BlendOp, ColorType, DisposeOp, Transformations};
 use super::canvas::{Canvas, Disposal, Patch};
 use crate::codec::color::{self, Conversion, Model};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{FrameSink, Header};
+use crate::codec::{FrameSink, Header, still};
 use crate::model::{Error, Format, Limits, Pixels, Point, Result, Size};
 
 type Reader<'a> = png::Reader<Input<'a>>;
@@ -85,7 +85,7 @@ pub fn decode(bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
     let mut reader = decoder.read_info().map_err(Error::broken)?;
     let conversion = conversion(reader.info());
     let Some(animation) = reader.info().animation_control else {
-        return super::still(next_picture(&mut reader, conversion.as_deref())?, sink);
+        return still(next_picture(&mut reader, conversion.as_deref())?, sink);
     };
     // A picture without a frame control is only for programs that do not know APNG.
     if reader.info().frame_control.is_none() {

@@ -9,8 +9,8 @@ use libwebp_sys::{self as sys, WebPFormatFeature as Feature};
 use crate::codec::color::{self, Model};
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{Decoding, FrameSink, Header};
-use crate::model::{Error, Format, Frame, Result, Size};
+use crate::codec::{Decoding, FrameSink, Header, still};
+use crate::model::{Error, Format, Frame, Limits, Result, Size};
 
 /// Lossless decoding holds the whole picture once more; an animation holds its canvas twice besides.
 const STILL_SCRATCH: u64 = 5;
@@ -55,7 +55,30 @@ impl<'a> Container<'a> {
     }
 }
 
-pub fn probe(bytes: &[u8]) -> Result<Header> {
+/// libwebp allocates for each chunk, and an empty one takes only eight bytes of a file.
+fn check_chunks(bytes: &[u8], limits: &Limits) -> Result<()> {
+    const FIRST: usize = 12;
+    const BESIDE_FRAMES: usize = 1 << 15;
+    let next = |&at: &usize| {
+        let length = u32::from_le_bytes(*bytes.get(at..)?.get(4..)?.first_chunk()?) as usize;
+        at.checked_add(8)?.checked_add(length.checked_next_multiple_of(2)?)
+    };
+    let riff_end = next(&0).unwrap_or(0);
+    let mut chunks = std::iter::successors(Some(FIRST), next).take_while(|&at| at < riff_end);
+    let most = limits.frames as usize + BESIDE_FRAMES;
+    match chunks.nth(most) {
+        Some(_) => Err(Error::too_large(
+            "The number of WebP frames and other chunks",
+            format!("over {most}"),
+            limits.frames,
+            "limits.frames",
+        )),
+        None => Ok(()),
+    }
+}
+
+pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
+    check_chunks(bytes, limits)?;
     let container = Container::open(bytes)?;
     let size = Size::new(container.get(Feature::WEBP_FF_CANVAS_WIDTH), container.get(Feature::WEBP_FF_CANVAS_HEIGHT));
     let animated = container.has(sys::WebPFeatureFlags::ANIMATION_FLAG);
@@ -87,7 +110,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
         let decode = if *has_alpha { sys::WebPDecodeRGBAInto } else { sys::WebPDecodeRGBInto };
         // SAFETY: both buffers are described truly, and the library checks that the picture fits.
         let done = unsafe { decode(job.bytes.as_ptr(), job.bytes.len(), samples.as_mut_ptr(), length, stride as i32) };
-        return if done.is_null() { Err(damaged()) } else { super::still(finish(samples)?, sink) };
+        return if done.is_null() { Err(damaged()) } else { still(finish(samples)?, sink) };
     }
 
     // SAFETY: the data outlives the decoder; null options mean RGBA.

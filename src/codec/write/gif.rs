@@ -6,7 +6,7 @@ use gif::{DisposalMethod, Encoder, Repeat};
 use quantette::deps::palette::Srgb;
 use quantette::{ImageRef, PaletteSize, Pipeline, dither::FloydSteinberg};
 
-use super::animation::changed;
+use super::changed::changed;
 use crate::model::{Error, Frame, Pixels, Rect, Result, Size};
 
 /// One index is left for transparency.

@@ -2,6 +2,7 @@
 
 mod animation;
 mod avif;
+mod changed;
 mod gif;
 mod png;
 mod webp;
@@ -57,7 +58,8 @@ pub fn encoder_bytes_per_pixel(encoding: Encoding) -> u64 {
     match encoding {
         Encoding::Jpeg { subsampling: Subsampling::Half, .. } => 5,
         Encoding::Jpeg { .. } | Encoding::Png => 10,
-        Encoding::Webp { .. } | Encoding::Gif => 24,
+        Encoding::Gif => 24,
+        Encoding::Webp { .. } => 40,
         Encoding::LosslessWebp | Encoding::Avif { .. } => 48,
     }
 }

@@ -6,7 +6,7 @@ use std::{mem, slice};
 
 use libwebp_sys::{self as sys, WebPMuxError};
 
-use super::animation::changed;
+use super::changed::changed;
 use crate::codec::foreign::Foreign;
 use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Pixels, Rect, Result, Size};
 

@@ -11,7 +11,7 @@ use params::Params;
 use serde::Deserialize;
 use sizing::{Pipeline, Stage};
 
-use super::Fields;
+use super::{Fields, first};
 use crate::model::{Error, FormatChoice, Gravity, Options, OutputFormat, Result};
 
 const DEFAULT_QUALITY: u8 = 75;
@@ -64,8 +64,7 @@ pub fn single(operation: Operation, fields: &Fields, accept: &str) -> Result<Req
 }
 
 pub fn pipeline(fields: &Fields, accept: &str) -> Result<Request> {
-    let json = fields.iter().find(|(name, _)| name == "operations").map_or("", |(_, json)| json.trim());
-    let steps: Vec<Step> = serde_json::from_str(if json.is_empty() { "[]" } else { json })
+    let steps: Vec<Step> = serde_json::from_str(first(fields, "operations").unwrap_or("[]"))
         .map_err(|error| Error::invalid(format!("Error while processing parameters, operations: {error}")))?;
     match steps.len() {
         0 => return Err(failure("Missing or invalid pipeline operations JSON")),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::dialect::Fields;
+use crate::dialect::{Fields, first};
 use crate::model::{Color, Error, Gravity, OutputFormat, Rect, Result, Size, quoted};
 
 /// Parameters that imaginary honours and we do not.
@@ -51,7 +51,7 @@ struct Reader<'a>(&'a Fields);
 
 impl Reader<'_> {
     fn text(&self, name: &str) -> &str {
-        self.0.iter().find(|(known, _)| known == name).map_or("", |(_, value)| value.trim())
+        first(self.0, name).unwrap_or_default()
     }
 
     fn number(&self, name: &str) -> Result<f64> {

@@ -132,20 +132,21 @@ impl Picture {
 
     /// Replaces the canvas with one of `size` whose corner lies `at` on the old one. A `smart` cut may yet be moved.
     fn reframe(&mut self, at: (f64, f64), size: Size, smart: bool) -> Result<()> {
-        let along = |place: (f64, f64), window: (f64, f64), at: f64, side: u32| {
-            let (from, to, step) = (place.0.max(at), (place.0 + place.1).min(at + f64::from(side)), window.1 / place.1);
-            ((from - at, to - from), (window.0 + (from - place.0) * step, (to - from) * step))
-        };
         let Self { place, window, .. } = *self;
-        let (x, y) = (
-            along((place.x, place.width), (window.x, window.width), at.0, size.width),
-            along((place.y, place.height), (window.y, window.height), at.1, size.height),
-        );
-        if x.0.1 <= 0.0 || y.0.1 <= 0.0 {
+        let (left, top) = (place.x.max(at.0), place.y.max(at.1));
+        let width = (place.x + place.width).min(at.0 + f64::from(size.width)) - left;
+        let height = (place.y + place.height).min(at.1 + f64::from(size.height)) - top;
+        if width <= 0.0 || height <= 0.0 {
             return Err(failure("the area holds nothing but padding"));
         }
-        let joined = |x: (f64, f64), y: (f64, f64)| Window { x: x.0, y: y.0, width: x.1, height: y.1 };
-        (self.place, self.window, self.canvas) = (joined(x.0, y.0), joined(x.1, y.1), size);
+        let (across, down) = (window.width / place.width, window.height / place.height);
+        (self.place, self.canvas) = (Window { x: left - at.0, y: top - at.1, width, height }, size);
+        self.window = Window {
+            x: window.x + (left - place.x) * across,
+            y: window.y + (top - place.y) * down,
+            width: width * across,
+            height: height * down,
+        };
         self.area = if smart { window } else { self.window };
         Ok(())
     }

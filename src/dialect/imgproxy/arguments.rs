@@ -2,8 +2,15 @@
 
 use std::str::FromStr;
 
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
 use super::sizing::Placing;
 use crate::model::Gravity;
+
+pub const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::URL_SAFE,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
 
 /// Keeps the arithmetic in range; the limits on a result are far lower.
 pub const LONGEST: u32 = 1 << 24;

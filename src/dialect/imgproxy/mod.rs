@@ -2,41 +2,22 @@
 
 mod arguments;
 mod options;
+mod settings;
 mod sizing;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
+use arguments::BASE64;
 use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 pub use options::Request;
 use percent_encoding::percent_decode_str;
+pub use settings::Settings;
 
-use crate::model::{Error, OutputFormat, Result, Watermark, quoted};
+use crate::model::{Error, Result, quoted};
 
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::URL_SAFE,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
-
-#[derive(Debug, Default)]
-pub struct Settings {
-    /// Each is options as in a URL. The one named `default` applies to every request.
-    pub presets: BTreeMap<String, String>,
-    pub only_presets: bool,
-    pub base_url: String,
-    pub watermark: Option<Watermark>,
-    /// Formats to answer with when the Accept header has them, best first.
-    pub auto_formats: Vec<OutputFormat>,
-    pub animated: bool,
-}
-
-impl Settings {
-    /// Finds a mistake in a preset before a request does.
-    pub fn check_preset(&self, name: &str) -> Result<()> {
-        Request::new(self, "").apply(&format!("preset:{name}"), self)
-    }
+/// Finds a mistake in a preset before a request does.
+pub fn check_preset(name: &str, settings: &Settings) -> Result<()> {
+    Request::new(settings, "").apply(&format!("preset:{name}"), settings)
 }
 
 /// Undoes what proxies do to a path, as imgproxy does before it checks the signature.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 
-use super::arguments::{Arguments, LONGEST};
+use super::arguments::{Arguments, BASE64, LONGEST};
+use super::settings::Settings;
 use super::sizing::{Geometry, Placing, Resizing};
-use super::{BASE64, Settings};
 use crate::model::{
     Color, Error, ErrorKind, FormatChoice, Gravity, Options, Orientation, OutputFormat, Padding, Result, Watermark,
     quoted,
@@ -35,7 +35,7 @@ impl Request {
             format: FormatChoice::Preferred(accepted.collect()),
             format_quality: vec![(OutputFormat::Webp, 79), (OutputFormat::Avif, 63)],
             animated: settings.animated,
-            max_bytes_is_a_wish: true,
+            quality_if_none_fits: Some(10),
             ..Options::default()
         };
         let (cache_buster, geometry, applying) = Default::default();

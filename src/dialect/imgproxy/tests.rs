@@ -53,10 +53,19 @@ fn sources_are_plain_or_base64() {
 
 #[test]
 fn what_is_not_carried_out_is_refused_by_name() {
-    for option in
-        ["raw:1", "skp:png", "scp:0", "kcr:1", "t:10:ffffff", "f:tiff", "wm:1", "brightness:10", "w:9:9", "msr:5"]
-    {
+    for (option, named) in [
+        ("raw:1", "raw"),
+        ("skp:png", "skp"),
+        ("scp:0", "scp"),
+        ("kcr:1", "kcr"),
+        ("t:10:ffffff", "trim takes only a threshold"),
+        ("f:tiff", "the formats written are"),
+        ("wm:1", "imgproxy.watermark"),
+        ("brightness:10", "brightness"),
+        ("w:9:9", "9:9"),
+        ("msr:5", "msr"),
+    ] {
         let error = parse(&format!("/{option}/plain/local:///a.jpg"), &Settings::default(), "").unwrap_err();
-        assert!(error.detail.contains(option.split(':').next().unwrap()), "{option}: {error}");
+        assert!(error.detail.contains(named), "{option}: {error}");
     }
 }

@@ -12,14 +12,16 @@ pub struct Variants {
     pub url_prefix: String,
 }
 
-impl Variants {
-    /// Checks whatever of these options is given, as in a preset.
-    pub fn check(given: &Given, catalog: &Catalog) -> Result<()> {
-        let mut given = Given { explicit: 0, ..given.clone() };
+impl Given {
+    /// Checks that these options go together, whichever route they are for. Nothing is missed for being left out.
+    pub fn check(&self, catalog: &Catalog) -> Result<()> {
+        let mut given = Self { explicit: 0, ..self.clone() };
         given.values.push((find("widths", &[VARIANTS])?, Value::Words(vec!["1".into()])));
-        Self::new(&given, catalog, "").map(drop)
+        Variants::new(&given, catalog, "").map(drop)
     }
+}
 
+impl Variants {
     pub fn new(given: &Given, catalog: &Catalog, accept: &str) -> Result<Self> {
         let mut base = given.options(catalog, accept)?;
         let widths =

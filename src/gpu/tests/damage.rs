@@ -1,21 +1,5 @@
 use super::*;
-use crate::testing::{photo, setting};
-
-fn mutate(file: &Bytes, random: &mut fastrand::Rng) -> Bytes {
-    let mut bytes = file.to_vec();
-    for _ in 0..random.usize(1..4) {
-        let at = random.usize(2..bytes.len().max(3)).min(bytes.len() - 1);
-        match random.u8(..8) {
-            0 => bytes.truncate(at + 1),
-            1 => drop(bytes.splice(at..at, [0xFF, random.u8(0xD0..=0xD9)])),
-            2 => drop(bytes.drain(at..(at + random.usize(1..40)).min(bytes.len()))),
-            3 => bytes[at..].iter_mut().take(random.usize(1..300)).for_each(|byte| *byte = 0),
-            4 => bytes[at] = random.u8(..),
-            _ => bytes[at] ^= 1 << random.u8(..8),
-        }
-    }
-    bytes.into()
-}
+use crate::testing::{mutate, photo, setting};
 
 /// Whatever the device returns for a damaged file is the same whatever its memory held before, so none of that gets
 /// out; and libjpeg finds no data missing in any file that the device accepts.

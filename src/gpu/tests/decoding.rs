@@ -130,7 +130,7 @@ fn a_matrix_profile_is_applied_as_on_the_host() {
         let got = bench.decode(&file, 1).unwrap();
         assert!(testing::errors(&got, &testing::decode(&plain, 1).unwrap()).1 > 2.0, "the profile changed nothing");
         // Near the edge of the gamut, the conversion magnifies a level of difference in the decoders.
-        Tolerance(12.0, Tolerance::LIBJPEG.1).check(&got, &testing::decode(&file, 1).unwrap(), "converted");
+        Tolerance::LIBJPEG_CONVERTED.check(&got, &testing::decode(&file, 1).unwrap(), "converted");
     }
 }
 

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
 
 use super::*;
-use crate::testing::{errors, noise, photo};
+use crate::testing::{Tolerance, errors, noise, photo};
 
 fn encode(bench: &mut Bench, input: Input, quality: u8, full_chroma: bool) -> Bytes {
     let query = format!("format=jpeg&q={quality}&subsampling={}", if full_chroma { 444 } else { 420 });
@@ -62,14 +62,35 @@ fn round_trips_hold_at_odd_sizes() {
             let input = JpegInput::new(&file, &Structure::read(&file, &Limits::default()).unwrap().0, 1).unwrap();
             let again = encode(bench, Input::Jpeg(Box::new(input)), 98, full_chroma);
             for decoded in [testing::decode(&again, 1).unwrap(), bench.decode(&again, 1).unwrap()] {
-                let (worst, mean) = errors(&decoded, &picture);
-                prop_assert!(
-                    decoded.size == picture.size && worst <= 12.0 && mean <= 3.0,
-                    "worst {worst}, mean {mean}"
-                );
+                Tolerance::ROUND_TRIP.check(&decoded, &picture, "a round trip");
             }
             Ok(())
         },
     );
     outcome.unwrap();
+}
+
+/// Streams of one batch lie back to back, and one that is longer than its forerunners takes a second read.
+#[test]
+fn simulated_streams_are_the_same_alone_and_in_company() {
+    let mut bench = Bench::new(16);
+    *bench.sabotage.poison.lock() = Some(0xFF);
+    let (size, white) = (Size::new(48, 32), on_white(Size::new(200, 120), Size::new(0, 0)));
+    let pictures = [white, noise(size, 1), photo(size, Channels::Rgb, 2)];
+    let job = |bench: &Bench, picture| bench.job(bench.upload(picture), &options("format=jpeg&q=100"));
+    let jobs = pictures.iter().map(|picture| job(&bench, picture)).collect();
+    let together = bench.gpu.run(jobs).unwrap();
+    for (picture, done) in pictures.iter().zip(together) {
+        let alone = first_bytes(&bench.run(job(&bench, picture)).unwrap());
+        assert_eq!(alone, first_bytes(&done.unwrap()));
+        Tolerance::ROUND_TRIP.check(&testing::decode(&alone, 1).unwrap(), picture, "alone");
+    }
+}
+
+#[test]
+fn little_more_than_the_stream_is_read_back() {
+    let (mut bench, picture) = (Bench::new(128), on_white(Size::new(1024, 768), Size::new(200, 100)));
+    let mut run = || bench.run(bench.job(bench.upload(&picture), &options("format=jpeg"))).unwrap();
+    let last = (0..40).map(|_| run()).last().unwrap();
+    assert!(last.results.len() < 2 * first_bytes(&last).len(), "{} bytes", last.results.len());
 }

@@ -54,9 +54,9 @@ impl Bench {
     }
 
     fn job(&self, input: Input, options: &Options) -> Job {
-        let (size, has_alpha) = input.shape();
+        let job::Shape { size, has_alpha } = input.shape();
         let plan = Arc::new(testing::plan(size, has_alpha, options));
-        Job::new(input, vec![Rendition::new(&plan, View::whole(size), 0, true, self.gpu.pinned())], None, false)
+        Job::new(input, vec![Rendition::new(&plan, View::whole(size), 0, self.gpu.pinned())], None, false)
     }
 
     fn upload(&self, pixels: &Pixels) -> Input {

@@ -90,7 +90,7 @@ fn trimming_and_halving_agree_with_the_cpu_on_a_kept_picture() {
 
     let half = cpu::halve(&page);
     let plan = Arc::new(testing::plan(half.size, false, &Options::default()));
-    let rendition = Rendition::new(&plan, View::whole(half.size), 1, false, bench.gpu.pinned());
+    let rendition = Rendition::new(&plan, View::whole(half.size), 1, bench.gpu.pinned());
     let got = bench.pixels(Job::new(Input::Kept(done.kept.unwrap()), vec![rendition], None, false)).unwrap();
     Tolerance::ENGINES.check(&got, &half, "halved");
 }
@@ -114,7 +114,7 @@ fn the_pool_allocates_nothing_in_steady_state_and_keeps_to_its_cap() {
 
     for (width, height) in [(2000, 250), (250, 2000), (1000, 500), (500, 1000), (4000, 120), (700, 700), (3000, 190)] {
         resize(&mut bench, width, height);
-        assert!(bench.gpu.memory_bytes().1 <= 16 << 20);
+        assert!(bench.gpu.memory_bytes() <= 16 << 20);
     }
     assert!(bench.gpu.allocations() > warm);
 }
@@ -128,4 +128,16 @@ fn uploads_leave_pinned_memory_for_the_devices_own_copies() {
     assert!(bench.gpu.pinned().with_capacity(EIGHTH).is_pinned());
     drop(uploads);
     assert!(bench.gpu.pinned().for_upload(EIGHTH).is_pinned());
+}
+
+#[test]
+fn jobs_that_nearly_fill_the_pool_reuse_its_images() {
+    let (mut bench, picture) = (Bench::new(16), testing::photo(Size::new(700, 500), Channels::Rgba, 1));
+    let [first, second] = [(); 2].map(|()| {
+        let job = bench.job(bench.upload(&picture), &options("w=600"));
+        assert!(2 * job.footprint.image_bytes > bench.gpu.capacity().image_bytes);
+        bench.run(job).unwrap();
+        bench.gpu.allocations()
+    });
+    assert_eq!(first, second);
 }

@@ -39,14 +39,16 @@ impl Bits<'_> {
 /// Every block in the order of the scan, in zigzag order.
 pub fn coefficients(file: &[u8], jpeg: &Structure) -> Vec<[i16; 64]> {
     let alone = jpeg.components.len() == 1;
-    let (h, v) = if alone { (1, 1) } else { jpeg.components.iter().fold((1, 1), |(h, v), it| (it.h.max(h), it.v.max(v))) };
+    let (h, v) =
+        if alone { (1, 1) } else { jpeg.components.iter().fold((1, 1), |(h, v), it| (it.h.max(h), it.v.max(v))) };
     let mut bits = Bits { bytes: &file[jpeg.data_offset..], current: 0, left: 0 };
     let (mut blocks, mut predictions) = (Vec::new(), [0; 3]);
     for mcu in 0..jpeg.size.width.div_ceil(8 * h) * jpeg.size.height.div_ceil(8 * v) {
         if mcu > 0 && mcu.is_multiple_of(jpeg.tables.restart_interval) {
             (bits.bytes, bits.left, predictions) = (&bits.bytes[2..], 0, [0; 3]);
         }
-        for ((component, part), prediction) in jpeg.components.iter().zip(&jpeg.first_scan.parts).zip(&mut predictions) {
+        for ((component, part), prediction) in jpeg.components.iter().zip(&jpeg.first_scan.parts).zip(&mut predictions)
+        {
             for _ in 0..if alone { 1 } else { component.h * component.v } {
                 let size = bits.symbol(jpeg.tables.dc[part.dc_table].as_ref().unwrap());
                 *prediction += bits.value(size);

@@ -8,13 +8,14 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use crate::dialect::Fields;
 use crate::dialect::imaginary::{self, Operation};
+use crate::dialect::{Fields, first};
 use crate::engine::{File, Order};
 use crate::model::{Error, ErrorKind, Format, Result, Upstream};
+use crate::process;
 use crate::server::problem::{status_of, with_error};
 use crate::server::remote::Served;
-use crate::server::{App, Shared, metrics, reply, upload};
+use crate::server::{App, Shared, reply, upload};
 use crate::source::FilePath;
 
 const NOT_IMPLEMENTED: [&str; 4] = ["zoom", "watermark", "watermarkimage", "form"];
@@ -30,7 +31,7 @@ async fn answer(app: &App, request: &Parts, body: Body) -> Result<Response> {
     if ![Method::GET, Method::POST].contains(&request.method) {
         return Err(Error::new(ErrorKind::MethodNotAllowed, "HTTP method not allowed. Use GET or POST."));
     }
-    let key = request.headers.get("api-key").map(|key| key.as_bytes()).or(field(&fields, "key").map(str::as_bytes));
+    let key = request.headers.get("api-key").map(|key| key.as_bytes()).or(first(&fields, "key").map(str::as_bytes));
     let vouched = key.is_some_and(|key| app.access.knows(key)) || app.access.has_bearer(&request.headers);
     if !vouched && !app.access.is_open() {
         return Err(Error::new(ErrorKind::Unauthorized, "Invalid or missing API key"));
@@ -74,13 +75,9 @@ async fn answer(app: &App, request: &Parts, body: Body) -> Result<Response> {
     Ok(reply::picture(app.engine.submit(file, order).await?.single().await?, asked.negotiates))
 }
 
-fn field<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
-    fields.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
-}
-
 /// `file` lies in the source named `local`.
 fn locate<'a>(app: &'a App, fields: &Fields, vouched: bool) -> Result<(&'a str, &'a Served, FilePath)> {
-    let (url, words) = match (field(fields, "url"), field(fields, "file")) {
+    let (url, words) = match (first(fields, "url"), first(fields, "file")) {
         (Some(url), _) => (url.to_owned(), "not allowed remote URL origin"),
         (None, Some(file)) => (format!("local:///{file}"), "Invalid file path"),
         (None, None) => return Err(Error::invalid("Cannot process the image due to missing or invalid params")),
@@ -110,10 +107,10 @@ fn health(app: &App) -> Response {
     let mebibytes = |bytes: u64| (bytes as f64 / 1_048_576.0 * 100.0).round() / 100.0;
     Json(json!({
         "uptime": app.started.elapsed().as_secs(),
-        "allocatedMemory": mebibytes(app.engine.memory_use().0),
+        "allocatedMemory": mebibytes(app.engine.memory_reserved()),
         "goroutines": tokio::runtime::Handle::current().metrics().num_alive_tasks(),
         "cpus": std::thread::available_parallelism().map_or(1, usize::from),
-        "OSMemoryObtained": mebibytes(metrics::resident_bytes()),
+        "OSMemoryObtained": mebibytes(process::usage().unwrap_or_default().resident_bytes),
     }))
     .into_response()
 }

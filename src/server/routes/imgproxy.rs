@@ -9,19 +9,12 @@ use hmac::Mac;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use subtle::ConstantTimeEq;
 
-use crate::dialect::imgproxy::{self, Settings};
+use crate::dialect::imgproxy;
 use crate::model::{Error, ErrorKind, OutputFormat, Result, Upstream};
 use crate::server::access::{forbidden, signer, unix_time};
 use crate::server::problem::with_error;
 use crate::server::reply::{Caching, cacheable};
-use crate::server::{App, Shared, upload};
-
-pub struct Imgproxy {
-    pub settings: Settings,
-    /// Pairs of a key and a salt.
-    pub secrets: Vec<(Vec<u8>, Vec<u8>)>,
-    pub signature_bytes: usize,
-}
+use crate::server::{App, Imgproxy, Shared, upload};
 
 pub async fn imgproxy(State(app): Shared, request: Parts) -> Response {
     let path = request.uri.path().strip_prefix("/imgproxy").unwrap_or_default();

@@ -12,7 +12,7 @@ mod variants;
 
 pub use self::image::image;
 pub use self::imaginary::imaginary;
-pub use self::imgproxy::{Imgproxy, imgproxy};
+pub use self::imgproxy::imgproxy;
 pub use self::info::{Description, info};
 pub use self::page::page;
 pub use self::resize::resize;

@@ -25,79 +25,79 @@ impl BlockCoding for Sequential {
     /// Most of a photo's time goes here. One branch catches all that is not a pair of short symbols inside the block.
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, prediction: &mut i16, block: &mut Block<'_>) -> Option<()> {
-*prediction = prediction.wrapping_add(self.dc.read(bits)?.value);
-*block.at(0) = *prediction;
-    let mut zigzag = 0;
-    while zigzag < 63 {
-        let pair = 'inside: loop {
-            let mut ahead = bits.peek();
-            for _ in 0..Bits::PEEKED / FAST_BITS {
-                let pair = self.ac.fast(ahead);
-                let [first, second] = pair.steps.map(|step| zigzag + u32::from(step));
-                if second >= 63 {
-                    break 'inside pair;
+        *prediction = prediction.wrapping_add(self.dc.read(bits)?.value);
+        *block.at(0) = *prediction;
+        let mut zigzag = 0;
+        while zigzag < 63 {
+            let pair = 'inside: loop {
+                let mut ahead = bits.peek();
+                for _ in 0..Bits::PEEKED / FAST_BITS {
+                    let pair = self.ac.fast(ahead);
+                    let [first, second] = pair.steps.map(|step| zigzag + u32::from(step));
+                    if second >= 63 {
+                        break 'inside pair;
+                    }
+                    *block.at(first) = pair.values[0];
+                    *block.at(second) = pair.values[1];
+                    bits.skip(pair.bits.into());
+                    (zigzag, ahead) = (second, ahead.wrapping_shl(pair.bits.into()));
                 }
-                *block.at(first) = pair.values[0];
-                *block.at(second) = pair.values[1];
+            };
+            if pair.steps[1] >= END_OF_BLOCK && zigzag + u32::from(pair.steps[0]) < 63 {
+                *block.at(zigzag + u32::from(pair.steps[0])) = pair.values[0];
                 bits.skip(pair.bits.into());
-                (zigzag, ahead) = (second, ahead.wrapping_shl(pair.bits.into()));
+                break;
             }
-        };
-        if pair.steps[1] >= END_OF_BLOCK && zigzag + u32::from(pair.steps[0]) < 63 {
-            *block.at(zigzag + u32::from(pair.steps[0])) = pair.values[0];
-            bits.skip(pair.bits.into());
-            break;
+            let entry = self.ac.singles.read(bits)?;
+            zigzag += u32::from(entry.step);
+            if zigzag > 63 {
+                return (entry.step == END_OF_BLOCK).then_some(());
+            }
+            *block.at(zigzag) = entry.value;
         }
-        let entry = self.ac.singles.read(bits)?;
-        zigzag += u32::from(entry.step);
-        if zigzag > 63 {
-            return (entry.step == END_OF_BLOCK).then_some(());
-        }
-        *block.at(zigzag) = entry.value;
-    }
-    Some(())
+        Some(())
     }
 }
 
 impl BlockCoding for FirstDc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, prediction: &mut i16, block: &mut Block<'_>) -> Option<()> {
-let Self(table, band) = self;
-    *prediction = prediction.wrapping_add(table.read(bits)?.value);
-    *block.at(0) = *prediction << band.low_bit;
-    Some(())
+        let Self(table, band) = self;
+        *prediction = prediction.wrapping_add(table.read(bits)?.value);
+        *block.at(0) = *prediction << band.low_bit;
+        Some(())
     }
 }
 
 impl BlockCoding for RefineDc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, _: &mut i16, block: &mut Block<'_>) -> Option<()> {
-    *block.at(0) |= (bits.append(0, 1) as i16) << self.0.low_bit;
-Some(())
+        *block.at(0) |= (bits.append(0, 1) as i16) << self.0.low_bit;
+        Some(())
     }
 }
 
 impl BlockCoding for FirstAc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, ended: &mut i16, block: &mut Block<'_>) -> Option<()> {
-let Self(table, band) = self;
-    if *ended > 0 {
-        *ended -= 1;
-        return Some(());
-    }
-    let (mut zigzag, mut nonzero) = (band.first - 1, 0);
-    while zigzag < band.last {
-        let entry = table.read(bits)?;
-        zigzag += u32::from(entry.step);
-        if zigzag > band.last {
-            *ended = (entry.step == END_OF_BLOCK).then_some(entry.value - 1)?;
-            break;
+        let Self(table, band) = self;
+        if *ended > 0 {
+            *ended -= 1;
+            return Some(());
         }
-        *block.at(zigzag) = entry.value << band.low_bit;
-        nonzero |= u64::from(entry.value != 0) << zigzag;
-    }
-    *block.nonzero() |= nonzero;
-    Some(())
+        let (mut zigzag, mut nonzero) = (band.first - 1, 0);
+        while zigzag < band.last {
+            let entry = table.read(bits)?;
+            zigzag += u32::from(entry.step);
+            if zigzag > band.last {
+                *ended = (entry.step == END_OF_BLOCK).then_some(entry.value - 1)?;
+                break;
+            }
+            *block.at(zigzag) = entry.value << band.low_bit;
+            nonzero |= u64::from(entry.value != 0) << zigzag;
+        }
+        *block.nonzero() |= nonzero;
+        Some(())
     }
 }
 
@@ -106,37 +106,36 @@ impl BlockCoding for RefineAc {
     /// With a mask of those, neither takes a walk through the block.
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, ended: &mut i16, block: &mut Block<'_>) -> Option<()> {
-let Self(table, band) = self;
-    let known = *block.nonzero() & band.mask();
-    let (mut zeros, mut uncorrected, mut corrections) = (band.mask() & !known, known, 0);
-    while *ended == 0 && zeros | uncorrected != 0 {
-        let entry = table.read(bits)?;
-        if entry.step == END_OF_BLOCK {
-            *ended = entry.value;
-            break;
+        let Self(table, band) = self;
+        let known = *block.nonzero() & band.mask();
+        let (mut zeros, mut uncorrected, mut corrections) = (band.mask() & !known, known, 0);
+        while *ended == 0 && zeros | uncorrected != 0 {
+            let entry = table.read(bits)?;
+            if entry.step == END_OF_BLOCK {
+                *ended = entry.value;
+                break;
+            }
+            zeros = (1..entry.step).fold(zeros, |zeros, _| zeros & zeros.wrapping_sub(1));
+            if zeros == 0 || entry.value.unsigned_abs() > 1 {
+                return None;
+            }
+            let (zigzag, up_to_it) = (zeros.trailing_zeros(), zeros ^ (zeros - 1));
+            corrections = bits.append(corrections, (uncorrected & up_to_it).count_ones());
+            (zeros, uncorrected) = (zeros & !up_to_it, uncorrected & !up_to_it);
+            *block.at(zigzag) = entry.value << band.low_bit;
+            *block.nonzero() |= u64::from(entry.value != 0) << zigzag;
         }
-        zeros = (1..entry.step).fold(zeros, |zeros, _| zeros & zeros.wrapping_sub(1));
-        if zeros == 0 || entry.value.unsigned_abs() > 1 {
-            return None;
+        *ended -= i16::from(*ended > 0);
+        if known == 0 {
+            return Some(());
         }
-        let (zigzag, up_to_it) = (zeros.trailing_zeros(), zeros ^ (zeros - 1));
-        corrections = bits.append(corrections, (uncorrected & up_to_it).count_ones());
-        (zeros, uncorrected) = (zeros & !up_to_it, uncorrected & !up_to_it);
-        *block.at(zigzag) = entry.value << band.low_bit;
-        *block.nonzero() |= u64::from(entry.value != 0) << zigzag;
-    }
-    *ended -= i16::from(*ended > 0);
-    if known == 0 {
-        return Some(());
-    }
-    corrections = bits.append(corrections, uncorrected.count_ones()) << (64 - known.count_ones());
-    let mut left = known;
-    while corrections != 0 {
-        let value = block.at(left.trailing_zeros());
-        *value = value.wrapping_add(((*value >> 15 | 1) * (corrections >> 63) as i16) << band.low_bit);
-        (left, corrections) = (left & (left - 1), corrections << 1);
-    }
-    Some(())
+        corrections = bits.append(corrections, uncorrected.count_ones()) << (64 - known.count_ones());
+        let mut left = known;
+        while corrections != 0 {
+            let value = block.at(left.trailing_zeros());
+            *value = value.wrapping_add(((*value >> 15 | 1) * (corrections >> 63) as i16) << band.low_bit);
+            (left, corrections) = (left & (left - 1), corrections << 1);
+        }
+        Some(())
     }
 }
-

@@ -73,7 +73,8 @@ impl Canvas {
 impl Samples {
     fn at_full_size(&mut self, y: u32) -> &[u8] {
         let (Plane { stretch, samples, .. }, ring) = (self.plane, &self.ring);
-        let row = |y: u32| &ring[y.min(samples.height - 1) as usize * self.stride % ring.len()..][..samples.width as usize];
+        let row =
+            |y: u32| &ring[y.min(samples.height - 1) as usize * self.stride % ring.len()..][..samples.width as usize];
         if stretch == Size::new(1, 1) {
             return row(y);
         }

@@ -39,7 +39,8 @@ impl Coefficients {
 
     /// The memory that a whole picture's take.
     pub fn bytes(layout: &Layout) -> u64 {
-        let of_plane = |plane: &Plane| (groups_across(plane) * size_of::<Group>()) as u64 * u64::from(plane.blocks.height);
+        let of_plane =
+            |plane: &Plane| (groups_across(plane) * size_of::<Group>()) as u64 * u64::from(plane.blocks.height);
         layout.planes.iter().map(of_plane).sum()
     }
 

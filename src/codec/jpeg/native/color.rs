@@ -23,10 +23,12 @@ pub fn interpolate(near: &[u8], far: &[u8], doubled: bool, sums: &mut Vec<u16>, 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 pub fn to_rgb(model: ColorModel, planes: [&[u8]; 3], to: &mut [[u8; 3]]) {
     let pixels = to.iter_mut().zip(planes[0].iter().zip(planes[1]).zip(planes[2]));
+    // Stored as one array, a pixel would become a 24-bit integer, which the compiler cannot put in vectors.
+    let store = |to: &mut [u8; 3], [red, green, blue]: [u8; 3]| (to[0], to[1], to[2]) = (red, green, blue);
     if model == ColorModel::YCbCr {
-        pixels.for_each(|(to, ((&y, &cb), &cr))| *to = from_ycbcr(y, cb, cr));
+        pixels.for_each(|(to, ((&y, &cb), &cr))| store(to, from_ycbcr(y, cb, cr)));
     } else {
-        pixels.for_each(|(to, ((&red, &green), &blue))| *to = [red, green, blue]);
+        pixels.for_each(|(to, ((&red, &green), &blue))| store(to, [red, green, blue]));
     }
 }
 

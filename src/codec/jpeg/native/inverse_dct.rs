@@ -6,7 +6,8 @@ use crate::codec::jpeg::ZIGZAG_OF;
 use crate::model::Size;
 
 /// `C[n]` is cos(n pi / 16) / 2.
-const C: [f32; 8] = [0.5, 0.490_392_64, 0.461_939_77, 0.415_734_8, 0.353_553_4, 0.277_785_12, 0.191_341_72, 0.097_545_16];
+const C: [f32; 8] =
+    [0.5, 0.490_392_64, 0.461_939_77, 0.415_734_8, 0.353_553_4, 0.277_785_12, 0.191_341_72, 0.097_545_16];
 /// Adding this to a small float rounds it to a whole number, which its low bits then hold.
 const WHOLE_NUMBERS: f32 = 12_582_912.0;
 /// The level shift, and a hair more so that a tie rounds up, as in libjpeg.
@@ -42,12 +43,14 @@ pub fn inverse_dct(groups: &[Group], quantisers: &[f32; 64], block: Size, sample
 
 /// Whether anything of a frequency is left once eight samples are averaged down to `side`.
 fn counts(frequency: usize, side: u32) -> bool {
-    frequency == 0 || side == 8 || !frequency.is_multiple_of(side as usize)
+    frequency == 0 || side == 8 || frequency & (side as usize - 1) != 0
 }
 
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "the lane is the last of three indices")]
 fn down<const N: usize>(group: &Group, quantisers: &[f32; 64], x: usize, between: &mut [[Lanes; 8]; 8]) {
-    let column: [_; 8] = std::array::from_fn(|y| (&group.values[usize::from(ZIGZAG_OF[8 * y + x]) % 64], quantisers[8 * y + x]));
+    let column: [_; 8] =
+        std::array::from_fn(|y| (&group.values[usize::from(ZIGZAG_OF[8 * y + x]) % 64], quantisers[8 * y + x]));
     for lane in 0..LANES {
         let samples = inverse::<N>(|y| f32::from(column[y].0[lane]) * column[y].1);
         (0..N).for_each(|y| between[y][x][lane] = samples[y]);
@@ -84,7 +87,8 @@ fn inverse<const N: usize>(f: impl Fn(usize) -> f32) -> [f32; 8] {
     let flat = C[4] * f(0);
     match N {
         8 => {
-            let (outer, inner) = ([flat + C[4] * f(4), flat - C[4] * f(4)], [f(2) * C[2] + f(6) * C[6], f(2) * C[6] - f(6) * C[2]]);
+            let (outer, inner) =
+                ([flat + C[4] * f(4), flat - C[4] * f(4)], [f(2) * C[2] + f(6) * C[6], f(2) * C[6] - f(6) * C[2]]);
             let [a, b, c, d] = [outer[0] + inner[0], outer[1] + inner[1], outer[1] - inner[1], outer[0] - inner[0]];
             let [p, q, r, s] = [odd(ODD[0]), odd(ODD[1]), odd(ODD[2]), odd(ODD[3])];
             [a + p, b + q, c + r, d + s, d - s, c - r, b - q, a - p]

@@ -30,7 +30,11 @@ pub fn decode(bytes: &[u8], jpeg: &Structure, reduction: u32, cancel: &Cancel) -
     if !usual || jpeg.arithmetic || jpeg.color_model == ColorModel::Cmyk {
         return None;
     }
-    if jpeg.has_several_scans() { in_several_scans(bytes, jpeg, &layout, cancel) } else { in_one_scan(bytes, jpeg, &layout, cancel) }
+    if jpeg.has_several_scans() {
+        in_several_scans(bytes, jpeg, &layout, cancel)
+    } else {
+        in_one_scan(bytes, jpeg, &layout, cancel)
+    }
 }
 
 /// The memory that the coefficients of a file with several scans take.

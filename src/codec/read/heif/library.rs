@@ -60,6 +60,17 @@ pub struct CodePoints {
     pub full_range: u8,
 }
 
+/// The beginning of `heif_decoding_options`.
+#[repr(C)]
+pub struct DecodingOptions {
+    pub version: u8,
+    ignore_transformations: u8,
+    progress: [*const c_void; 4],
+    convert_hdr_to_8bit: u8,
+    /// From version 3 on.
+    pub strict_decoding: u8,
+}
+
 macro_rules! functions {
     ($($name:ident: fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
         /// Each field is the function of that name with `heif_` before it.
@@ -100,7 +111,9 @@ functions! {
     image_handle_get_metadata_size: fn(Object, u32) -> usize;
     image_handle_get_metadata: fn(Object, u32, *mut u8) -> Status;
     nclx_color_profile_free: fn(*mut CodePoints);
-    decode_image: fn(Object, *mut Object, c_int, c_int, *const c_void) -> Status;
+    decoding_options_alloc: fn() -> *mut DecodingOptions;
+    decoding_options_free: fn(*mut DecodingOptions);
+    decode_image: fn(Object, *mut Object, c_int, c_int, *const DecodingOptions) -> Status;
     image_get_colorspace: fn(Object) -> c_int;
     image_get_nclx_color_profile: fn(Object, *mut *mut CodePoints) -> Status;
     image_release: fn(Object);

@@ -18,8 +18,8 @@ use self::sequence::Sequence;
 use crate::codec::color::{self, Conversion, Model};
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{Decoding, FrameSink, Header};
-use crate::model::{Error, Format, Frame, Result, Size};
+use crate::codec::{Decoding, FrameSink, Header, still};
+use crate::model::{Error, Format, Frame, Limits, Result, Size};
 
 /// The codec's frames, libheif's planes, its RGB copies and ours.
 const SCRATCH_BYTES_PER_PIXEL: u64 = 14;
@@ -124,9 +124,15 @@ impl<'a> Primary<'a> {
 
     fn decode(&self, colorspace: c_int, chroma: c_int) -> Result<Foreign<c_void>> {
         let mut image = ptr::null_mut();
-        // SAFETY: the handle is alive, and the image is given its own release function.
+        // SAFETY: the handle is alive, each object is given its own release function, and the options have the field.
         unsafe {
-            (self.heif.decode_image)(self.handle.get(), &mut image, colorspace, chroma, ptr::null()).ok()?;
+            let options = Foreign::new((self.heif.decoding_options_alloc)(), self.heif.decoding_options_free)
+                .ok_or_else(|| Error::internal("no libheif options"))?;
+            // Otherwise newer versions leave a tile that is cut off or damaged blank, and report success.
+            if (*options.get()).version >= 3 {
+                (*options.get()).strict_decoding = 1;
+            }
+            (self.heif.decode_image)(self.handle.get(), &mut image, colorspace, chroma, options.get()).ok()?;
             Foreign::new(image, self.heif.image_release).ok_or_else(|| Error::broken("libheif returned no picture"))
         }
     }
@@ -161,7 +167,7 @@ impl<'a> Primary<'a> {
     }
 }
 
-pub fn probe(bytes: &[u8], format: Format) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
     let primary = Primary::open(bytes, format)?;
     let heif = primary.heif;
     let size = Size::new(primary.ask(heif.image_handle_get_width), primary.ask(heif.image_handle_get_height));
@@ -169,7 +175,7 @@ pub fn probe(bytes: &[u8], format: Format) -> Result<Header> {
     let pixels = size.area().max(primary.coded_size().area()) + SLACK_PIXELS;
     let scratch_bytes = pixels.saturating_mul(SCRATCH_BYTES_PER_PIXEL << u32::from(primary.is_deep()));
     let (frames, plays) =
-        Sequence::open(bytes, size)?.map_or((1, 1), |sequence| (sequence.frames, sequence::plays(bytes)));
+        Sequence::open(bytes, size, limits)?.map_or((1, 1), |sequence| (sequence.frames, sequence::plays(bytes)));
     // A sequence's decoder keeps up to eight frames to refer to.
     let scratch_bytes = scratch_bytes.saturating_mul(if frames > 1 { 3 } else { 1 });
     Ok(Header {
@@ -184,7 +190,7 @@ pub fn probe(bytes: &[u8], format: Format) -> Result<Header> {
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let primary = Primary::open(job.bytes, job.header.format)?;
-    match Sequence::open(job.bytes, job.header.size)? {
+    match Sequence::open(job.bytes, job.header.size, job.limits)? {
         Some(sequence) => decode_sequence(&primary, sequence, job.header, sink),
         None => decode_primary(&primary, job, sink),
     }
@@ -244,5 +250,5 @@ fn decode_primary(primary: &Primary<'_>, job: Decoding<'_>, sink: FrameSink<'_>)
             raster = Raster { model: Model::Grey, samples: Samples::Sixteen(samples), ..raster };
         }
     }
-    super::still(raster.into_srgb(primary.conversion(points).as_deref())?, sink)
+    still(raster.into_srgb(primary.conversion(points).as_deref())?, sink)
 }

@@ -10,7 +10,10 @@ use memchr::memmem;
 
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::Samples;
-use crate::model::{Error, Result, Size};
+use crate::model::{Error, Limits, Result, Size};
+
+/// libavif allocates for each frame that a file claims. Up to here they are counted, so that a refusal names the limit.
+const FRAMES_COUNTED_PAST_THE_LIMIT: u32 = 1 << 15;
 
 /// The beginning of `avifDecoder`, which is the same in libavif 0.11 and 1.
 #[repr(C)]
@@ -18,7 +21,7 @@ struct Decoder {
     _choices: [c_int; 7],
     most_pixels: u32,
     _longest_side: u32,
-    _most_frames: u32,
+    most_frames: u32,
     strictness: u32,
     /// An `avifImage`, which begins with its width and height.
     image: *const [u32; 2],
@@ -54,8 +57,10 @@ struct Avif {
 
 /// Only the two versions whose structs are known, and only where they are laid out as above.
 static AVIF: LazyLock<Option<Avif>> = LazyLock::new(|| {
-    let versions =
-        [("libavif.so.16", 4), ("libavif.so.15", 3)].into_iter().filter(|_| cfg!(target_pointer_width = "64"));
+    if size_of::<usize>() != 8 {
+        return None;
+    }
+    let versions = [("libavif.so.16", 4), ("libavif.so.15", 3)];
     // SAFETY: the library of this name is libavif, the signatures are those of avif.h, and it is kept beside them.
     versions.into_iter().find_map(|(name, pixels_at)| unsafe {
         let library = Library::new(name).ok()?;
@@ -86,7 +91,7 @@ pub struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     /// `None` for a still picture, without libavif, and for a sequence that is turned or cut, which libavif leaves undone.
-    pub fn open(bytes: &'a [u8], size: Size) -> Result<Option<Self>> {
+    pub fn open(bytes: &'a [u8], size: Size, limits: &Limits) -> Result<Option<Self>> {
         let has = |name: &[u8; 4]| memmem::find(boxes(bytes), name).is_some();
         let plain = has(b"avis") && ![b"irot", b"imir", b"clap"].into_iter().any(has);
         let Some(avif) = plain.then(|| AVIF.as_ref()).flatten() else { return Ok(None) };
@@ -96,6 +101,7 @@ impl<'a> Sequence<'a> {
                 Foreign::new((avif.create)(), avif.destroy).ok_or_else(|| Error::internal("no AVIF decoder"))?;
             let fields = decoder.get();
             ((*fields).strictness, (*fields).most_pixels) = (0, size.area().min((*fields).most_pixels.into()) as u32);
+            (*fields).most_frames = limits.frames.saturating_add(FRAMES_COUNTED_PAST_THE_LIMIT);
             checked((avif.set_memory)(fields, bytes.as_ptr(), bytes.len()))?;
             checked((avif.parse)(fields))?;
             let frames = (*fields).frames.max(0) as u32;

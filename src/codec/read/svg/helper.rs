@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, fontdb, roxmltree};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::{Task, exit};
+use super::task::{Task, exit};
 use crate::codec::sniff;
-use crate::model::{Error, ErrorKind, Result, round_half_up};
+use crate::model::{Error, ErrorKind, Result, Size, View, round_half_up};
+use crate::process::{self, Usage};
 
 const WATCH_EVERY: Duration = Duration::from_millis(10);
 /// The time limit counts processor time; on a busy host this many times as much may pass on the clock.
@@ -22,16 +22,12 @@ pub fn run(task: &str) -> ! {
     let task: Task = serde_json::from_str(task).unwrap_or_else(|_| std::process::exit(2));
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || finish(answer(&task)));
-        let (began, mut system, own) = (Instant::now(), System::new().ok(), sysinfo::Pid::from_u32(std::process::id()));
+        let began = Instant::now();
         while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
             std::thread::sleep(WATCH_EVERY);
-            let figures = ProcessRefreshKind::nothing().with_memory().with_cpu();
-            let process = system.as_mut().and_then(|system| {
-                let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, figures);
-                system.process(own)
-            });
-            let (memory, busy_ms) = process.map_or((0, 0), |it| (it.memory(), it.accumulated_cpu_time()));
-            let spent = Duration::from_millis(busy_ms).max(began.elapsed() / WALL_CLOCK_FACTOR);
+            // Without these figures, no limit could be kept.
+            let Some(Usage { resident_bytes, processor_time }) = process::usage() else { std::process::exit(1) };
+            let spent = processor_time.max(began.elapsed() / WALL_CLOCK_FACTOR);
             if spent > task.time {
                 let limit = format!("{:?}", task.time);
                 finish(Err(Error::too_large(
@@ -41,7 +37,7 @@ pub fn run(task: &str) -> ! {
                     "limits.svg_time",
                 )));
             }
-            if memory > task.memory {
+            if resident_bytes > task.memory {
                 let detail = format!(
                     "The SVG needs more than the {} that a drawing of this size may use.",
                     ByteSize(task.memory)
@@ -93,12 +89,14 @@ fn answer(task: &Task) -> Result<Vec<u8>> {
         other => broken(other),
     })?;
     let own = [tree.size().width(), tree.size().height()].map(f64::from);
-    let Some((window, [width, height])) = task.draw else { return serde_json::to_vec(&own).map_err(broken) };
+    let Some(View { window, size: Size { width, height } }) = task.draw else {
+        return serde_json::to_vec(&own).map_err(broken);
+    };
 
     // The window is in pixels of the rounded size, onto which the whole document maps.
-    let zoom = [f64::from(width) / window[2], f64::from(height) / window[3]];
+    let zoom = [f64::from(width) / window.width, f64::from(height) / window.height];
     let [x, y] = [0, 1].map(|axis| (zoom[axis] * f64::from(round_half_up(own[axis])) / own[axis]) as f32);
-    let transform = Transform::from_row(x, 0.0, 0.0, y, (-window[0] * zoom[0]) as f32, (-window[1] * zoom[1]) as f32);
+    let transform = Transform::from_row(x, 0.0, 0.0, y, (-window.x * zoom[0]) as f32, (-window.y * zoom[1]) as f32);
     let mut pixmap = Pixmap::new(width, height).ok_or_else(|| broken("it cannot be drawn at this size"))?;
     resvg::render(&tree, transform, &mut pixmap.as_mut());
     Ok(pixmap.take_demultiplied())

@@ -2,6 +2,7 @@
 //! so each file is read by a helper process that ends itself when it passes its time or memory.
 
 mod helper;
+mod task;
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -11,10 +12,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 pub use helper::run as helper;
-use serde::{Deserialize, Serialize};
+use task::{Task, exit};
 
 use crate::codec::{Decoding, Header};
-use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Result, Size, round_half_up};
+use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Result, Size, View, round_half_up};
 
 /// The memory that the helper may use for the document and fonts, and for layers and filters.
 pub const BASE_BYTES: u64 = 96 << 20;
@@ -28,26 +29,9 @@ static HELPER: OnceLock<PathBuf> = OnceLock::new();
 pub fn use_own_helper() {
     // On Linux this name still works after the program's file is replaced.
     let own = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
-    HELPER.get_or_init(|| own.unwrap_or_else(|_| "pantograph".into()));
-}
-
-/// The helper's one argument, as JSON. The document comes on its standard input.
-#[derive(Serialize, Deserialize)]
-struct Task {
-    /// The window (x, y, width, height) to draw, and at what size. Without it, the document is only measured.
-    draw: Option<([f64; 4], [u32; 2])>,
-    text_bytes: u64,
-    elements: u32,
-    depth: u32,
-    filters: u32,
-    time: Duration,
-    memory: u64,
-}
-
-/// The helper's exit codes. With any but 0, its output is the cause.
-mod exit {
-    pub const BROKEN: i32 = 10;
-    pub const TOO_LARGE: i32 = 11;
+    if let Ok(own) = own {
+        HELPER.get_or_init(|| own);
+    }
 }
 
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
@@ -58,18 +42,11 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
 }
 
 pub fn draw(job: Decoding<'_>) -> Result<Pixels> {
-    let (window, size) = (job.view.window, job.view.size);
-    let rgba = ask(
-        job.bytes,
-        Some(([window.x, window.y, window.width, window.height], [size.width, size.height])),
-        job.limits,
-        job.cancel,
-    )?;
-    Ok(Pixels::new(size, Channels::Rgba, rgba))
+    Ok(Pixels::new(job.view.size, Channels::Rgba, ask(job.bytes, Some(job.view), job.limits, job.cancel)?))
 }
 
-fn ask(bytes: &[u8], draw: Option<([f64; 4], [u32; 2])>, limits: &Limits, cancel: &Cancel) -> Result<Vec<u8>> {
-    let area = draw.map_or(0, |(_, [width, height])| Size::new(width, height).area());
+fn ask(bytes: &[u8], draw: Option<View>, limits: &Limits, cancel: &Cancel) -> Result<Vec<u8>> {
+    let area = draw.map_or(0, |view| view.size.area());
     let task = Task {
         draw,
         text_bytes: limits.upload_bytes.as_u64(),

@@ -1,76 +1,15 @@
-//! The settings of sources, their cache, and the other servers' APIs.
+//! The settings of the other servers' APIs.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use axum::http::HeaderValue;
-use bytesize::ByteSize;
 use serde::Deserialize;
 
-use super::StartError;
+use super::error::StartError;
 use super::secrets::gather;
-use crate::dialect::native::Policy;
 use crate::dialect::{Catalog, imgproxy};
 use crate::model::OutputFormat;
-use crate::server::{Imgproxy, Served};
-use crate::source::Source;
-
-const DEFAULT_CACHE_CONTROL: &str = "public, max-age=86400";
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SourceSettings {
-    location: String,
-    region: Option<String>,
-    endpoint: Option<String>,
-    #[serde(default, with = "humantime_serde")]
-    timeout: Option<Duration>,
-    cache_control: Option<String>,
-    #[serde(default)]
-    public: bool,
-    allowed_options: Option<Vec<String>>,
-    widths: Option<Vec<u32>>,
-    qualities: Option<Vec<u32>>,
-    preset: Option<String>,
-}
-
-impl SourceSettings {
-    pub fn open(&self, name: &str, catalog: &Catalog) -> Result<Served, StartError> {
-        let refusal = |cause: String| StartError(format!("sources.{name}: {cause}"));
-        if !name.bytes().all(|letter| letter.is_ascii_alphanumeric() || b"-_.".contains(&letter)) {
-            return Err(refusal(
-                "its name stands in URLs, so it may have only letters, digits, '-', '_' and '.'".into(),
-            ));
-        }
-        let cache_control = self.cache_control.as_deref().unwrap_or(DEFAULT_CACHE_CONTROL);
-        HeaderValue::try_from(cache_control)
-            .map_err(|_| refusal("its cache_control is not a header's value".into()))?;
-        let policy = Policy {
-            public: self.public,
-            allowed_options: self.allowed_options.clone(),
-            widths: self.widths.clone(),
-            qualities: self.qualities.clone(),
-            preset: self.preset.clone(),
-        };
-        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        Ok(Served {
-            source: Source::new(self.location.trim(), self.region.as_deref(), self.endpoint.as_deref(), timeout)
-                .map_err(refusal)?,
-            policy: policy.checked(catalog).map_err(|error| refusal(error.detail))?,
-            cache_control: cache_control.into(),
-        })
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CacheSettings {
-    pub bytes: ByteSize,
-    #[serde(with = "humantime_serde")]
-    pub time_to_live: Duration,
-}
+use crate::server::Imgproxy;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -129,7 +68,8 @@ impl ImgproxySettings {
             animated: self.animated,
         };
         for name in self.presets.keys() {
-            settings.check_preset(name).map_err(|error| StartError(format!("imgproxy.presets.{name}: {error}")))?;
+            imgproxy::check_preset(name, &settings)
+                .map_err(|error| StartError(format!("imgproxy.presets.{name}: {error}")))?;
         }
         Ok(Some(Imgproxy {
             settings,

@@ -12,32 +12,24 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
-use futures_util::StreamExt;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, SizeHint};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::connection::Activity;
+use super::activity::Activity;
 
 /// A body that ends this soon is read before the answer goes out, which keeps the connection usable.
 const BEFORE_ANSWERING: Duration = Duration::from_millis(300);
 const AFTER_ANSWERING: Duration = Duration::from_secs(5);
 
-pub async fn drain(request: Request, next: Next) -> Response {
+pub async fn discard_leftover(request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
     let activity = parts.extensions.get::<Arc<Activity>>().cloned().unwrap_or_default();
     let awaits_permission = parts.headers.contains_key(header::EXPECT);
     let (unread, mut left_over) = oneshot::channel();
-    activity.was_of_use();
-    activity.set_served(true);
-    let body = Body::new(Watched { body, unread: Some(unread), started: false, activity: Arc::clone(&activity) });
+    let body = Body::new(Watched { body, unread: Some(unread), started: false, activity });
     let mut response = next.run(Request::from_parts(parts, body)).await;
-    activity.was_of_use();
-    activity.set_served(false);
-    if response.body().size_hint().exact().is_none() {
-        response = response.map(|body| streamed(body, activity));
-    }
     if let Ok((mut body, started)) = left_over.try_recv() {
         // Reading a body that the client has not been asked for yet would ask for it.
         let invited = started || !awaits_permission;
@@ -50,16 +42,6 @@ pub async fn drain(request: Request, next: Next) -> Response {
         }
     }
     response
-}
-
-/// While a streamed reply waits for its next piece, it is the client that waits for us.
-fn streamed(body: Body, activity: Arc<Activity>) -> Body {
-    let mut pieces = body.into_data_stream();
-    Body::from_stream(futures_util::stream::poll_fn(move |context| {
-        let piece = pieces.poll_next_unpin(context);
-        activity.set_served(piece.is_pending());
-        piece
-    }))
 }
 
 async fn discard(body: &mut Body) {

@@ -15,11 +15,11 @@ const TIGHT_FROM: u64 = 4;
 /// Huge pages make a large budget quicker, and would overrun one below this.
 const HUGE_PAGES_FROM: u64 = 2 << 30;
 
-/// `memory_use` gives the bytes of the budget that are booked, and all of them.
-pub async fn govern(memory_use: impl Fn() -> (u64, u64)) {
+/// `reserved` gives the bytes that are booked, of a budget of `total`.
+pub async fn govern(total: u64, reserved: impl Fn() -> u64) {
     let mut was_tight = None;
     loop {
-        let (reserved, total) = memory_use();
+        let reserved = reserved();
         let tight = reserved > total / TIGHT_FROM;
         // SAFETY: the options are plain numbers that mimalloc reads anew for each purge, and collecting is allowed on
         // any thread at any time.

@@ -19,7 +19,7 @@ RAMP_SECONDS = 0.2
 
 
 @dataclass
-class Session:
+class Rig:
     binary: Path
     device: str
     settings: Mapping[str, str]
@@ -64,7 +64,8 @@ class Session:
     ) -> Service:
         """Measure one load, and add its failed requests to `row`."""
         route = server.client.expect_ok(requests[0]).headers.get("Pantograph-Route", "")
-        load = wrk.Load(requests, connections, connections if time_singly else self.threads)
+        threads = connections if time_singly else self.threads
+        load = wrk.Load(requests, connections, threads, by_status=False)
         ramp = RAMP_SECONDS
         if load.threads >= connections:
             ramp += WARM_UP_SECONDS
@@ -90,7 +91,6 @@ class Session:
             p50_ms=outcome.milliseconds(50, leave_out),
             p99_ms=outcome.milliseconds(99, leave_out),
             connections=connections,
-            statuses={str(status): n for status, n in outcome.statuses.items()},
             socket_errors=dict(outcome.socket_errors),
             route=route,
             cpu_ms_per_request=cpu * 1e3 / max(outcome.replies, 1),

@@ -7,7 +7,7 @@ use crate::gpu::{self, DeviceInfo, DeviceKind, Gpu};
 use crate::model::Limits;
 
 /// Describes and self-tests every OpenCL device, in words for a person.
-pub fn survey_devices(settings: &GpuSettings, limits: &Limits) -> String {
+pub fn device_report(settings: &GpuSettings, limits: &Limits) -> String {
     let (found, settings) = (gpu::discover(), settings.for_devices(limits, 256 << 20));
     let describe = |device: &DeviceInfo| {
         let verdict = match (Gpu::open(device, &settings), device.kind) {

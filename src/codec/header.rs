@@ -1,0 +1,83 @@
+//! What every decoder is given, and yields.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::{color, exif, jpeg};
+use crate::model::{Cancel, Format, Frame, Limits, Orientation, Pixels, Result, Size, Subject, View};
+
+/// What a file says about itself before any pixel is decoded.
+#[derive(Debug)]
+pub struct Header {
+    pub format: Format,
+    /// As the decoder yields it, before `orientation`.
+    pub size: Size,
+    pub orientation: Orientation,
+    pub frames: u32,
+    /// How often an animation plays; 0 is for ever.
+    pub plays: u32,
+    pub has_alpha: bool,
+    pub model: color::Model,
+    pub has_profile: bool,
+    pub exif: Option<Vec<u8>>,
+    /// The memory that decoding needs beside the pixels that it returns.
+    pub scratch_bytes: u64,
+    pub jpeg: Option<jpeg::Structure>,
+}
+
+impl Header {
+    pub(super) fn still(format: Format, size: Size, has_alpha: bool, scratch_bytes_per_pixel: u64) -> Self {
+        Self {
+            format,
+            size,
+            orientation: Orientation::NORMAL,
+            frames: 1,
+            plays: 1,
+            has_alpha,
+            model: color::Model::Rgb,
+            has_profile: false,
+            exif: None,
+            scratch_bytes: size.area().saturating_mul(scratch_bytes_per_pixel),
+            jpeg: None,
+        }
+    }
+
+    /// Takes the orientation from this EXIF block, and keeps the block.
+    pub(super) fn with_exif(self, exif: Option<&[u8]>) -> Self {
+        let exif = exif.map(exif::without_prefix);
+        Self {
+            orientation: exif.and_then(exif::orientation).unwrap_or(self.orientation),
+            exif: exif.map(Vec::from),
+            ..self
+        }
+    }
+
+    pub fn subject(&self) -> Subject {
+        let Self { format, size, orientation, frames, has_alpha, .. } = *self;
+        Subject { format, size, orientation, frames, has_alpha }
+    }
+
+    /// The colour conversion that [`decode`](super::decode) leaves undone, because it costs less once the picture is smaller.
+    pub fn pending_conversion(&self) -> Option<&Arc<color::Conversion>> {
+        self.jpeg.as_ref().filter(|jpeg| jpeg.components.len() == 3)?.conversion.as_ref()
+    }
+}
+
+/// One call of a decoder.
+#[derive(Clone, Copy)]
+pub struct Decoding<'a> {
+    pub bytes: &'a [u8],
+    pub header: &'a Header,
+    /// The whole picture at full size, except that JPEG may be reduced and SVG drawn at any scale.
+    pub view: View,
+    pub limits: &'a Limits,
+    pub cancel: &'a Cancel,
+}
+
+/// Takes an animation's frames one at a time, and says whether it wants more.
+pub type FrameSink<'a> = &'a mut dyn FnMut(Frame) -> Result<ControlFlow<()>>;
+
+/// Hands over a picture that is no animation.
+pub fn still(pixels: Pixels, sink: FrameSink<'_>) -> Result<()> {
+    sink(Frame { pixels, delay_ms: 0 }).map(drop)
+}

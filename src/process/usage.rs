@@ -1,0 +1,34 @@
+//! What this process uses, and may use.
+
+use std::time::Duration;
+
+use sysinfo::{MemoryRefreshKind, Pid, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub resident_bytes: u64,
+    pub processor_time: Duration,
+}
+
+/// `None` where the system does not tell.
+pub fn usage() -> Option<Usage> {
+    look(RefreshKind::nothing(), |_, own| Usage {
+        resident_bytes: own.memory(),
+        processor_time: Duration::from_millis(own.accumulated_cpu_time()),
+    })
+}
+
+/// The host's memory, or less if a container limits it.
+pub fn memory_allowed() -> Option<u64> {
+    look(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()), |system, own| {
+        let groups = [system.cgroup_limits(), own.cgroup_limits()];
+        groups.iter().flatten().map(|group| group.total_memory).fold(system.total_memory(), u64::min)
+    })
+}
+
+fn look<T>(of_the_system: RefreshKind, read: impl FnOnce(&System, &Process) -> T) -> Option<T> {
+    let (mut system, own) = (System::new_with_specifics(of_the_system).ok()?, Pid::from_u32(std::process::id()));
+    let figures = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, figures);
+    Some(read(&system, system.process(own)?))
+}
