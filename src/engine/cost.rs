@@ -42,6 +42,8 @@ pub fn estimate(header: &Header, view: View, plans: &[Arc<Plan>], route: Route) 
         match route.resize {
             Place::Device => held += 4 * area + 32 * u64::from(view.size.longest_side()),
             Place::Host => {
+                // A smaller result may be made of this one.
+                held += if plans.len() > 1 { 3 * area } else { 0 };
                 working = cpu::render_bytes(view, plan);
                 time = time.saturating_add(all_frames * plan.steps.iter().map(step_nanoseconds).sum::<u64>());
             }

@@ -65,7 +65,7 @@ impl Prepared {
     }
 }
 
-/// Largest first, so that each result can start from the halved picture of the one before. Repeats are left out.
+/// Largest first, so that a result can start from an earlier one or its halved source. Repeats are left out.
 fn plan_all(subject: &Subject, order: &Order, findings: &Findings, limits: &Limits) -> Result<Vec<Arc<Plan>>> {
     let mut plans: Vec<Plan> = Vec::new();
     for options in &order.results {

@@ -2,6 +2,7 @@
 //! the CPU finishes.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,8 +16,8 @@ use crate::codec::color::Conversion;
 use crate::codec::{self, Decoding, Header};
 use crate::cpu;
 use crate::gpu::{self, Declined, Input, Job, JpegInput, Kept, Output, Rendition, Upload};
-use crate::model::{Channels, Format, Limits, Pixels, Rect, Result, View};
-use crate::plan::Plan;
+use crate::model::{Channels, Limits, Pixels, Rect, Result, View};
+use crate::plan::{self, Leg, Plan, Start};
 
 pub struct Stage<'a> {
     file: &'a Bytes,
@@ -164,14 +165,16 @@ impl<'a> Stage<'a> {
             },
             _ => Input::Pixels(Upload::new(self.decoded(true)?.0, &ready.pinned)),
         };
-        let (began, mut halvings) = (Instant::now(), 0);
+        let began = Instant::now();
         let conversion =
             self.header.jpeg.as_ref().filter(|_| self.try_kernels).and_then(|jpeg| jpeg.conversion.as_ref());
-        let rendition = |plan: &Arc<Plan>| {
-            halvings = self.halvings(plan).max(halvings);
-            Rendition::new(plan, self.halved_view(halvings), halvings, &ready.pinned).converting(conversion.cloned())
-        };
-        let job = Job::new(input, ask.plans.iter().map(rendition).collect(), ask.trim, ask.keep && self.kept.is_none());
+        let rendition = |leg| Rendition::new(leg, &ready.pinned).converting(conversion);
+        let job = Job::new(
+            input,
+            self.legs(ask).into_iter().map(rendition).collect(),
+            ask.trim,
+            ask.keep && self.kept.is_none(),
+        );
         if !ready.capacity.holds(&job) {
             return Ok(Err(Declined::TooLarge));
         }
@@ -188,13 +191,23 @@ impl<'a> Stage<'a> {
         // Linear light is worked out from sRGB.
         self.decoded(ask.plans.iter().any(|plan| plan.resample.linear))?;
         let Some((pixels, conversion)) = &self.pixels else { unreachable!("just decoded") };
-        let (mut source, mut halvings) = (Cow::Borrowed(pixels), 0);
-        for (index, plan) in ask.plans.iter().enumerate() {
+        let (legs, mut source, mut halved) = (self.legs(ask), Cow::Borrowed(pixels), 0);
+        let mut results = BTreeMap::new();
+        for (index, Leg { start, view, plan }) in legs.iter().enumerate() {
             let began = Instant::now();
-            while halvings < self.halvings(plan) {
-                (source, halvings) = (Cow::Owned(cpu::halve(&source)), halvings + 1);
+            let (from, conversion) = match *start {
+                Start::Result(earlier) => (&results[&earlier], None),
+                Start::Source { halvings } => {
+                    while halved < halvings {
+                        (source, halved) = (Cow::Owned(cpu::halve(&source)), halved + 1);
+                    }
+                    (&*source, *conversion)
+                }
+            };
+            let rendered = cpu::render(from, *view, conversion, plan, &self.ticket.cancel)?;
+            if legs.iter().any(|later| later.start == Start::Result(index)) {
+                results.insert(index, rendered.clone());
             }
-            let rendered = cpu::render(&source, self.halved_view(halvings), *conversion, plan, &self.ticket.cancel)?;
             self.times.resize += began.elapsed();
             sink(index, Product::Pixels(rendered), Route::HOST, &mut self.ticket, &mut self.times)?;
         }
@@ -221,16 +234,7 @@ impl<'a> Stage<'a> {
         Ok((pixels, *pending))
     }
 
-    /// A JPEG that was decoded for a larger result is halved for a smaller one, as decoding it again would have.
-    fn halvings(&self, plan: &Plan) -> u32 {
-        if self.header.format == Format::Jpeg {
-            (plan.resample.reduction() / self.view.reduction()).max(1).ilog2()
-        } else {
-            0
-        }
-    }
-
-    fn halved_view(&self, halvings: u32) -> View {
-        if halvings == 0 { self.view } else { View::reduced(self.header.size, self.view.reduction() << halvings) }
+    fn legs(&self, ask: Ask<'_>) -> Vec<Leg> {
+        plan::legs(self.header.format, self.header.size, self.view, ask.plans)
     }
 }

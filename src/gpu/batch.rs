@@ -16,6 +16,7 @@ use super::render::{PlacedTables, Renderer, Shared};
 use super::slot::Slot;
 use super::streams::Streams;
 use crate::model::{Rect, Size};
+use crate::plan::Start;
 
 /// Pictures that jobs have left on the device, each for as long as its [`Kept`] lives.
 pub type KeptPictures = Vec<(Weak<Shape>, Picture)>;
@@ -155,12 +156,12 @@ impl Batch {
     ) -> Result<()> {
         let mut decode_at = (parameters.first_decode..).step_by(words_of::<Decode>() as usize);
         let mut encodes = self.encodes.iter().zip((parameters.first_encode..).step_by(words_of::<Encode>() as usize));
-        let mut output = |renderer: &mut Renderer<'_>, rendition: &Rendition, picture: Picture| match rendition
+        let mut output = |renderer: &mut Renderer<'_>, rendition: &Rendition, picture: &Picture| match rendition
             .jpeg
             .and_then(|_| encodes.next())
         {
-            Some((encode, at)) => renderer.forward_dct(&picture, at, encode.blocks),
-            None => renderer.download(&picture),
+            Some((encode, at)) => renderer.forward_dct(picture, at, encode.blocks),
+            None => renderer.download(picture),
         };
         for (job, Extras { content_at, kept: left_behind }) in self.jobs.iter().zip(&mut self.extras) {
             renderer.slot.pool.expect(job.footprint.image_bytes);
@@ -171,7 +172,7 @@ impl Batch {
                     let descriptor = decode_at.next().unwrap_or(0);
                     if let Some((rendition, taps)) = job.sole_use_of_input().filter(|_| jpeg.has_plain_planes()) {
                         let picture = renderer.render_planes(descriptor, rendition, taps)?;
-                        output(renderer, rendition, picture)?;
+                        output(renderer, rendition, &picture)?;
                         continue;
                     }
                     renderer.planes_to_rgb(descriptor, jpeg.size)?
@@ -184,13 +185,19 @@ impl Batch {
             if let Some(threshold) = job.trim {
                 renderer.find_content(&source, *content_at, threshold)?;
             }
-            let mut halvings = 0;
+            let (mut halved, mut results) = (0, Vec::new());
             for rendition in &job.renditions {
-                while halvings < rendition.halvings {
-                    (source, halvings) = (renderer.halve(&source)?, halvings + 1);
-                }
-                let picture = renderer.render(&source, rendition)?;
-                output(renderer, rendition, picture)?;
+                let from = match rendition.start {
+                    Start::Result(earlier) => &results[earlier],
+                    Start::Source { halvings } => {
+                        while halved < halvings {
+                            (source, halved) = (renderer.halve(&source)?, halved + 1);
+                        }
+                        &source
+                    }
+                };
+                let picture = renderer.render(from, rendition)?;
+                output(renderer, rendition, results.push_mut(picture))?;
             }
         }
         Ok(())

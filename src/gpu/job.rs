@@ -12,8 +12,8 @@ use super::layout::{Decode, Encode, words_of};
 use super::pinned::Pinned;
 use super::pool::{self, LOOSEST_FIT};
 use crate::codec::color::{Conversion, MatrixProfile};
-use crate::model::{Channels, Filter, Pixels, Rect, Size, View};
-use crate::plan::{Plan, Sampling, Step, Taps, Weights};
+use crate::model::{Channels, Filter, Pixels, Rect, Size};
+use crate::plan::{Leg, Plan, Sampling, Start, Step, Taps, Weights};
 
 pub enum Input {
     Jpeg(Box<JpegInput>),
@@ -66,8 +66,7 @@ impl Input {
 /// One result to make of the input.
 pub struct Rendition {
     pub(super) plan: Arc<Plan>,
-    /// How often the input is halved first.
-    pub(super) halvings: u32,
+    pub(super) start: Start,
     pub(super) sampling: Sampling,
     /// `None` for the hardware's sampler.
     pub(super) taps: Option<Taps>,
@@ -80,21 +79,21 @@ pub struct Rendition {
 }
 
 impl Rendition {
-    /// `view` is what the input shows after `halvings`.
-    pub fn new(plan: &Arc<Plan>, view: View, halvings: u32, pinned: &Pinned) -> Self {
+    pub fn new(Leg { start, view, plan }: Leg, pinned: &Pinned) -> Self {
         let sampling = plan.resample.on(view);
         let overlays = plan.steps.iter().filter_map(|step| match step {
             Step::Overlay { picture, sampling, .. } => Some((Upload::new(picture, pinned), Taps::scaling(sampling))),
             Step::Convolve(_) | Step::Sharpen(_) | Step::Grayscale | Step::Extend { .. } => None,
         });
-        let jpeg = JpegOutput::new(plan);
+        let jpeg = JpegOutput::new(&plan);
+        let overlays = overlays.collect();
         let taps = (sampling.filter != Filter::Sampled).then(|| Taps::scaling(&sampling));
-        Self { plan: Arc::clone(plan), halvings, sampling, taps, overlays: overlays.collect(), conversion: None, jpeg }
+        Self { plan, start, sampling, taps, overlays, conversion: None, jpeg }
     }
 
     /// For an input that the kernels decoded, which still has its file's colours.
-    pub fn converting(self, conversion: Option<Arc<Conversion>>) -> Self {
-        Self { conversion, ..self }
+    pub fn converting(self, conversion: Option<&Arc<Conversion>>) -> Self {
+        Self { conversion: conversion.filter(|_| matches!(self.start, Start::Source { .. })).cloned(), ..self }
     }
 
     pub(super) fn profile(&self) -> Option<&MatrixProfile> {
@@ -113,7 +112,6 @@ impl Rendition {
 
 pub struct Job {
     pub(super) input: Input,
-    /// In ascending order of `halvings`.
     pub(super) renditions: Vec<Rendition>,
     pub(super) trim: Option<u8>,
     pub(super) keep: bool,
@@ -144,7 +142,10 @@ impl Job {
     /// The one rendition, if nothing reads the input but that one's separable filter, on samples as they are coded.
     pub(super) fn sole_use_of_input(&self) -> Option<(&Rendition, &Taps)> {
         let [rendition] = &self.renditions[..] else { return None };
-        let plain = !self.keep && self.trim.is_none() && rendition.halvings == 0 && !rendition.sampling.linear;
+        let plain = !self.keep
+            && self.trim.is_none()
+            && rendition.start == Start::Source { halvings: 0 }
+            && !rendition.sampling.linear;
         Some((rendition, rendition.taps.as_ref().filter(|_| plain)?))
     }
 }
@@ -199,7 +200,8 @@ fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
             needs.results += jpeg.result_words() + SPARE_WORDS;
         }
     }
-    let halved = (1..=renditions.last().map_or(0, |last| last.halvings)).map(|times| size.in_cells(1 << times));
+    let halvings = renditions.iter().map(|it| if let Start::Source { halvings } = it.start { halvings } else { 0 });
+    let halved = (1..=halvings.max().unwrap_or(0)).map(|times| size.in_cells(1 << times));
     needs.image_bytes =
         image_bytes + source_bytes + halved.map(|size| pool::bytes_for(size, Texel::Levels)).sum::<u64>();
     needs.kept_bytes = if keep { LOOSEST_FIT * source_bytes } else { 0 };

@@ -18,7 +18,7 @@ use crate::model::{
     Cancel, Channels, Color, Filter, Format, FormatChoice, Gravity, Limits, Options, Orientation, OutputFormat,
     Padding, Pixels, Size, Subject, View, Watermark,
 };
-use crate::plan::{Findings, Plan};
+use crate::plan::{Findings, Leg, Plan, Start};
 
 /// Half floats and the sampler's 8-bit weights may each cost a level.
 const LEVELS: u8 = 1;
@@ -92,7 +92,10 @@ fn plan(size: Size, has_alpha: bool, options: &Options) -> Result<Arc<Plan>> {
 
 fn expect(gpu: &mut Gpu, what: &str, source: &Pixels, halvings: u32, options: Options, wanted: &Pixels) -> Result<()> {
     let plan = plan(source.size, source.has_alpha(), &options)?;
-    let rendition = Rendition::new(&plan, View::reduced(source.size, 1 << halvings), halvings, gpu.pinned());
+    let rendition = Rendition::new(
+        Leg { start: Start::Source { halvings }, view: View::reduced(source.size, 1 << halvings), plan },
+        gpu.pinned(),
+    );
     let job = Job::new(Input::Pixels(Upload::new(source, gpu.pinned())), vec![rendition], Some(0), false);
     match gpu.run(vec![job])?.pop() {
         Some(Ok(done)) if done.content.is_none() => Err(failed("trimming")),
@@ -114,7 +117,8 @@ fn jpeg_round_trip(gpu: &mut Gpu, factors: (u8, u8)) -> Result<()> {
         structure.and_then(|structure| JpegInput::new(&file, &structure, 1).ok()).ok_or_else(|| failed("JPEG"))?;
     let options =
         Options { format: FormatChoice::Exactly(OutputFormat::Jpeg), quality: Some(95), ..Options::default() };
-    let rendition = Rendition::new(&plan(size, false, &options)?, View::whole(size), 0, gpu.pinned());
+    let leg = Leg { start: Start::Source { halvings: 0 }, view: View::whole(size), plan: plan(size, false, &options)? };
+    let rendition = Rendition::new(leg, gpu.pinned());
     let done = gpu.run(vec![Job::new(Input::Jpeg(Box::new(input)), vec![rendition], None, false)])?.pop();
     let Some(Output::Jpeg(encoded)) = done.and_then(|done| done.ok()?.outputs.pop()) else {
         return Err(failed("JPEG decoding"));

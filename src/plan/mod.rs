@@ -3,6 +3,7 @@
 mod bundles;
 mod encoding;
 mod framing;
+mod legs;
 mod resample;
 mod smart;
 mod steps;
@@ -11,6 +12,7 @@ mod tests;
 mod weights;
 
 pub use bundles::Bundles;
+pub use legs::{Leg, Start, legs};
 pub use resample::{Axis, Resample, Sampling};
 pub use smart::SURVEY_SIDE;
 pub use steps::{SHARPEN_AMOUNT, Step};

@@ -4,7 +4,7 @@ use crate::model::{Filter, Framing, Options, Orientation, Rect, Size, View, Wind
 
 pub(super) const MOST_DECODER_REDUCTION: u32 = 8;
 /// A reduced decode leaves the filter at least this much to do; less looks soft.
-const LEAST_SHRINK_AFTER_DECODE: f64 = 2.0;
+pub(super) const LEAST_SHRINK_AFTER_DECODE: f64 = 2.0;
 
 /// Scales `window` to `size`, reading only `area`. All are in the source's stored orientation and full size.
 #[derive(Clone, Copy, Debug)]

@@ -40,6 +40,26 @@ fn a_reduced_decode_leaves_the_filter_at_least_twice() {
     );
 }
 
+#[test]
+fn a_small_result_starts_from_a_plain_one_of_twice_its_size() {
+    let starts = |format: Format, widths: &[u32], rest: &str| {
+        let size = Size::new(4272, 2848);
+        let plans: Vec<_> =
+            widths.iter().map(|width| plan(size, false, &options(&format!("w={width}&{rest}"))).into()).collect();
+        legs(format, size, View::whole(size), &plans).iter().map(|leg| leg.start).collect::<Vec<_>>()
+    };
+    let (whole, half) = (Start::Source { halvings: 0 }, Start::Source { halvings: 1 });
+    assert_eq!(
+        starts(Format::Jpeg, &[1920, 1280, 960, 640, 320], ""),
+        [whole, whole, Start::Result(0), Start::Result(1), Start::Result(3)]
+    );
+    assert_eq!(starts(Format::Jpeg, &[1280, 960], ""), [whole, half]);
+    assert_eq!(starts(Format::Jpeg, &[1920, 960], "sharpen=1"), [whole, half]);
+    assert_eq!(starts(Format::Jpeg, &[5000, 960], "enlarge=1"), [whole, half]);
+    assert_eq!(starts(Format::Jpeg, &[1920, 960], "fast_decode=0"), [whole; 2]);
+    assert_eq!(starts(Format::Png, &[1920, 960], ""), [whole; 2]);
+}
+
 proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 1500, ..testing::seeded() })]
 

@@ -15,7 +15,7 @@ ROOMY = 'limits.result_megapixels = 2000\nlimits.memory_bytes = "64 GiB"\n'
 PATIENT = 'limits.processing_timeout = "10m"\nlimits.queue_timeout = "10m"\n'
 
 
-@pytest.mark.parametrize("scarce", ['memory_bytes = "12 MiB"', "queue_jobs = 1"])
+@pytest.mark.parametrize("scarce", ['memory_bytes = "18 MiB"', "queue_jobs = 1"])
 def test_a_flood_gets_only_results_and_503s(start_on_one_core, scarce):
     server = start_on_one_core(f'[limits]\nadmission_wait = "5ms"\n{scarce}')
     picture = noise((600, 400))

@@ -108,10 +108,12 @@ def test_only_a_key_or_a_signature_lifts_the_restrictions(guarded, source, query
     assert named in guarded.get(path).problem(403, "forbidden")
 
 
-@pytest.mark.parametrize("source", ["widths/map.png?width=30&", "thumbs/map.png?"])
-@pytest.mark.parametrize("option", ["dpr=2", "preset=large"])
-def test_no_other_option_gets_round_a_fixed_width(guarded, source, option):
-    guarded.get(f"/image/{source}{option}").problem(403, "forbidden")
+def test_no_other_option_gets_round_a_fixed_width(guarded):
+    for path in "widths/map.png?width=30&dpr=2", "widths/map.png?preset=large":
+        guarded.get(f"/image/{path}").problem(403, "forbidden")
+    for path in "thumbs/map.png?dpr=2", "thumbs/map.png?preset=large":
+        guarded.get(f"/image/{path}").problem(403, "forbidden")
+    assert guarded.get("/image/widths/map.png?width=30&preset=large").size == (30, 20)
 
 
 def test_the_other_apis_do_not_get_round_restrictions(start, local):

@@ -14,6 +14,7 @@ use bytes::Bytes;
 use super::*;
 use crate::codec::jpeg::{Compression, Structure, compress};
 use crate::model::{Channels, Limits, Options, Pixels, Size, View};
+use crate::plan::{Leg, Start};
 use crate::testing::{self, options};
 
 struct Bench {
@@ -56,7 +57,8 @@ impl Bench {
     fn job(&self, input: Input, options: &Options) -> Job {
         let job::Shape { size, has_alpha } = input.shape();
         let plan = Arc::new(testing::plan(size, has_alpha, options));
-        Job::new(input, vec![Rendition::new(&plan, View::whole(size), 0, self.gpu.pinned())], None, false)
+        let leg = Leg { start: Start::Source { halvings: 0 }, view: View::whole(size), plan };
+        Job::new(input, vec![Rendition::new(leg, self.gpu.pinned())], None, false)
     }
 
     fn upload(&self, pixels: &Pixels) -> Input {

@@ -90,7 +90,10 @@ fn trimming_and_halving_agree_with_the_cpu_on_a_kept_picture() {
 
     let half = cpu::halve(&page);
     let plan = Arc::new(testing::plan(half.size, false, &Options::default()));
-    let rendition = Rendition::new(&plan, View::whole(half.size), 1, bench.gpu.pinned());
+    let rendition = Rendition::new(
+        Leg { start: Start::Source { halvings: 1 }, view: View::whole(half.size), plan },
+        bench.gpu.pinned(),
+    );
     let got = bench.pixels(Job::new(Input::Kept(done.kept.unwrap()), vec![rendition], None, false)).unwrap();
     Tolerance::ENGINES.check(&got, &half, "halved");
 }
