@@ -105,7 +105,7 @@ fn listen(setting: &str, address: SocketAddr) -> Result<(TcpListener, SocketAddr
 fn mention_what_is_missing() {
     if cfg!(built_without_nasm) {
         tracing::warn!(
-            "built without nasm, so JPEG on the CPU is slower; install it, then run cargo clean and build again"
+            "built without nasm, so the CPU encodes JPEG more slowly; install it, then run cargo clean and build again"
         );
     }
     if !codec::has_libheif() {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmark import nvjpeg, photos, resting, stages, work
+from benchmark import nvjpeg, photos, resting, sizes, stages, work
 from benchmark.results import Row
 from benchmark.rig import Rig
 from benchmark.work import CAMERAS, PRODUCT, Resize
@@ -47,6 +47,8 @@ def entries(files: Mapping[str, Path]) -> list[Entry]:
         _bare_http("http-road", "road"),
         Entry("idle", "idle server", resting.idle),
         *(_resize(f"cpu-{camera}", on_cpu(camera), ", --device cpu") for camera in CAMERAS),
+        Entry("sizes", "made-up JPEGs, one at a time", partial(sizes.measure, None)),
+        Entry("cpu-sizes", "the same with --device cpu", partial(sizes.measure, "cpu")),
         Entry("profile", "device time by stage", stages.profile, stages.WIDTHS),
         Entry("nvjpeg", "nvJPEG, full-size decode only", nvjpeg.measure, nvjpeg.PHOTOS),
     ]

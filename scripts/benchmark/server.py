@@ -61,6 +61,9 @@ class Server:
     def rss_mib(self) -> float:
         return int(self._proc("statm").split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
+    def peak_rss_mib(self) -> float:
+        return int(self._proc("status").partition("VmHWM:")[2].split()[0]) / 2**10
+
     def settle(self) -> None:
         """Wait, for 3 s at most, until jobs left over from a load no longer use the CPU."""
         for _ in range(60):

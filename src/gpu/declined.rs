@@ -10,7 +10,7 @@ pub enum Declined {
     UnusualJpeg,
     /// A side, the memory or the work is more than a batch may have.
     TooLarge,
-    /// The stream breaks a rule; libjpeg decides whether it can be read.
+    /// The stream breaks a rule; the host decides whether it can be read.
     Damaged,
     /// The Huffman decoders did not agree within the capped rounds.
     Unsettled,

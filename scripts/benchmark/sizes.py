@@ -1,0 +1,43 @@
+"""Time and memory against the source's size, from an icon to 120 megapixels."""
+
+import time
+from functools import cache
+from statistics import median
+
+from PIL import Image
+
+from benchmark.results import Row
+from benchmark.rig import Rig
+from benchmark.work import resize_request
+from harness import pictures
+
+SMALL = [(128, 128), (192, 192), (256, 256)]
+LARGE = [(4000, 3000), (12_650, 9490)]
+TILE = (1000, 1000)
+
+
+@cache
+def _source(size: pictures.Size) -> bytes:
+    """Every size has the same detail, and so about the same bytes a pixel."""
+    tile, picture = pictures.with_grain(pictures.scene(TILE, 1), 3), Image.new("RGB", size)
+    for left in range(0, size[0], TILE[0]):
+        for top in range(0, size[1], TILE[1]):
+            picture.paste(tile, (left, top))
+    return pictures.encode(picture, "JPEG", quality=85)
+
+
+def measure(device: str | None, rig: Rig, row: Row) -> None:
+    """One request at a time on a new server: small sources to half size, large ones to 800 px."""
+    rig.close()
+    server = rig.server(device)
+    resting, row["figures"] = server.rss_mib(), {}
+    for size in SMALL + LARGE:
+        request, times = resize_request(_source(size), min(800, size[0] // 2)), []
+        for _ in range(7 if size in LARGE else 101):
+            began = time.monotonic()
+            server.client.expect_ok(request)
+            times.append(time.monotonic() - began)
+        name = f"{size[0] * size[1] / 1e6:.0f} MP" if size in LARGE else f"{size[0]}x{size[1]}"
+        row["figures"][f"ms for {name}"] = median(times) * 1e3
+        if size in LARGE:
+            row["figures"][f"MiB of growth for {name}"] = server.peak_rss_mib() - resting
