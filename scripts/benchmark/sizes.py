@@ -11,7 +11,7 @@ from benchmark.rig import Rig
 from benchmark.work import resize_request
 from harness import pictures
 
-SMALL = [(128, 128), (192, 192), (256, 256)]
+SMALL = [(64, 64), (128, 128), (256, 256)]
 LARGE = [(4000, 3000), (12_650, 9490)]
 TILE = (1000, 1000)
 
@@ -33,7 +33,7 @@ def measure(device: str | None, rig: Rig, row: Row) -> None:
     resting, row["figures"] = server.rss_mib(), {}
     for size in SMALL + LARGE:
         request, times = resize_request(_source(size), min(800, size[0] // 2)), []
-        for _ in range(7 if size in LARGE else 101):
+        for _ in range(7 if size in LARGE else 501):
             began = time.monotonic()
             server.client.expect_ok(request)
             times.append(time.monotonic() - began)

@@ -53,6 +53,7 @@ fn suits(earlier: &Plan, plan: &Plan) -> bool {
     };
     earlier.steps.is_empty()
         && (made.window, earlier.orientation) == (wanted.window, plan.orientation)
+        && (made.filter, made.linear) == (wanted.filter, wanted.linear)
         && made.area.size.contains(made.size)
         && leaves_enough(made.size.width, wanted.size.width)
         && leaves_enough(made.size.height, wanted.size.height)

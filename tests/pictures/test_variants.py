@@ -1,8 +1,10 @@
 """Each of several sizes from one decode is the picture that /resize makes alone."""
 
 import io
+import json
 import zipfile
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -30,3 +32,12 @@ def test_smaller_sizes_are_turned_cut_and_converted_once(server, saved, options)
     for width in WIDTHS:
         alone = render(server, file, width=width, **options)
         assert_alike(rgba(archive.read(f"{alone.shape[1]}.png")), alone, worst=24, mean=1)
+
+
+def test_the_placeholder_is_not_made_of_an_aliased_result(server):
+    stripes = save(np.tile(np.uint8([0, 255]), (800, 400)), "JPEG", quality=95)
+    reply = server.post(
+        "/variants?widths=200&filter=nearest", stripes, {"Accept": "application/zip"}
+    )
+    manifest = json.loads(zipfile.ZipFile(io.BytesIO(reply.body)).read("manifest.json"))
+    assert all(abs(level - 128) <= 2 for level in bytes.fromhex(manifest["color"][1:]))

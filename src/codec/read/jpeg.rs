@@ -9,10 +9,9 @@ use crate::model::{Error, Format, Limits, Pixels, Result};
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     let (structure, exif) = Structure::read(bytes, limits)?;
     let header = Header::still(Format::Jpeg, structure.size, false, 0).with_exif(exif);
-    // With several scans, a decoder holds every coefficient of the full-size picture, at two bytes each.
-    let unsubsampled = 2 * structure.components.len() as u64 * structure.size.area();
-    let scratch_bytes =
-        if structure.has_several_scans() { native::coefficient_bytes(&structure).unwrap_or(unsubsampled) } else { 0 };
+    // With several scans, libjpeg too holds every coefficient of the full-size picture, at two bytes each.
+    let coefficients = if structure.has_several_scans() { structure.components.len() as u64 } else { 0 };
+    let scratch_bytes = native::scratch_bytes(&structure).unwrap_or(2 * coefficients * structure.size.area());
     let model = match structure.color_model {
         ColorModel::Grey => Model::Grey,
         ColorModel::YCbCr | ColorModel::Rgb => Model::Rgb,

@@ -37,11 +37,10 @@ impl Coefficients {
         Self { groups: bytemuck::zeroed_vec(count), places }
     }
 
-    /// The memory that a whole picture's take.
-    pub fn bytes(layout: &Layout) -> u64 {
-        let of_plane =
-            |plane: &Plane| (groups_across(plane) * size_of::<Group>()) as u64 * u64::from(plane.blocks.height);
-        layout.planes.iter().map(of_plane).sum()
+    /// The memory that one row of MCUs takes.
+    pub fn bytes_a_row(layout: &Layout) -> u64 {
+        let groups = layout.planes.iter().map(|plane| groups_across(plane) as u64 * u64::from(plane.factors.height));
+        groups.sum::<u64>() * size_of::<Group>() as u64
     }
 
     /// The index of the first block in a component's row `y`. The others follow it.

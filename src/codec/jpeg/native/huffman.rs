@@ -54,9 +54,14 @@ impl Lookup {
         let mut fast = Box::new([unfinished(codes.len()); 1 << FAST_BITS]);
         for (index, code) in codes.iter().enumerate().rev() {
             let first = code.start >> (16 - FAST_BITS);
-            for prefix in first..first + (1 << FAST_BITS.saturating_sub(code.length)) {
-                let entry = code.entry(u64::from(prefix) << (64 - FAST_BITS), class);
-                fast[prefix as usize] = if u32::from(entry.bits) <= FAST_BITS { entry } else { unfinished(index) };
+            let prefixes = &mut fast[first as usize..][..1 << FAST_BITS.saturating_sub(code.length)];
+            let entry = |offset: usize| code.entry((u64::from(first) + offset as u64) << (64 - FAST_BITS), class);
+            let Some(spare_bits) = FAST_BITS.checked_sub(entry(0).bits.into()) else {
+                prefixes.fill(unfinished(index));
+                continue;
+            };
+            for (value, alike) in prefixes.chunks_exact_mut(1 << spare_bits).enumerate() {
+                alike.fill(entry(value << spare_bits));
             }
         }
         Some(Self { fast, codes, class })

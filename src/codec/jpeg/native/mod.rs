@@ -37,9 +37,12 @@ pub fn decode(bytes: &[u8], jpeg: &Structure, reduction: u32, cancel: &Cancel) -
     }
 }
 
-/// The memory that the coefficients of a file with several scans take.
-pub fn coefficient_bytes(jpeg: &Structure) -> Option<u64> {
-    Layout::new(jpeg, 1).map(|layout| Coefficients::bytes(&layout))
+/// The memory that [`decode`] needs beside its picture.
+pub fn scratch_bytes(jpeg: &Structure) -> Option<u64> {
+    let layout = Layout::new(jpeg, 1)?;
+    let held = if jpeg.has_several_scans() { layout.mcus.height } else { 1 };
+    // The canvas's two rows of samples are as large as one of coefficients.
+    Some(u64::from(held + 1) * Coefficients::bytes_a_row(&layout))
 }
 
 fn quantisers(jpeg: &Structure, tables: &Tables, component: usize) -> Option<[u16; 64]> {
