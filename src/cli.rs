@@ -14,7 +14,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::codec;
 use crate::config::{Config, Log, LogFormat, LogLevel, StartError};
-use crate::process::allocator;
+use crate::process::{allocator, exit_at_once};
 use crate::service::Server;
 
 /// Enough for every lane's running jobs. Threads are only made when they are needed.
@@ -50,7 +50,7 @@ enum Command {
     /// Print a path and query with its signature
     Sign { path: String },
     #[command(hide = true)]
-    SvgHelper { order: String },
+    Helper { format: String, errand: String },
 }
 
 /// The `pantograph` program.
@@ -65,10 +65,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, listen, device, config }: Arguments) -> Result<(), StartError> {
-    if let Some(Command::SvgHelper { order }) = &command {
-        codec::svg_helper(order);
+    if let Some(Command::Helper { format, errand }) = &command {
+        codec::help(format, errand);
     }
-    codec::use_own_svg_helper();
+    codec::use_own_program();
     let device = device.map(|device| device.to_lowercase());
     let flags = [("server.listen", &listen), ("server.device", &device)];
     let overrides: Vec<_> = flags.iter().filter_map(|(key, value)| Some((*key, value.as_deref()?))).collect();
@@ -79,9 +79,9 @@ fn run(Arguments { command, listen, device, config }: Arguments) -> Result<(), S
         Some(Command::Health) => {
             health(&config).map_err(|error| StartError(format!("{} is not ready: {error}", config.listen())))?
         }
-        None | Some(Command::Serve | Command::SvgHelper { .. }) => {
+        None | Some(Command::Serve | Command::Helper { .. }) => {
             serve(config)?;
-            exit_at_once();
+            exit_at_once(0);
         }
     }
     Ok(())
@@ -104,13 +104,6 @@ fn serve(config: Config) -> Result<(), StartError> {
     // What still runs has no client any more.
     runtime.shutdown_background();
     served
-}
-
-/// An ordinary exit runs the OpenCL driver's own clean-up, which crashes if a worker is inside the driver just then.
-#[allow(unsafe_code)]
-fn exit_at_once() -> ! {
-    // SAFETY: it ends the process, whose log has been written out.
-    unsafe { libc::_exit(0) }
 }
 
 #[cfg(unix)]

@@ -12,7 +12,7 @@
 //! # }
 //! ```
 //!
-//! SVG files are read in a helper process, for which `pantograph` must then be on the `PATH`.
+//! SVG, HEIC and AVIF files are decoded in a helper process, for which `pantograph` must then be on the `PATH`.
 
 mod cli;
 mod codec;

@@ -6,6 +6,7 @@ pub mod exif;
 mod foreign;
 mod guarded;
 mod header;
+mod helper;
 pub mod jpeg;
 pub mod placeholder;
 mod raster;
@@ -18,7 +19,8 @@ use std::ops::ControlFlow;
 use guarded::guarded;
 use header::still;
 pub use header::{Decoding, FrameSink, Header};
-pub use read::{has_libheif, svg_helper, use_own_svg_helper};
+pub use helper::use_own_program;
+pub use read::{has_libheif, help};
 pub use sniff::sniff;
 pub use write::{Animation, encode, encode_within, encoder_bytes_per_pixel};
 
@@ -27,7 +29,7 @@ use crate::model::{Error, Format, Frame, Limits, Pixels, Result, View};
 /// The memory that [`probe`] needs for a file of this format and length.
 pub fn probe_bytes(format: Format, length: usize) -> u64 {
     match format {
-        Format::Svg => read::SVG_BASE_BYTES,
+        Format::Svg => read::SVG_BASE_BYTES + length as u64,
         Format::Jxl | Format::Heic | Format::Avif | Format::Ico | Format::Gif => length as u64,
         Format::Jpeg | Format::Png | Format::Webp | Format::Tiff | Format::Bmp => 0,
     }

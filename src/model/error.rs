@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. In snake case, these are the stable `code`s of the API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum ErrorKind {
+    BadRequest,
     InvalidOption,
     MissingImage,
     Unauthorized,
@@ -15,6 +18,7 @@ pub enum ErrorKind {
     NotFound,
     MethodNotAllowed,
     UploadTimeout,
+    PreconditionFailed,
     TooLarge,
     UnsupportedFormat,
     BrokenImage,
@@ -25,7 +29,7 @@ pub enum ErrorKind {
     Timeout,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{detail}")]
 pub struct Error {
     pub kind: ErrorKind,
@@ -33,6 +37,7 @@ pub struct Error {
     pub detail: String,
     /// For the log only.
     pub private: Option<String>,
+    #[serde(skip)]
     pub upstream: Option<Upstream>,
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Plan;
 use super::resample::{LEAST_SHRINK_AFTER_DECODE, Resample};
-use crate::model::{Format, Orientation, Rect, Size, View};
+use crate::model::{Filter, Format, Orientation, Rect, Size, View};
 
 /// Past this, a filter is so wide and makes so few pixels that it leaves a GPU idle.
 const MOST_SHRINK_OF_A_RESULT: u32 = 16;
@@ -53,7 +53,9 @@ fn suits(earlier: &Plan, plan: &Plan) -> bool {
     };
     earlier.steps.is_empty()
         && (made.window, earlier.orientation) == (wanted.window, plan.orientation)
-        && (made.filter, made.linear) == (wanted.filter, wanted.linear)
+        // The other filters blur or alias more each time that they are applied.
+        && [made.filter, wanted.filter] == [Filter::Lanczos3; 2]
+        && made.linear == wanted.linear
         && made.area.size.contains(made.size)
         && leaves_enough(made.size.width, wanted.size.width)
         && leaves_enough(made.size.height, wanted.size.height)

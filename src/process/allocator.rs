@@ -43,6 +43,13 @@ pub fn share_free_pages() {
     unsafe { mi_collect(false) }
 }
 
+/// For a process whose resident memory is held to a limit: what it frees must not count.
+pub fn hoard_nothing() {
+    allow_huge_pages(false);
+    // SAFETY: the option is a plain number that mimalloc reads anew for each purge.
+    unsafe { mi_option_set(mi_option_purge_delay, 0) }
+}
+
 fn allow_huge_pages(allowed: bool) {
     /// To mimalloc, 2 also means that it should not break them up.
     const WHOLE: std::ffi::c_long = 2;

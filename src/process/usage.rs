@@ -1,8 +1,11 @@
 //! What this process uses, and may use.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use sysinfo::{MemoryRefreshKind, Pid, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+use sysinfo::{
+    CpuRefreshKind, MemoryRefreshKind, Pid, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
@@ -24,6 +27,15 @@ pub fn memory_allowed() -> Option<u64> {
         let groups = [system.cgroup_limits(), own.cgroup_limits()];
         groups.iter().flatten().map(|group| group.total_memory).fold(system.total_memory(), u64::min)
     })
+}
+
+/// Logical processors, of which a container may be allowed only a few.
+pub fn host_processors() -> u64 {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let processors = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+        System::new_with_specifics(processors).map_or(1, |system| system.cpus().len())
+    });
+    *COUNT as u64
 }
 
 fn look<T>(of_the_system: RefreshKind, read: impl FnOnce(&System, &Process) -> T) -> Option<T> {

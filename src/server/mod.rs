@@ -5,6 +5,7 @@ mod activity;
 mod app;
 mod connection;
 mod cors;
+mod host;
 mod leftover;
 mod listener;
 mod metrics;
@@ -51,6 +52,7 @@ pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Ro
         router = router.route("/metrics", get(routes::metrics));
     }
     router = router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method);
+    router = router.layer(middleware::map_request(host::check));
     if !cors_origins.is_empty() {
         router = router.layer(cors::layer(cors_origins));
     }
@@ -63,5 +65,6 @@ pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Ro
 
 pub fn metrics_router(app: &Arc<App>) -> Router {
     let router = Router::new().route("/metrics", get(routes::metrics));
-    router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method).with_state(Arc::clone(app))
+    let router = router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method);
+    router.layer(middleware::map_request(host::check)).with_state(Arc::clone(app))
 }

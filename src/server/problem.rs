@@ -19,12 +19,13 @@ pub struct Problem {
 
 pub fn status_of(kind: ErrorKind) -> StatusCode {
     match kind {
-        ErrorKind::InvalidOption | ErrorKind::MissingImage => StatusCode::BAD_REQUEST,
+        ErrorKind::BadRequest | ErrorKind::InvalidOption | ErrorKind::MissingImage => StatusCode::BAD_REQUEST,
         ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
         ErrorKind::Forbidden => StatusCode::FORBIDDEN,
         ErrorKind::NotFound => StatusCode::NOT_FOUND,
         ErrorKind::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         ErrorKind::UploadTimeout => StatusCode::REQUEST_TIMEOUT,
+        ErrorKind::PreconditionFailed => StatusCode::PRECONDITION_FAILED,
         ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorKind::UnsupportedFormat => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         ErrorKind::BrokenImage | ErrorKind::UnreachableSize => StatusCode::UNPROCESSABLE_ENTITY,

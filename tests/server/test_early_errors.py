@@ -61,3 +61,15 @@ def test_a_refused_body_is_not_awaited_for_ever(cpu, dial):
     wire = dial(cpu).announce("/resize", 1 << 40)
     wire.reply().problem(413, "too_large")
     assert wire.until_closed() == b""
+
+
+@pytest.mark.parametrize("hosts", [[], ["a", "b"], ["a b"], ["user@a"], ["a/b"]])
+def test_a_request_without_one_sound_host_is_refused(cpu, dial, hosts):
+    wire, lines = dial(cpu), "".join(f"Host: {host}\r\n" for host in hosts)
+    wire.send(f"GET /healthz HTTP/1.1\r\n{lines}\r\n".encode())
+    assert "Host" in wire.reply().problem(400, "bad_request")
+
+
+@pytest.mark.parametrize("host", ["", "my_service", "pictures.example:8080", "[::1]:80"])
+def test_any_sound_host_is_served(cpu, host):
+    assert cpu.get("/healthz", {"Host": host}).status == 200

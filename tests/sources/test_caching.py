@@ -33,6 +33,12 @@ def test_a_known_etag_gets_304(site, condition):
     assert reply.headers["Cache-Control"] == "public, max-age=86400"
 
 
+def test_if_match_takes_no_weak_etag(site):
+    assert site.get(PATH, {"If-Match": "*"}).status == 200
+    tag = site.get(PATH).headers["ETag"]
+    site.get(PATH, {"If-Match": tag}).problem(412, "precondition_failed")
+
+
 def test_head_has_the_headers_of_get(site):
     get, head = site.get(PATH), site.request("HEAD", PATH)
     assert (head.status, head.body) == (200, b"")

@@ -13,9 +13,8 @@ mod webp;
 
 pub use heif::has_libheif;
 pub use svg::{BASE_BYTES as SVG_BASE_BYTES, BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL};
-pub use svg::{helper as svg_helper, use_own_helper as use_own_svg_helper};
 
-use super::{Decoding, FrameSink, Header, still};
+use super::{Decoding, FrameSink, Header, helper, still};
 use crate::model::{Format, Limits, Result};
 
 pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
@@ -43,5 +42,14 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
         Format::Jxl => jxl::decode(job, sink),
         Format::Svg => still(svg::draw(job)?, sink),
         Format::Heic | Format::Avif => heif::decode(job, sink),
+    }
+}
+
+/// The helper process, for the formats that are read in one.
+pub fn help(format: &str, errand: &str) -> ! {
+    if format == Format::Svg.to_string() {
+        helper::serve(errand, svg::answer)
+    } else {
+        helper::serve(errand, heif::answer)
     }
 }

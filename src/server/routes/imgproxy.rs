@@ -92,6 +92,7 @@ fn refusal(error: Error) -> Response {
         (Some(Upstream::TooSlow), _) => (504, UNREACHABLE),
         (_, ErrorKind::SourceFailed | ErrorKind::UploadTimeout) => (502, UNREACHABLE),
         (_, ErrorKind::InvalidOption | ErrorKind::MethodNotAllowed) => (404, "Invalid URL"),
+        (_, ErrorKind::BadRequest | ErrorKind::PreconditionFailed) => (400, "Bad request"),
         (_, ErrorKind::Unauthorized) => (401, "Unauthorized"),
         (_, ErrorKind::Forbidden) => (403, "Forbidden"),
         (

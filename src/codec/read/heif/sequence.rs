@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::Samples;
-use crate::model::{Error, Limits, Result, Size};
+use crate::model::{Error, Result, Size};
 
 /// libavif allocates for each frame that a file claims. Up to here they are counted, so that a refusal names the limit.
 const FRAMES_COUNTED_PAST_THE_LIMIT: u32 = 1 << 15;
@@ -91,7 +91,7 @@ pub struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     /// `None` for a still picture, without libavif, and for a sequence that is turned or cut, which libavif leaves undone.
-    pub fn open(bytes: &'a [u8], size: Size, limits: &Limits) -> Result<Option<Self>> {
+    pub fn open(bytes: &'a [u8], size: Size, most_frames: u32) -> Result<Option<Self>> {
         let has = |name: &[u8; 4]| memmem::find(boxes(bytes), name).is_some();
         let plain = has(b"avis") && ![b"irot", b"imir", b"clap"].into_iter().any(has);
         let Some(avif) = plain.then(|| AVIF.as_ref()).flatten() else { return Ok(None) };
@@ -101,7 +101,7 @@ impl<'a> Sequence<'a> {
                 Foreign::new((avif.create)(), avif.destroy).ok_or_else(|| Error::internal("no AVIF decoder"))?;
             let fields = decoder.get();
             ((*fields).strictness, (*fields).most_pixels) = (0, size.area().min((*fields).most_pixels.into()) as u32);
-            (*fields).most_frames = limits.frames.saturating_add(FRAMES_COUNTED_PAST_THE_LIMIT);
+            (*fields).most_frames = most_frames.saturating_add(FRAMES_COUNTED_PAST_THE_LIMIT);
             checked((avif.set_memory)(fields, bytes.as_ptr(), bytes.len()))?;
             checked((avif.parse)(fields))?;
             let frames = (*fields).frames.max(0) as u32;

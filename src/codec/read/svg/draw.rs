@@ -1,74 +1,30 @@
-//! The helper process: measures or draws one SVG document. It opens no file but the system's fonts, and no URL.
+//! In the helper process: measures or draws one SVG document. It opens no file but the system's fonts, and no URL.
 
-use std::io::{self, Read, Write};
-use std::time::{Duration, Instant};
-
-use bytesize::ByteSize;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, fontdb, roxmltree};
+use serde::{Deserialize, Serialize};
 
-use super::task::{Task, exit};
+use crate::codec::helper::Answers;
 use crate::codec::sniff;
-use crate::model::{Error, ErrorKind, Result, Size, View, round_half_up};
-use crate::process::{self, Usage};
+use crate::model::{Error, Result, Size, View, round_half_up};
 
-const WATCH_EVERY: Duration = Duration::from_millis(10);
-/// The time limit counts processor time; on a busy host this many times as much may pass on the clock.
-const WALL_CLOCK_FACTOR: u32 = 6;
-const STACK_BYTES: usize = 64 << 20;
-
-/// Carries out the task, writes the answer and ends the process.
-pub fn run(task: &str) -> ! {
-    let task: Task = serde_json::from_str(task).unwrap_or_else(|_| std::process::exit(2));
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || finish(answer(&task)));
-        let began = Instant::now();
-        while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
-            std::thread::sleep(WATCH_EVERY);
-            // Without these figures, no limit could be kept.
-            let Some(Usage { resident_bytes, processor_time }) = process::usage() else { std::process::exit(1) };
-            let spent = processor_time.max(began.elapsed() / WALL_CLOCK_FACTOR);
-            if spent > task.time {
-                let limit = format!("{:?}", task.time);
-                finish(Err(Error::too_large(
-                    "The SVG's drawing time",
-                    format!("over {limit}"),
-                    limit,
-                    "limits.svg_time",
-                )));
-            }
-            if resident_bytes > task.memory {
-                let detail = format!(
-                    "The SVG needs more than the {} that a drawing of this size may use.",
-                    ByteSize(task.memory)
-                );
-                finish(Err(Error::new(ErrorKind::TooLarge, detail)));
-            }
-        }
-    });
-    std::process::exit(1)
-}
-
-/// Whichever thread gets here first holds the output until the process has ended.
-fn finish(answer: Result<Vec<u8>>) -> ! {
-    let mut out = io::stdout().lock();
-    let (code, bytes) = match answer {
-        Ok(bytes) => (0, bytes),
-        Err(error) if error.kind == ErrorKind::TooLarge => (exit::TOO_LARGE, error.detail.into_bytes()),
-        Err(error) => (exit::BROKEN, error.detail.into_bytes()),
-    };
-    std::process::exit(if out.write_all(&bytes).and_then(|()| out.flush()).is_ok() { code } else { 1 })
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    /// What to draw. Without it, the document is only measured.
+    pub draw: Option<View>,
+    pub text_bytes: u64,
+    pub elements: u32,
+    pub depth: u32,
+    pub filters: u32,
 }
 
 fn broken(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::BrokenImage, cause.to_string().chars().take(200).collect::<String>())
+    Error::broken(cause.to_string().chars().take(200).collect::<String>())
 }
 
-fn answer(task: &Task) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map_err(broken)?;
-    let text = sniff::text(&bytes, task.text_bytes as usize);
-    drop(bytes);
+/// Answers with the document's own size, and the RGBA samples of what was drawn.
+pub fn answer(task: &Task, file: &[u8], answer: Answers<'_, Size>) -> Result<()> {
+    let text = sniff::text(file, task.text_bytes as usize);
     let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(
         text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
@@ -89,8 +45,10 @@ fn answer(task: &Task) -> Result<Vec<u8>> {
         other => broken(other),
     })?;
     let own = [tree.size().width(), tree.size().height()].map(f64::from);
+    let rounded = Size::new(round_half_up(own[0]), round_half_up(own[1]));
     let Some(View { window, size: Size { width, height } }) = task.draw else {
-        return serde_json::to_vec(&own).map_err(broken);
+        answer(rounded, &[]);
+        return Ok(());
     };
 
     // The window is in pixels of the rounded size, onto which the whole document maps.
@@ -99,7 +57,8 @@ fn answer(task: &Task) -> Result<Vec<u8>> {
     let transform = Transform::from_row(x, 0.0, 0.0, y, (-window.x * zoom[0]) as f32, (-window.y * zoom[1]) as f32);
     let mut pixmap = Pixmap::new(width, height).ok_or_else(|| broken("it cannot be drawn at this size"))?;
     resvg::render(&tree, transform, &mut pixmap.as_mut());
-    Ok(pixmap.take_demultiplied())
+    answer(rounded, &pixmap.take_demultiplied());
+    Ok(())
 }
 
 fn check(document: &roxmltree::Document<'_>, task: &Task) -> Result<()> {

@@ -1,0 +1,32 @@
+//! What the server and its helper say to each other.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Error;
+
+/// The helper's argument, as JSON. The file comes on its standard input.
+#[derive(Serialize, Deserialize)]
+pub struct Errand<T> {
+    pub task: T,
+    pub allowance: Allowance,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Allowance {
+    /// What it may add to its resident memory, besides the file.
+    pub bytes: u64,
+    /// Processor time, for a format that has a limit of its own.
+    pub time: Option<Duration>,
+}
+
+/// One line of JSON on the helper's standard output.
+#[derive(Serialize, Deserialize)]
+pub enum Message<A> {
+    /// This many bytes of samples follow the line.
+    Answer(A, u64),
+    Finished(Result<(), Error>),
+    OutOfMemory,
+    OutOfTime,
+}

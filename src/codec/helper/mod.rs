@@ -1,0 +1,10 @@
+//! Decoding in a helper process, which is this program again. It is for decoders whose memory or time no header tells
+//! and that cannot be interrupted: the helper ends itself past its allowance, and a crash costs one request.
+
+mod child;
+mod message;
+mod parent;
+
+pub use child::{Answers, serve};
+pub use message::Allowance;
+pub use parent::{ask, use_own_program};

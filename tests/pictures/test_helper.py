@@ -1,0 +1,87 @@
+"""Decoders that run in a helper process."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from watching import eventually
+
+from .drawing import photo, save
+from .files import heic, patched, svg
+
+NOISE = '<filter id="f"><feTurbulence baseFrequency="0.1" numOctaves="20"/></filter>'
+SLOW = svg(NOISE + '<rect width="48" height="32" filter="url(#f)"/>' * 2000)
+PATIENT = 'limits.svg_time = "100s"'
+
+
+def helpers(server):
+    """The ids of the server's child processes, with their command lines."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"PPid:\t{server.process.pid}\n" in (process / "status").read_text():
+                found[int(process.name)] = (process / "cmdline").read_bytes()
+        except OSError:
+            pass
+    return found
+
+
+def drawing_helper(server):
+    drawing = eventually(lambda: [id for id, line in helpers(server).items() if b"window" in line])
+    assert len(drawing) == 1
+    return drawing[0]
+
+
+def peak_mib(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) >> 10
+
+
+def test_a_picture_far_larger_than_its_container_states_is_stopped(start):
+    file = save(np.full((6000, 6000, 3), (200, 30, 30), np.uint8), "AVIF", speed=10)
+    file = patched(file, file.index(b"ispe") + 8, ">II", 64, 64)
+    server = start()
+    before = peak_mib(server)
+    reply = server.resize(file)
+    # Some versions of libheif notice the lie before they decode.
+    assert reply.status == 422 or "may use" in reply.problem(413, "too_large")
+    assert peak_mib(server) - before < 30
+    assert helpers(server) == {}
+
+
+def test_memory_past_the_allowance_is_refused(cpu):
+    layers = '<g opacity="0.9"><rect width="48" height="32"/>' * 60 + "</g>" * 60
+    assert "may use" in cpu.resize(svg(layers), width=1500).problem(413, "too_large")
+
+
+def test_a_crash_costs_one_request(start):
+    server = start(PATIENT)
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(server.resize, SLOW, width=600)
+        os.kill(drawing_helper(server), signal.SIGABRT)
+        assert "gave up" in reply.result().problem(422, "broken_image")
+    assert server.resize(heic(photo())).status == 200
+
+
+def test_a_helper_ends_when_its_client_leaves(start):
+    server = start(PATIENT)
+    connection = server.connect()
+    connection.request("POST", "/resize?width=600", SLOW)
+    drawing_helper(server)
+    connection.close()
+    assert eventually(lambda: not helpers(server), bound=15)
+
+
+def test_work_is_finished_when_all_processes_are_told_to_stop(start):
+    server = start(PATIENT)
+    file = svg(NOISE + '<rect width="48" height="32" filter="url(#f)"/>' * 5)
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(server.resize, file, width=600)
+        helper = drawing_helper(server)
+        assert eventually(lambda: len(list(Path(f"/proc/{helper}/task").iterdir())) > 1)
+        os.kill(helper, signal.SIGTERM)
+        server.process.terminate()
+        assert reply.result().size == (600, 400)
