@@ -11,7 +11,7 @@ use crate::gpu::{self, DeviceKind, Pinned};
 use crate::model::Size;
 
 /// Under `auto`, a picture this small is done on the CPU before a device would have started on it.
-const AUTO_LEAVES_UP_TO_PIXELS: u64 = 144 * 144;
+const AUTO_LEAVES_UP_TO_PIXELS: u64 = 96 * 96;
 
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct DeviceStatus {

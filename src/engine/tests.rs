@@ -88,7 +88,8 @@ async fn a_worker_stuck_in_the_driver_does_not_hold_its_jobs() {
 #[tokio::test(flavor = "multi_thread")]
 async fn of_two_devices_the_less_loaded_serves_and_either_may_be_lost() {
     let (engine, sabotage) = survive(Mishap::Launch, Duration::from_secs(300)).await;
-    assert_eq!(engine.devices().unwrap().len(), 2, "PoCL shows two devices with POCL_DEVICES=\"pthread pthread\"");
+    let devices = engine.devices().unwrap().iter().filter(|device| device.kind != "cpu").count();
+    assert_eq!(devices, 2, "this needs two GPUs, or none and POCL_DEVICES=\"pthread pthread\"");
     let file = jpeg(Compression::new(80, (2, 2)));
     assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::DEVICE);
     *sabotage.next.lock() = Some(Mishap::Allocation);
