@@ -98,8 +98,9 @@ def test_announcing_much_reserves_little(start, dial):
 def test_a_sender_that_holds_memory_and_crawls_gives_way(start, dial, trickles):
     server = start(PATIENT + 'limits.memory_bytes = "32 MiB"')
     hog = dial(server).announce("/resize", 16 * MIB)
-    hog.send(bytes(15 * MIB))
-    assert eventually(lambda: reserved(server) >= 15 * MIB)
+    # Uploads may hold 16 MiB. A share follows what has arrived, so only this leaves too little.
+    hog.send(bytes(16 * MIB - len(PHOTO) // 2))
+    assert eventually(lambda: reserved(server) > 16 * MIB - len(PHOTO))
     other = dial(server).post("/resize", PHOTO)
 
     def other_is_answered():
