@@ -12,11 +12,14 @@ use crate::model::{Cancel, Result};
 /// How often a waiting job looks whether its client has left or the worker has frozen.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
-pub type Reply = Sender<Result<Done, Declined>>;
+/// The outer error refuses the request; a job that is only declined goes to the CPU.
+pub type Reply = Sender<Result<Result<Done, Declined>>>;
 
 pub struct Envelope {
     pub job: Job,
     pub cancel: Cancel,
+    /// If no batch has taken the job by then, it is refused.
+    pub start_by: Instant,
     /// Dropping it tells the job that the device has failed.
     pub reply: Reply,
 }
@@ -60,21 +63,21 @@ impl Device {
         self.jobs.load(Ordering::Relaxed)
     }
 
-    /// Blocks until the job is done or declined. The outer error is the job's own cancellation.
-    pub fn run(&self, job: Job, cancel: &Cancel) -> Result<Result<Done, Declined>> {
+    /// Blocks until the job is done or declined. The outer error is its cancellation, or a wait past `patience`.
+    pub fn run(&self, job: Job, patience: Duration, cancel: &Cancel) -> Result<Result<Done, Declined>> {
         let ((reply, answer), sent) = (crossbeam_channel::bounded(1), Instant::now());
         self.jobs.fetch_add(1, Ordering::Relaxed);
-        let _ = self.queue.send(Envelope { job, cancel: cancel.clone(), reply });
+        let _ = self.queue.send(Envelope { job, cancel: cancel.clone(), start_by: sent + patience, reply });
         let outcome = loop {
             match answer.recv_timeout(LOOK_EVERY) {
                 Ok(outcome) => break outcome,
                 // An abandoned job still waits, so that its memory stays booked while the device may be using it.
                 Err(RecvTimeoutError::Timeout) if self.is_alive_since(sent) => {}
-                Err(_) => break Err(Declined::DeviceFailed),
+                Err(_) => break Ok(Err(Declined::DeviceFailed)),
             }
         };
         self.jobs.fetch_sub(1, Ordering::Relaxed);
-        cancel.check().map(|()| outcome)
+        cancel.check().and(outcome)
     }
 
     /// A worker that is stuck inside the driver cannot report that itself.

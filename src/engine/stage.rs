@@ -178,7 +178,8 @@ impl<'a> Stage<'a> {
         if !ready.capacity.holds(&job) {
             return Ok(Err(Declined::TooLarge));
         }
-        let outcome = device.run(job, &self.ticket.cancel)?;
+        // A job that waited any longer behind others could overrun through no fault of its own.
+        let outcome = device.run(job, self.limits.processing_timeout / 2, &self.ticket.cancel)?;
         let gpu::StageTimes { decode, resize, encode } = outcome.as_ref().map(|done| done.times).unwrap_or_default();
         self.times.queue += began.elapsed().saturating_sub(decode + resize + encode);
         self.times.decode += decode;

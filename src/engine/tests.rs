@@ -12,13 +12,8 @@ use crate::gpu::sabotage::{Mishap, Sabotage};
 use crate::model::{Channels, ErrorKind, Size};
 use crate::testing::{self, Tolerance, options, photo};
 
-async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
-    let limits = Limits {
-        device_memory_bytes: Some(bytesize::ByteSize::mib(96)),
-        processing_timeout: Duration::from_secs(120),
-        ..Limits::default()
-    };
-    let settings = GpuSettings {
+fn settings(retry_after: Duration) -> GpuSettings {
+    GpuSettings {
         batches: 2.try_into().unwrap(),
         batch_jobs: 4.try_into().unwrap(),
         pinned_bytes: bytesize::ByteSize::mib(8),
@@ -26,8 +21,16 @@ async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
         retry_after,
         profile: false,
         sabotage: Arc::default(),
-    };
-    let engine = Engine::new(limits);
+    }
+}
+
+async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
+    start_with(Duration::from_secs(120), settings(retry_after)).await
+}
+
+async fn start_with(processing_timeout: Duration, settings: GpuSettings) -> (Arc<Engine>, Arc<Sabotage>) {
+    let device_memory_bytes = Some(bytesize::ByteSize::mib(96));
+    let engine = Engine::new(Limits { device_memory_bytes, processing_timeout, ..Limits::default() });
     println!("{}", tokio::task::block_in_place(|| engine.start(DeviceChoice::Opencl, &settings)).unwrap());
     (engine, settings.sabotage)
 }
@@ -106,6 +109,28 @@ async fn of_two_devices_the_less_loaded_serves_and_either_may_be_lost() {
     };
     let (held_up, other) = tokio::join!(resize(&engine, &file, "w=9"), others);
     assert_eq!((held_up.unwrap().route, other), (Route::HOST, Route::DEVICE));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn jobs_that_a_slow_device_does_not_get_to_are_refused_as_overload() {
+    let timeout = Duration::from_secs(30);
+    let one_at_a_time =
+        GpuSettings { batch_jobs: 1.try_into().unwrap(), batch_timeout: timeout, ..settings(Duration::from_secs(1)) };
+    let ((engine, sabotage), file) = (start_with(timeout, one_at_a_time).await, jpeg(Compression::new(80, (2, 2))));
+    let devices = engine.devices().unwrap().len();
+    *sabotage.stalled.lock() = true;
+    let jobs = futures_util::future::join_all((0..devices + 3).map(|_| resize(&engine, &file, "w=9")));
+    let stall = async {
+        eventually("the queue", || engine.0.lanes.depth_of(Lane::Device) == devices + 3).await;
+        tokio::time::sleep(timeout * 3 / 5).await;
+        *sabotage.stalled.lock() = false;
+    };
+    let (served, refused): (Vec<_>, Vec<_>) = tokio::join!(jobs, stall).0.into_iter().partition(Result::is_ok);
+    assert!((1..=devices).contains(&served.len()), "{refused:?}");
+    served.into_iter().for_each(|result| assert_eq!(result.unwrap().route, Route::DEVICE));
+    refused.into_iter().for_each(|result| assert_eq!(result.unwrap_err().kind, ErrorKind::Overloaded));
+    assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::DEVICE);
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

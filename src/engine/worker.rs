@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::device::{Device, Envelope, Health, Ready, Reply};
 use super::settings::GpuSettings;
 use crate::gpu::{self, Declined, DeviceInfo, DeviceKind, Fault, Gpu};
+use crate::model::Error;
 
 /// The pause between looks at batches in flight. Drivers' own waits spin a core, and their callbacks come late.
 const POLL_EVERY: Duration = Duration::from_micros(40);
@@ -114,7 +115,7 @@ impl Worker {
             for (slot, replies) in replies.iter_mut().enumerate() {
                 for (outcome, reply) in gpu.poll(slot)?.into_iter().flatten().zip(std::iter::from_fn(|| replies.pop()))
                 {
-                    let _ = reply.send(outcome);
+                    let _ = reply.send(Ok(outcome));
                 }
             }
             let running = gpu.longest_running();
@@ -150,14 +151,19 @@ impl Worker {
     ) -> Result<Option<Envelope>, Fault> {
         let Some(mut room) = gpu.room() else { return Ok(Some(first)) };
         let (replies, mut left_over) = (&mut replies[room.slot], None);
-        for Envelope { job, cancel, reply } in
+        for Envelope { job, cancel, start_by, reply } in
             [first].into_iter().chain(self.jobs.try_iter()).filter(|it| !it.cancel.is_cancelled())
         {
+            if Instant::now() > start_by {
+                let cause = "the GPU did not get to the job in half of limits.processing_timeout";
+                let _ = reply.send(Err(Error::overloaded(cause)));
+                continue;
+            }
             match gpu.add(&mut room, job) {
                 Ok(()) => replies.push(reply),
-                Err(_) if replies.is_empty() => drop(reply.send(Err(Declined::TooLarge))),
+                Err(_) if replies.is_empty() => drop(reply.send(Ok(Err(Declined::TooLarge)))),
                 Err(job) => {
-                    left_over = Some(Envelope { job: *job, cancel, reply });
+                    left_over = Some(Envelope { job: *job, cancel, start_by, reply });
                     break;
                 }
             }

@@ -6,7 +6,7 @@ use super::batch::{Batch, KeptPictures, find_kept};
 use super::capacity::Capacity;
 use super::cl::{Checked, Context, Fault, LookupTable, Result, Texel};
 use super::declined::Declined;
-use super::discover::DeviceInfo;
+use super::discover::{DeviceInfo, DeviceKind};
 use super::job::{Done, Footprint, Input, Job};
 use super::kernels::Kernels;
 use super::pinned::{KEPT_FROM_UPLOADS, Pinned};
@@ -16,6 +16,8 @@ use crate::model::srgb_to_linear;
 
 /// A batch stops growing here: about 3 ms of a large GPU, past which waiting for it gains no throughput.
 const BATCH_READS: u64 = 2_500_000_000;
+/// The same for an OpenCL driver for processors, which takes some tenths of a second over this many.
+const BATCH_READS_ON_A_CPU: u64 = 250_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -35,6 +37,7 @@ pub struct Gpu {
     kept: KeptPictures,
     shared: Shared,
     capacity: Capacity,
+    batch_reads: u64,
     settings: Settings,
 }
 
@@ -71,7 +74,8 @@ impl Gpu {
             profile: settings.profile,
             context,
         };
-        Ok(Self { bays, kept: Vec::new(), shared, capacity, settings: settings.clone() })
+        let batch_reads = if device.kind == DeviceKind::Cpu { BATCH_READS_ON_A_CPU } else { BATCH_READS };
+        Ok(Self { bays, kept: Vec::new(), shared, capacity, batch_reads, settings: settings.clone() })
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -111,6 +115,16 @@ impl Gpu {
     /// Adds a job to a batch, or hands it back. An empty batch refuses only what cannot run at all just now.
     pub fn add(&self, room: &mut Room, job: Job) -> Result<(), Box<Job>> {
         let (before, own) = (room.needs, job.footprint);
+        let full = room.jobs.len() >= self.settings.batch_jobs
+            || before.reads + own.reads > self.batch_reads
+            || room.image_bytes + own.image_bytes > self.capacity.image_bytes
+            || 4 * self.bays[room.slot].slot.forecast.of(before.results + own.results) > self.batch_result_bytes();
+        if full && !room.jobs.is_empty() { Err(Box::new(job)) } else { self.squeeze_in(room, job) }
+    }
+
+    /// Gives the job back only if the slot cannot hold it.
+    fn squeeze_in(&self, room: &mut Room, job: Job) -> Result<(), Box<Job>> {
+        let (before, own) = (room.needs, job.footprint);
         let needs = Footprint {
             params: before.params + own.params,
             work: before.work + own.work,
@@ -120,13 +134,8 @@ impl Gpu {
             longest_side: own.longest_side,
             reads: before.reads + own.reads,
         };
-        let full = !room.jobs.is_empty()
-            && (room.jobs.len() >= self.settings.batch_jobs
-                || needs.reads > BATCH_READS
-                || room.image_bytes + own.image_bytes > self.capacity.image_bytes
-                || 4 * self.bays[room.slot].slot.forecast.of(needs.results) > self.batch_result_bytes());
         let lost = matches!(&job.input, Input::Kept(handle) if find_kept(&self.kept, handle).is_none());
-        if full || lost || !self.capacity.holds_all(&needs) {
+        if lost || !self.capacity.holds_all(&needs) {
             return Err(Box::new(job));
         }
         (room.needs, room.image_bytes) = (needs, room.image_bytes + own.image_bytes);
@@ -171,10 +180,7 @@ impl Gpu {
         const PATIENCE: Duration = Duration::from_secs(300);
         let too_little = || Fault("limits.device_memory_bytes leaves too little memory".into());
         let mut room = self.room().ok_or_else(too_little)?;
-        let most_jobs = std::mem::replace(&mut self.settings.batch_jobs, usize::MAX);
-        let added = jobs.into_iter().try_for_each(|job| self.add(&mut room, job));
-        self.settings.batch_jobs = most_jobs;
-        added.map_err(|_| too_little())?;
+        jobs.into_iter().try_for_each(|job| self.squeeze_in(&mut room, job)).map_err(|_| too_little())?;
         let slot = room.slot;
         self.start(room)?;
         while self.longest_running().is_some_and(|time| time < PATIENCE) {

@@ -27,10 +27,15 @@ pub struct Sabotage {
     pub next: Mutex<Option<Mishap>>,
     /// A byte that every batch finds in all pooled memory.
     pub poison: Mutex<Option<u8>>,
+    /// While this is set, no device gets further than the start of a batch.
+    pub stalled: Mutex<bool>,
 }
 
 impl Sabotage {
     pub(super) fn strike(&self, shared: &Shared, slot: &mut Slot, capacity: &Capacity) -> Result<()> {
+        while *self.stalled.lock() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
         if let Some(byte) = *self.poison.lock() {
             slot.queue.fill(&mut slot.params, 0..capacity.params as usize, byte)?;
             slot.queue.fill(&mut slot.work, 0..capacity.work as usize, byte)?;
