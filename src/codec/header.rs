@@ -72,7 +72,14 @@ pub struct Decoding<'a> {
     pub view: View,
     pub limits: &'a Limits,
     pub cancel: &'a Cancel,
+    pub overdraft: Overdraft<'a>,
 }
+
+/// Books this many bytes in all beyond [`Header::scratch_bytes`], at once or not at all.
+pub type Overdraft<'a> = &'a dyn Fn(u64) -> Result<()>;
+
+/// For work that no budget covers.
+pub const UNBOOKED: Overdraft<'static> = &|_| Ok(());
 
 /// Takes an animation's frames one at a time, and says whether it wants more.
 pub type FrameSink<'a> = &'a mut dyn FnMut(Frame) -> Result<ControlFlow<()>>;

@@ -18,7 +18,7 @@ use std::ops::ControlFlow;
 
 use guarded::guarded;
 use header::still;
-pub use header::{Decoding, FrameSink, Header};
+pub use header::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};
 pub use helper::use_own_program;
 pub use read::{has_libheif, help};
 pub use sniff::sniff;
@@ -27,9 +27,9 @@ pub use write::{Animation, encode, encode_within, encoder_bytes_per_pixel};
 use crate::model::{Error, Format, Frame, Limits, Pixels, Result, View};
 
 /// The memory that [`probe`] needs for a file of this format and length.
-pub fn probe_bytes(format: Format, length: usize) -> u64 {
+pub fn probe_bytes(format: Format, length: usize, limits: &Limits) -> u64 {
     match format {
-        Format::Svg => read::SVG_BASE_BYTES + length as u64,
+        Format::Svg => limits.svg_memory_bytes.as_u64().saturating_add(length as u64),
         Format::Jxl | Format::Heic | Format::Avif | Format::Ico | Format::Gif => length as u64,
         Format::Jpeg | Format::Png | Format::Webp | Format::Tiff | Format::Bmp => 0,
     }

@@ -102,7 +102,14 @@ impl WatermarkSettings {
             limits,
         )?;
         let view = plan::view_for(&subject, [&plan].into_iter());
-        let pixels = codec::decode(Decoding { bytes, header: &header, view, limits, cancel: &cancel })?;
+        let pixels = codec::decode(Decoding {
+            bytes,
+            header: &header,
+            view,
+            limits,
+            cancel: &cancel,
+            overdraft: codec::UNBOOKED,
+        })?;
         cpu::render(&pixels, view, header.pending_conversion().map(|conversion| &**conversion), &plan, &cancel)
     }
 }

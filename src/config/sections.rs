@@ -93,6 +93,7 @@ impl Sections {
             ("limits.jpeg_scans", limits.jpeg_scans.into()),
             ("limits.svg_elements", limits.svg_elements.into()),
             ("limits.svg_depth", limits.svg_depth.into()),
+            ("limits.svg_memory_bytes", limits.svg_memory_bytes.0 as f64),
             ("limits.svg_time", limits.svg_time.as_secs_f64()),
             ("limits.frames", limits.frames.into()),
             ("limits.memory_bytes", limits.memory_bytes.map_or(1.0, |bytes| bytes.0 as f64)),

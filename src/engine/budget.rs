@@ -131,9 +131,19 @@ impl Receipt {
             granted
         };
         let Ok(Ok(mut granted)) = tokio::time::timeout(self.budget.wait, granted).await else {
-            return Err(Error::overloaded("its memory is taken (setting limits.memory_bytes)"));
+            return Err(taken());
         };
         self.bytes += std::mem::take(&mut granted.bytes);
+        Ok(())
+    }
+
+    /// The same without a wait, for memory that is already in use.
+    pub fn grow_at_once(&mut self, bytes: u64) -> Result<()> {
+        let more = bytes.saturating_sub(self.bytes);
+        if !self.budget.book(&mut self.budget.ledger.lock(), self.purpose, more) {
+            return Err(taken());
+        }
+        self.bytes += more;
         Ok(())
     }
 
@@ -163,4 +173,8 @@ impl Drop for Receipt {
             self.budget.pay_back(self.purpose, self.bytes);
         }
     }
+}
+
+fn taken() -> Error {
+    Error::overloaded("its memory is taken (setting limits.memory_bytes)")
 }

@@ -112,7 +112,7 @@ impl Engine {
         let format = codec::sniff(file.bytes())?;
         let pass = self.0.lanes.enter(if format.is_drawing() { Lane::Medium } else { Lane::Headers }).await?;
         let mut receipt = self.0.budget.receipt(Purpose::Work);
-        receipt.grow_to(codec::probe_bytes(format, file.bytes().len())).await?;
+        receipt.grow_to(codec::probe_bytes(format, file.bytes().len(), &self.0.limits)).await?;
         let resources = Arc::clone(&self.0);
         let prepare = move || {
             let _held = (pass, receipt);

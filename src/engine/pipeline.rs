@@ -1,5 +1,6 @@
 //! The steps of a job: read the header, plan, look at the pixels if the options need that, render, encode.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -35,6 +36,8 @@ pub struct Prepared {
     plans: Vec<Arc<Plan>>,
     view: View,
     wants_device: bool,
+    /// The estimated memory, with the file's.
+    bytes: u64,
 }
 
 impl Prepared {
@@ -53,11 +56,12 @@ impl Prepared {
             _ => Route { decode: Place::Host, ..Route::DEVICE },
         };
         let cost = cost::estimate(&header, view, &plans, route);
+        let bytes = cost.bytes.saturating_add(file.bytes().len() as u64);
         if !plans.is_empty() {
             resources.limits.check_source(view.size, 1)?;
-            resources.budget.check(Purpose::Work, cost.bytes.saturating_add(file.bytes().len() as u64))?;
+            resources.budget.check(Purpose::Work, bytes)?;
         }
-        Ok(Self { file, header, lane: cost.lane, order, subject, plans, view, wants_device })
+        Ok(Self { file, header, lane: cost.lane, order, subject, plans, view, wants_device, bytes })
     }
 
     pub fn has_work(&self) -> bool {
@@ -94,12 +98,18 @@ pub fn run(
     if job.wants_device && device.is_none() {
         count_fallback(Declined::DeviceFailed);
     }
+    let beyond_estimate = RefCell::new(resources.budget.receipt(Purpose::Work));
+    let overdraft = |bytes: u64| {
+        resources.budget.check(Purpose::Work, job.bytes.saturating_add(bytes))?;
+        beyond_estimate.borrow_mut().grow_at_once(bytes)
+    };
     let source = Decoding {
         bytes: job.file.bytes(),
         header: &job.header,
         view: job.view,
         limits: &resources.limits,
         cancel: &cancel,
+        overdraft: &overdraft,
     };
     let mut stage = Stage::new(source, job.file.bytes(), device, ticket, Times { queue: queued, ..Times::default() });
     let finished = catch_unwind(AssertUnwindSafe(|| {

@@ -13,7 +13,7 @@ use super::device::Device;
 use super::order::{Place, Route, Times};
 use super::ticket::Ticket;
 use crate::codec::color::Conversion;
-use crate::codec::{self, Decoding, Header};
+use crate::codec::{self, Decoding, Header, Overdraft};
 use crate::cpu;
 use crate::gpu::{self, Declined, Input, Job, JpegInput, Kept, Output, Rendition, Upload};
 use crate::model::{Channels, Limits, Pixels, Rect, Result, View};
@@ -23,6 +23,7 @@ pub struct Stage<'a> {
     file: &'a Bytes,
     header: &'a Header,
     limits: &'a Limits,
+    overdraft: Overdraft<'a>,
     view: View,
     /// `None` once the job belongs to the CPU.
     device: Option<Arc<Device>>,
@@ -66,11 +67,12 @@ impl<'a> Stage<'a> {
         ticket: Ticket,
         times: Times,
     ) -> Self {
-        let Decoding { header, limits, view, .. } = source;
+        let Decoding { header, limits, overdraft, view, .. } = source;
         Self {
             file,
             header,
             limits,
+            overdraft,
             view,
             device,
             try_kernels: header.jpeg.is_some(),
@@ -226,6 +228,7 @@ impl<'a> Stage<'a> {
                     view: self.view,
                     limits: self.limits,
                     cancel: &self.ticket.cancel,
+                    overdraft: self.overdraft,
                 };
                 empty.insert((codec::decode(job)?, self.header.pending_conversion().map(|conversion| &**conversion)))
             }

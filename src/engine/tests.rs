@@ -162,7 +162,11 @@ async fn memory_is_paid_back_and_a_small_request_passes_a_large_one() {
     drop(held);
     let large = waiting.await.unwrap().unwrap();
     assert_eq!(budget.reserved(), 100);
-    drop((large, small, reply));
+    assert_eq!(small.grow_at_once(21).unwrap_err().kind, ErrorKind::Overloaded);
+    drop(reply);
+    small.grow_at_once(30).unwrap();
+    assert_eq!(budget.reserved(), 100);
+    drop((large, small));
     assert_eq!(budget.reserved(), 0);
     assert_eq!(budget.receipt(Purpose::Upload).grow_to(51).await.unwrap_err().kind, ErrorKind::TooLarge);
 }

@@ -131,6 +131,7 @@ fn jpeg_round_trip(gpu: &mut Gpu, factors: (u8, u8)) -> Result<()> {
             view: View::whole(size),
             limits: &limits,
             cancel: &cancel,
+            overdraft: codec::UNBOOKED,
         })
     };
     match codec::probe(&bytes, Format::Jpeg, &limits).and_then(decode) {

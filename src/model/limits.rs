@@ -20,6 +20,7 @@ pub struct Limits {
     pub svg_elements: u32,
     pub svg_depth: u32,
     pub svg_filters: u32,
+    pub svg_memory_bytes: ByteSize,
     #[serde(with = "humantime_serde")]
     pub svg_time: Duration,
     pub input_formats: Vec<Format>,

@@ -1,12 +1,15 @@
 """Decoders that run in a helper process."""
 
+import json
 import os
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from service import BINARY, PATIENCE
 from watching import eventually
 
 from .drawing import photo, save
@@ -45,16 +48,31 @@ def test_a_picture_far_larger_than_its_container_states_is_stopped(start):
     file = patched(file, file.index(b"ispe") + 8, ">II", 64, 64)
     server = start()
     before = peak_mib(server)
-    reply = server.resize(file)
-    # Some versions of libheif notice the lie before they decode.
-    assert reply.status == 422 or "may use" in reply.problem(413, "too_large")
+    server.resize(file).problem(422, "broken_image")
     assert peak_mib(server) - before < 30
     assert helpers(server) == {}
 
 
-def test_memory_past_the_allowance_is_refused(cpu):
-    layers = '<g opacity="0.9"><rect width="48" height="32"/>' * 60 + "</g>" * 60
-    assert "may use" in cpu.resize(svg(layers), width=1500).problem(413, "too_large")
+def test_a_helper_reports_what_it_uses_beyond_its_booking():
+    file = heic(np.full((2000, 3000, 3), (200, 30, 30), np.uint8))
+
+    def reports(booked):
+        task = {"format": "heic", "most_frames": 1}
+        errand = json.dumps({"task": task, "allowance": {"bytes": 1 << 30, "booked": booked}})
+        command = [BINARY, "helper", "heic", errand]
+        said = subprocess.run(command, input=file, capture_output=True, timeout=PATIENCE).stdout
+        before, _ = said.split(b'{"Answer"')
+        return [json.loads(line)["Overdrawn"] for line in before.splitlines()]
+
+    assert reports(1 << 30) == []
+    assert max(reports(1 << 20)) > 3000 * 2000
+
+
+def test_memory_past_the_allowance_is_refused(cpu, start):
+    file = svg('<g opacity="0.9"><rect width="48" height="32"/>' * 60 + "</g>" * 60)
+    assert "limits.svg_memory_bytes" in cpu.resize(file, width=1500).problem(413, "too_large")
+    roomy = start(PATIENT + '\nlimits.svg_memory_bytes = "512 MiB"')
+    assert roomy.resize(file, width=1500).size == (1500, 1000)
 
 
 def test_a_crash_costs_one_request(start):

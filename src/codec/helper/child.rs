@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::message::{Allowance, Errand, Message};
+use super::message::{Allowance, Ending, Errand, Message};
 use crate::model::Result;
 use crate::process::{self, Usage, allocator, exit_at_once};
 
 const WATCH_EVERY: Duration = Duration::from_millis(5);
 /// The time limit counts processor time; on a busy host this many times as much may pass on the clock.
 const WALL_CLOCK_FACTOR: u32 = 6;
+const OVERDRAFT_STEP: u64 = 4 << 20;
 const STACK_BYTES: usize = 64 << 20;
 
 /// Sends the server an answer, and the samples that go with it.
@@ -34,23 +35,29 @@ pub fn serve<T: DeserializeOwned + Sync, A: Serialize>(
     std::thread::scope(|scope| {
         let answer = |answer: A, samples: &[u8]| say(Message::Answer(answer, samples.len() as u64), samples);
         let (task, file, began) = (&task, &file, Instant::now());
-        let run = move || say(Message::<A>::Finished(work(task, file, &answer)), &[]);
+        let run = move || say(Message::<A>::Finished(work(task, file, &answer).map(|()| Ending::Done)), &[]);
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run);
+        let mut overdrawn = 0;
         while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
             std::thread::sleep(WATCH_EVERY);
-            watch(allowance, before, began);
+            watch(allowance, before, began, &mut overdrawn);
         }
         exit_at_once(1)
     })
 }
 
-fn watch(allowance: Allowance, before: Usage, began: Instant) {
-    let now = usage();
-    if now.resident_bytes.saturating_sub(before.resident_bytes) > allowance.bytes {
-        say(Message::<()>::OutOfMemory, &[]);
+fn watch(allowance: Allowance, before: Usage, began: Instant, overdrawn: &mut u64) {
+    let (now, tell) = (usage(), |message: Message<()>| say(message, &[]));
+    let used = now.resident_bytes.saturating_sub(before.resident_bytes);
+    if used > allowance.bytes {
+        tell(Message::Finished(Ok(Ending::OutOfMemory)));
+    }
+    if used.saturating_sub(allowance.booked) > *overdrawn {
+        *overdrawn = (used - allowance.booked).next_multiple_of(OVERDRAFT_STEP);
+        tell(Message::Overdrawn(*overdrawn));
     }
     if allowance.time.is_some_and(|time| now.processor_time.max(began.elapsed() / WALL_CLOCK_FACTOR) > time) {
-        say(Message::<()>::OutOfTime, &[]);
+        tell(Message::Finished(Ok(Ending::OutOfTime)));
     }
 }
 
@@ -59,13 +66,13 @@ fn usage() -> Usage {
     process::usage().unwrap_or_else(|| exit_at_once(1))
 }
 
-/// Any message but an answer is the last, and ends the process.
+/// The last message ends the process.
 fn say<A: Serialize>(message: Message<A>, samples: &[u8]) {
     let mut out = io::stdout().lock();
     let said = serde_json::to_writer(&mut out, &message).map_err(io::Error::from);
     let said =
         said.and_then(|()| out.write_all(b"\n")).and_then(|()| out.write_all(samples)).and_then(|()| out.flush());
-    if said.is_err() || !matches!(message, Message::Answer(..)) {
+    if said.is_err() || matches!(message, Message::Finished(_)) {
         exit_at_once(said.is_err().into());
     }
 }

@@ -17,6 +17,8 @@ pub struct Errand<T> {
 pub struct Allowance {
     /// What it may add to its resident memory, besides the file.
     pub bytes: u64,
+    /// The part of that which is booked. It reports what it uses beyond.
+    pub booked: u64,
     /// Processor time, for a format that has a limit of its own.
     pub time: Option<Duration>,
 }
@@ -26,7 +28,14 @@ pub struct Allowance {
 pub enum Message<A> {
     /// This many bytes of samples follow the line.
     Answer(A, u64),
-    Finished(Result<(), Error>),
+    /// It now uses up to this many bytes that were not booked.
+    Overdrawn(u64),
+    Finished(Result<Ending, Error>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Ending {
+    Done,
     OutOfMemory,
     OutOfTime,
 }

@@ -6,5 +6,5 @@ mod message;
 mod parent;
 
 pub use child::{Answers, serve};
-pub use message::Allowance;
+pub use message::{Allowance, Ending};
 pub use parent::{ask, use_own_program};

@@ -8,12 +8,12 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::message::{Allowance, Errand, Message};
-use crate::model::{Cancel, Error, ErrorKind, Format, Result};
+use super::message::{Allowance, Ending, Errand, Message};
+use crate::codec::Overdraft;
+use crate::model::{Cancel, Error, Format, Result};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
@@ -33,9 +33,10 @@ pub fn ask<A: DeserializeOwned>(
     (format, file): (Format, &[u8]),
     task: impl Serialize,
     allowance: Allowance,
+    overdraft: Overdraft<'_>,
     cancel: &Cancel,
     take: impl FnMut(A, Vec<u8>) -> Result<ControlFlow<()>>,
-) -> Result<()> {
+) -> Result<Ending> {
     let mut command = Command::new(PROGRAM.get_or_init(|| "pantograph".into()));
     let errand = serde_json::to_string(&Errand { task, allowance }).map_err(Error::internal)?;
     command.args(["helper", &format.to_string(), &errand]);
@@ -45,7 +46,7 @@ pub fn ask<A: DeserializeOwned>(
     let (heard, status) = std::thread::scope(|scope| {
         let (listening, listened) = mpsc::channel();
         let keeper = scope.spawn(move || keep(child, file, cancel, &listened));
-        let heard = listen(output, format, allowance, take);
+        let heard = listen(output, allowance, overdraft, take);
         drop(listening);
         (heard, keeper.join())
     });
@@ -64,35 +65,49 @@ fn keep(mut child: Child, file: &[u8], cancel: &Cancel, listened: &Receiver<()>)
 /// The outer error is a helper that broke off.
 fn listen<A: DeserializeOwned>(
     mut output: impl BufRead,
-    format: Format,
     allowance: Allowance,
+    overdraft: Overdraft<'_>,
     mut take: impl FnMut(A, Vec<u8>) -> Result<ControlFlow<()>>,
-) -> io::Result<Result<()>> {
-    let name = format.to_string().to_uppercase();
+) -> io::Result<Result<Ending>> {
     loop {
         let mut line = String::new();
         output.read_line(&mut line)?;
-        return Ok(match serde_json::from_str(&line)? {
+        let next = match serde_json::from_str(&line)? {
             Message::Answer(answer, length) => {
                 let mut samples = Vec::with_capacity(length.min(allowance.bytes) as usize);
                 if output.by_ref().take(length).read_to_end(&mut samples)? as u64 != length {
                     return Err(io::ErrorKind::UnexpectedEof.into());
                 }
-                match take(answer, samples) {
-                    Ok(ControlFlow::Continue(())) => continue,
-                    last => last.map(drop),
-                }
+                take(answer, samples)
             }
-            Message::Finished(outcome) => outcome,
-            Message::OutOfMemory => {
-                let limit = ByteSize(allowance.bytes);
-                let detail = format!("The {name} needs more than the {limit} that a picture of its size may use.");
-                Err(Error::new(ErrorKind::TooLarge, detail))
-            }
-            Message::OutOfTime => {
-                let (what, limit) = (format!("The {name}'s time"), format!("{:?}", allowance.time.unwrap_or_default()));
-                Err(Error::too_large(&what, format!("over {limit}"), limit, &format!("limits.{format}_time")))
-            }
-        });
+            Message::Overdrawn(bytes) => overdraft(bytes).map(ControlFlow::Continue),
+            Message::Finished(outcome) => return Ok(outcome),
+        };
+        if !matches!(next, Ok(ControlFlow::Continue(()))) {
+            return Ok(next.map(|_| Ending::Done));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ErrorKind;
+
+    #[test]
+    fn a_helper_is_heard_only_while_its_excess_can_be_booked() {
+        let said = "{\"Overdrawn\":4}\n{\"Overdrawn\":8}\n{\"Answer\":[null,1]}\nx{\"Finished\":{\"Ok\":\"Done\"}}\n";
+        let hear = |room: u64| {
+            let overdraft = |bytes| if bytes <= room { Ok(()) } else { Err(Error::overloaded("no room")) };
+            let mut heard = Vec::new();
+            let allowance = Allowance { bytes: 20, booked: 10, time: None };
+            let ending = listen(said.as_bytes(), allowance, &overdraft, |(), samples| {
+                heard = samples;
+                Ok(ControlFlow::Continue(()))
+            });
+            (ending.unwrap().err().map(|error| error.kind), heard)
+        };
+        assert_eq!(hear(8), (None, b"x".to_vec()));
+        assert_eq!(hear(7), (Some(ErrorKind::Overloaded), Vec::new()));
     }
 }

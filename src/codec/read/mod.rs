@@ -12,7 +12,7 @@ mod tiff;
 mod webp;
 
 pub use heif::has_libheif;
-pub use svg::{BASE_BYTES as SVG_BASE_BYTES, BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL};
+pub use svg::BYTES_PER_PIXEL as SVG_BYTES_PER_PIXEL;
 
 use super::{Decoding, FrameSink, Header, helper, still};
 use crate::model::{Format, Limits, Result};

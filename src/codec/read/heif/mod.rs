@@ -5,16 +5,17 @@ mod library;
 mod primary;
 mod sequence;
 
+use bytesize::ByteSize;
 use library::HEIF;
 use primary::Primary;
 use sequence::Sequence;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::color::Model;
-use crate::codec::helper::{self, Allowance, Answers};
+use crate::codec::helper::{self, Allowance, Answers, Ending};
 use crate::codec::raster::{Alpha, Raster};
 use crate::codec::{Decoding, FrameSink, Header};
-use crate::model::{Channels, Format, Frame, Limits, Pixels, Result, Size};
+use crate::model::{Channels, Error, Format, Frame, Limits, Pixels, Result, Size};
 use crate::process;
 
 /// The codec's frames, libheif's planes, its RGB copies and ours.
@@ -68,14 +69,21 @@ pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
 }
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
-    let Header { format, scratch_bytes, .. } = *job.header;
+    let Header { format, size, scratch_bytes, .. } = *job.header;
     let besides = ALLOWED_BESIDES + ALLOWED_A_PROCESSOR * process::host_processors();
     let bytes = scratch_bytes.saturating_mul(ALLOWED_TIMES_THE_ESTIMATE).saturating_add(besides);
-    let allowance = Allowance { bytes, time: None };
+    let allowance = Allowance { bytes, booked: scratch_bytes, time: None };
     let take = |Caption { size, has_alpha, delay_ms }, samples| {
         sink(Frame { pixels: Pixels::new(size, Channels::with_alpha(has_alpha), samples), delay_ms })
     };
-    helper::ask((format, job.bytes), Task { format, most_frames: job.limits.frames }, allowance, job.cancel, take)
+    let task = Task { format, most_frames: job.limits.frames };
+    match helper::ask((format, job.bytes), task, allowance, job.overdraft, job.cancel, take)? {
+        Ending::Done => Ok(()),
+        Ending::OutOfMemory | Ending::OutOfTime => Err(Error::broken(format!(
+            "its header says {size}, and its data takes over {} to decode, far more than that size needs",
+            ByteSize(bytes)
+        ))),
+    }
 }
 
 /// In the helper process: answers with each frame.

@@ -4,20 +4,23 @@ mod draw;
 
 use std::ops::ControlFlow;
 
+use bytesize::ByteSize;
 use draw::Task;
 pub use draw::answer;
 
-use crate::codec::helper::{self, Allowance};
-use crate::codec::{Decoding, Header};
+use crate::codec::helper::{self, Allowance, Ending};
+use crate::codec::{Decoding, Header, UNBOOKED, probe_bytes};
 use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Result, Size, View};
 
-/// The memory that the helper may use for the document and fonts, and for layers and filters.
-pub const BASE_BYTES: u64 = 96 << 20;
-pub const BYTES_PER_PIXEL: u64 = 48;
+/// What the helper may use for its canvas, layers and filters, beside `limits.svg_memory_bytes`.
+const CANVAS_BYTES_PER_PIXEL: u64 = 44;
+/// That, and the server's copy.
+pub const BYTES_PER_PIXEL: u64 = CANVAS_BYTES_PER_PIXEL + 4;
 
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     let (size, _) = ask(bytes, None, limits, &Cancel::default())?;
-    Ok(Header { scratch_bytes: BASE_BYTES + bytes.len() as u64, ..Header::still(Format::Svg, size, true, 0) })
+    let scratch_bytes = probe_bytes(Format::Svg, bytes.len(), limits);
+    Ok(Header { scratch_bytes, ..Header::still(Format::Svg, size, true, 0) })
 }
 
 pub fn draw(job: Decoding<'_>) -> Result<Pixels> {
@@ -33,12 +36,24 @@ fn ask(bytes: &[u8], draw: Option<View>, limits: &Limits, cancel: &Cancel) -> Re
         depth: limits.svg_depth,
         filters: limits.svg_filters,
     };
-    let area = draw.map_or(0, |view| view.size.area());
-    let allowance = Allowance { bytes: BASE_BYTES + (BYTES_PER_PIXEL - 4) * area, time: Some(limits.svg_time) };
+    let canvas = CANVAS_BYTES_PER_PIXEL * draw.map_or(0, |view| view.size.area());
+    let booked = limits.svg_memory_bytes.as_u64().saturating_add(canvas);
+    let allowance = Allowance { bytes: booked, booked, time: Some(limits.svg_time) };
     let mut answer = None;
-    helper::ask((Format::Svg, bytes), task, allowance, cancel, |size, samples| {
+    let ending = helper::ask((Format::Svg, bytes), task, allowance, UNBOOKED, cancel, |size, samples| {
         answer = Some((size, samples));
         Ok(ControlFlow::Break(()))
     })?;
-    answer.ok_or_else(|| Error::internal("the helper gave no answer"))
+    match ending {
+        Ending::Done => answer.ok_or_else(|| Error::internal("the helper gave no answer")),
+        Ending::OutOfMemory => {
+            let limit = format!("{} and {} for its pixels", limits.svg_memory_bytes, ByteSize(canvas));
+            let need = format!("over {}", ByteSize(booked));
+            Err(Error::too_large("The SVG's memory", need, limit, "limits.svg_memory_bytes"))
+        }
+        Ending::OutOfTime => {
+            let limit = format!("{:?}", limits.svg_time);
+            Err(Error::too_large("The SVG's time", format!("over {limit}"), limit, "limits.svg_time"))
+        }
+    }
 }
