@@ -35,10 +35,10 @@ def test_a_flood_gets_only_results_and_503s(start_on_one_core, scarce):
 
 def test_cheap_jobs_pass_a_full_queue_of_slow_ones(start_on_one_core, dial):
     server = start_on_one_core(PATIENT + 'limits.queue_jobs = 3\nlimits.admission_wait = "50ms"')
-    for _ in range(4):
-        dial(server).post(SLOW, PHOTO)
-    assert has_jobs(server, 4)
-    assert "limits.queue_jobs" in server.post(SLOW, PHOTO).problem(503, "overloaded")
+    # One runs and three wait. Any of the five may be the last to reach the queue.
+    slow = [dial(server).post(SLOW, PHOTO) for _ in range(5)]
+    [refused] = eventually(lambda: [wire for wire in slow if wire.has_news()])
+    assert "limits.queue_jobs" in refused.reply().problem(503, "overloaded")
     assert [server.resize(PHOTO, width=60).status for _ in range(5)] == [200] * 5
     assert server.post("/info", PHOTO).status == 200
     assert metric(server, "queue_depth") >= 3
