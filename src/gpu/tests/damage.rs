@@ -61,3 +61,23 @@ fn a_file_cut_anywhere_in_its_scan_is_declined() {
         assert_eq!(bench.decode(&file.slice(..file.len() - 2), 1), Ok(whole), "a file that lacks only its end marker");
     }
 }
+
+#[test]
+fn a_restart_marker_anywhere_before_its_place_is_declined() {
+    let mut bench = Bench::new(4);
+    *bench.sabotage.poison.lock() = Some(0);
+    for restart_interval in [0, 1] {
+        let file = jpeg(
+            &photo(Size::new(32, 16), Channels::Rgb, 2),
+            Compression { restart_interval, ..Compression::new(70, (2, 2)) },
+        );
+        let start = Structure::read(&file, &Limits::default()).unwrap().0.data_offset;
+        let length = file[start..].windows(2).position(|pair| pair[0] == 0xFF && pair[1] != 0).unwrap();
+        for at in start..start + length - 1 {
+            for marker in [&[0xFF, 0xD0][..], &[0xFF, 0xFF, 0xD0]] {
+                let damaged = [&file[..at], marker, &file[at..]].concat().into();
+                assert_eq!(bench.decode(&damaged, 1).err(), Some(Declined::Damaged), "{} of {length}", at - start);
+            }
+        }
+    }
+}
