@@ -1,11 +1,15 @@
-// Helpers for every stage. The host puts its constants and descriptor structs (src/gpu/layout.rs) before this file.
+// Helpers for every pass. The host puts the pass's constants and descriptor structs (its layout.rs) before this file.
 //
 // Three buffers of 32-bit words serve a batch: `params` (descriptors, tables, weights; written by the host),
 // `work` (scratch) and `results` (read back). Descriptors hold offsets into them, counted in words.
+//
+// A launch serves many pictures, whose descriptors stand in a row from word `first` of `params`. The pictures lie one
+// below the other in the launch's images, so a descriptor names each picture's top row. What lies around a picture is
+// another client's, and no kernel may read it.
 
 // One row of work-groups for each picture of a batch; a group with nothing to do returns at once.
 #define LINE_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-// A two-dimensional grid, in tiles.
+// One layer of tiles for each picture.
 #define PIXEL_KERNEL kernel __attribute__((reqd_work_group_size(TILE_WIDTH, TILE_HEIGHT, 1))) void
 
 constant sampler_t EXACT = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
@@ -19,6 +23,9 @@ void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 void end_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
 int2 own_pixel(void) { return (int2)((int)get_global_id(0), (int)get_global_id(1)); }
+
+// A picture's pixel, in an image where the picture begins at row `top`.
+int2 below(uint top, int2 at) { return at + (int2)(0, (int)top); }
 
 bool inside(int2 at, int2 size) { return at.x >= 0 && at.y >= 0 && at.x < size.x && at.y < size.y; }
 

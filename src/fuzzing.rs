@@ -1,73 +1,152 @@
 //! Our own parsers as functions of arbitrary bytes, for `fuzz/` and for a quick seeded pass in the tests.
 //! Each must return without a panic.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 
-use crate::codec::exif;
 use crate::codec::jpeg::{self, Structure};
+use crate::codec::{self, exif};
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
 use crate::dialect::{Catalog, imaginary, imgproxy};
-use crate::gpu::JpegInput;
-use crate::model::{Cancel, Format, Limits, Options, Orientation, Size, Subject};
-use crate::plan::{self, Findings, Plan};
+use crate::gpu::Passes;
+use crate::model::{Cancel, Format, Limits, Options, Orientation, Size, Subject, View};
+use crate::plan::{self, Axis, Findings, Plan};
 
 /// Larger pictures would only slow the search.
 const MOST_PIXELS: u64 = 1 << 18;
 
-static LIMITS: std::sync::LazyLock<Limits> = std::sync::LazyLock::new(Limits::default);
+const SOURCE_SIZES: [Size; 4] = [Size::new(1200, 800), Size::new(1, 1), Size::new(3, 30_000), Size::new(65_500, 7)];
+/// From this first byte on, the source is a drawing.
+const FIRST_SVG_CHOICE: u8 = 200;
+/// How far rounding may push a window past the last pixel.
+const MOST_OVERHANG: f64 = 1e-5;
+
+static LIMITS: LazyLock<Limits> = LazyLock::new(Limits::default);
 
 /// The markers, the EXIF block, what the host prepares for the kernels, and the host's own unstuffing and decoding.
 pub fn jpeg(data: &[u8]) {
     let Ok((structure, exif)) = Structure::read(data, &LIMITS) else { return };
     if let Some(block) = exif {
-        let _ = (exif::orientation(block), exif::for_result(block));
+        let _ = exif::orientation(block);
+        let _ = exif::for_result(block);
+    }
+    let area = structure.size.area();
+    if area == 0 {
+        return;
     }
     let reduction = 1 << (data.len() % 4);
-    if structure.size.area() > 0 {
-        let _ = JpegInput::new(&Bytes::copy_from_slice(data), &structure, reduction);
+    prepare_for_a_device(data, reduction);
+    if area > MOST_PIXELS {
+        return;
     }
-    if (1..=MOST_PIXELS).contains(&structure.size.area()) {
-        let pixels = jpeg::native::decode(data, &structure, reduction, &Cancel::default());
-        assert!(pixels.is_none_or(|pixels| pixels.size == structure.size.in_cells(reduction)));
+    if let Some(pixels) = jpeg::native::decode(data, &structure, reduction, &Cancel::default()) {
+        assert_eq!(pixels.size, structure.size.in_cells(reduction));
     }
 }
 
-/// The first byte chooses a dialect and a source, and the rest is a query or a path. Whatever is accepted is planned.
+fn prepare_for_a_device(data: &[u8], reduction: u32) {
+    let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none()) else { return };
+    if let Ok(Some(decoder)) = Passes::all().decoder_for(&header) {
+        let _ = decoder.prepare(&Bytes::copy_from_slice(data), &header, View::reduced(header.size, reduction));
+    }
+}
+
+/// The first byte chooses a parser and a source, and the rest is a query or a path. Whatever is accepted is planned.
 pub fn options(data: &[u8]) {
     let Some((&choice, text)) = data.split_first() else { return };
-    let (text, catalog) = (String::from_utf8_lossy(text), Catalog::default());
-    let fields = native::query_fields(&text).unwrap_or_default();
-    let given = Given::read(&fields, &[RESIZE, VARIANTS]).ok();
-    let all: Vec<Options> = match choice % 5 {
-        0 => given.and_then(|given| given.options(&catalog, &text).ok()).into_iter().collect(),
-        1 => given.and_then(|given| Variants::new(&given, &catalog, "").ok()).map_or(Vec::new(), |it| it.results),
-        2 => {
-            Vec::from_iter(imgproxy::parse(&imgproxy::repair(&text), &Default::default(), "").map(|(it, _)| it.options))
-        }
-        3 => Vec::from_iter(imaginary::pipeline(&fields, "").map(|it| it.options)),
-        _ => {
-            let operation = fields.first().and_then(|(name, _)| name.parse().ok());
-            Vec::from_iter(
-                operation.and_then(|operation| imaginary::single(operation, &fields, "").ok()).map(|it| it.options),
-            )
-        }
-    };
-    let (width, height) = [(1200, 800), (1, 1), (3, 30_000), (65_500, 7)][usize::from(choice / 5 % 4)];
-    let (format, orientation) =
-        (if choice < 200 { Format::Jpeg } else { Format::Svg }, Orientation::from_exif(u32::from(choice / 20)));
-    let subject = Subject { format, size: Size::new(width, height), orientation, frames: 1, has_alpha: false };
-    for plan in all.iter().filter_map(|options| Plan::new(&subject, options, &Findings::default(), &LIMITS).ok()) {
-        let view = plan::view_for(&subject, [&plan].into_iter());
-        let sampling = plan.resample.on(view);
-        assert!(plan.size.contains(plan.orientation.size(sampling.size())) && sampling.size().area() > 0);
-        for (axis, pixels) in [(sampling.x, view.size.width), (sampling.y, view.size.height)] {
-            assert!(axis.first < axis.end && axis.end <= pixels && axis.length > 0.0, "{axis:?}");
-            assert!(
-                axis.start >= axis.first.into() && axis.start + axis.length <= f64::from(axis.end) + 1e-5,
-                "{axis:?}"
-            );
+    let text = String::from_utf8_lossy(text);
+    let Some(results) = Parser::chosen_by(choice).parse(&text) else { return };
+    let subject = subject_chosen_by(choice);
+    for options in &results {
+        if let Ok(plan) = Plan::new(&subject, options, &Findings::default(), &LIMITS) {
+            check_plan(&subject, &plan);
         }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Parser {
+    Resize,
+    Variants,
+    Imgproxy,
+    ImaginaryPipeline,
+    ImaginarySingle,
+}
+
+impl Parser {
+    const ALL: [Self; 5] =
+        [Self::Resize, Self::Variants, Self::Imgproxy, Self::ImaginaryPipeline, Self::ImaginarySingle];
+
+    fn chosen_by(choice: u8) -> Self {
+        Self::ALL[usize::from(choice) % Self::ALL.len()]
+    }
+
+    /// The options of each result that `text` asks for, unless it is refused.
+    fn parse(self, text: &str) -> Option<Vec<Options>> {
+        let catalog = Catalog::default();
+        let fields = native::query_fields(text).unwrap_or_default();
+        match self {
+            Self::Resize => {
+                let given = Given::read(&fields, &[RESIZE, VARIANTS]).ok()?;
+                // The text serves as the Accept header too.
+                let options = given.options(&catalog, text).ok()?;
+                Some(vec![options])
+            }
+            Self::Variants => {
+                let given = Given::read(&fields, &[RESIZE, VARIANTS]).ok()?;
+                let variants = Variants::new(&given, &catalog, "").ok()?;
+                Some(variants.results)
+            }
+            Self::Imgproxy => {
+                let path = imgproxy::repair(text);
+                let (request, _) = imgproxy::parse(&path, &Default::default(), "").ok()?;
+                Some(vec![request.options])
+            }
+            Self::ImaginaryPipeline => {
+                let request = imaginary::pipeline(&fields, "").ok()?;
+                Some(vec![request.options])
+            }
+            Self::ImaginarySingle => {
+                let (name, _) = fields.first()?;
+                let operation = name.parse().ok()?;
+                let request = imaginary::single(operation, &fields, "").ok()?;
+                Some(vec![request.options])
+            }
+        }
+    }
+}
+
+/// What the parser leaves of `choice` picks the size, and what that leaves picks the orientation.
+fn subject_chosen_by(choice: u8) -> Subject {
+    let rest = usize::from(choice) / Parser::ALL.len();
+    let exif_orientation = (rest / SOURCE_SIZES.len()) as u32;
+    Subject {
+        format: if choice < FIRST_SVG_CHOICE { Format::Jpeg } else { Format::Svg },
+        size: SOURCE_SIZES[rest % SOURCE_SIZES.len()],
+        orientation: Orientation::from_exif(exif_orientation),
+        frames: 1,
+        has_alpha: false,
+    }
+}
+
+/// The scaled picture must fit its canvas, and read only what is decoded.
+fn check_plan(subject: &Subject, plan: &Plan) {
+    let view = plan::view_for(subject, std::iter::once(plan));
+    let sampling = plan.resample.on(view);
+    let scaled = plan.orientation.size(sampling.size());
+    assert!(scaled.area() > 0);
+    assert!(plan.size.contains(scaled));
+    check_axis(sampling.x, view.size.width);
+    check_axis(sampling.y, view.size.height);
+}
+
+fn check_axis(axis: Axis, pixels: u32) {
+    assert!(axis.first < axis.end, "{axis:?}");
+    assert!(axis.end <= pixels, "{axis:?}");
+    assert!(axis.length > 0.0, "{axis:?}");
+    assert!(axis.start >= f64::from(axis.first), "{axis:?}");
+    assert!(axis.start + axis.length <= f64::from(axis.end) + MOST_OVERHANG, "{axis:?}");
 }
 
 #[cfg(test)]
@@ -76,25 +155,35 @@ mod tests {
     use crate::codec::jpeg::{Compression, compress};
     use crate::testing::{noise, setting};
 
+    /// An EXIF block that holds only orientation 6.
+    const EXIF_BLOCK: &[u8] = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
+    /// Damage falls this early in the file, where the markers are.
+    const HEADER_BYTES: usize = 400;
+    const HEADER_TRIALS: usize = 20_000;
+    const OPTION_TRIALS: usize = 60_000;
+
     #[test]
     fn mutated_jpeg_headers_cause_no_panic() {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
+        let picture = noise(Size::new(20, 20), 1);
         for progressive in [false, true] {
             let settings = Compression { progressive, restart_interval: 1, ..Compression::new(80, (2, 2)) };
-            let file = compress(
-                &noise(Size::new(20, 20), 1),
-                settings,
-                Some(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0"),
-            )
-            .unwrap();
+            let file = compress(&picture, settings, Some(EXIF_BLOCK)).unwrap();
             let mut accepted = 0;
-            for _ in 0..20_000 {
+            for _ in 0..HEADER_TRIALS {
                 let mut bytes = file.clone();
-                (0..random.usize(1..4)).for_each(|_| bytes[random.usize(..400)] = random.u8(..));
+                for _ in 0..random.usize(1..4) {
+                    let value = random.u8(..);
+                    let at = random.usize(..HEADER_BYTES);
+                    bytes[at] = value;
+                }
                 jpeg(&bytes);
-                accepted += usize::from(Structure::read(&bytes, &LIMITS).is_ok());
+                if Structure::read(&bytes, &LIMITS).is_ok() {
+                    accepted += 1;
+                }
             }
-            assert!((1..20_000).contains(&accepted));
+            assert!(accepted > 0, "no damaged file reached the decoders");
+            assert!(accepted < HEADER_TRIALS, "no damaged file was refused");
         }
     }
 
@@ -103,12 +192,18 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
         let dictionary = std::fs::read_to_string("fuzz/options.dict").unwrap();
         let words: Vec<_> = dictionary.lines().map(|line| line.trim_matches('"').replace("\\\"", "\"")).collect();
-        for _ in 0..60_000 {
-            let text: String = (0..random.usize(1..12)).map(|_| words[random.usize(..words.len())].as_str()).collect();
+        for _ in 0..OPTION_TRIALS {
+            let mut text = String::new();
+            for _ in 0..random.usize(1..12) {
+                text.push_str(&words[random.usize(..words.len())]);
+            }
             let choice = random.u8(..);
-            options(
-                &[&[choice][..], text.as_bytes(), if choice % 5 == 2 { "/plain/a" } else { "" }.as_bytes()].concat(),
-            );
+            if matches!(Parser::chosen_by(choice), Parser::Imgproxy) {
+                text.push_str("/plain/a");
+            }
+            let mut data = vec![choice];
+            data.extend_from_slice(text.as_bytes());
+            options(&data);
         }
     }
 }

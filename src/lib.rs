@@ -1,6 +1,20 @@
 //! An HTTP image-processing service that decodes, resizes and encodes JPEG on the GPU.
 //!
-//! Most people run the `pantograph` program. To run the same server inside another one:
+//! Most people run the `pantograph` program. A Rust program can also resize pictures itself, with an [`Engine`]:
+//!
+//! ```
+//! use pantograph::{Config, Engine, Format, Options};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let file = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;".to_vec();
+//! let engine = Engine::start(&Config::load(None, &[])?)?;
+//! let small = engine.resize_blocking(file, &Options::new().width(300).format(Format::Webp))?;
+//! println!("{} bytes, {}", small.bytes.len(), small.route);
+//! # assert!(small.bytes.starts_with(b"RIFF"));
+//! # Ok(()) }
+//! ```
+//!
+//! Or it can run the whole server:
 //!
 //! ```
 //! # #[tokio::main] async fn main() -> Result<(), pantograph::StartError> {
@@ -14,6 +28,7 @@
 //!
 //! SVG, HEIC and AVIF files are decoded in a helper process, for which `pantograph` must then be on the `PATH`.
 
+mod cache;
 mod cli;
 mod codec;
 mod config;
@@ -24,6 +39,7 @@ mod engine;
 #[doc(hidden)]
 pub mod fuzzing;
 mod gpu;
+mod library;
 mod model;
 mod plan;
 mod process;
@@ -36,4 +52,6 @@ mod testing;
 #[doc(hidden)]
 pub use cli::main;
 pub use config::{Config, StartError};
+pub use engine::{Place, Route};
+pub use library::{Engine, Error, ErrorKind, Filter, Fit, Flip, Format, Gravity, Options, Resized, Subsampling};
 pub use service::Server;

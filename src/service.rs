@@ -1,8 +1,10 @@
 //! Wires the settings, the engine and the HTTP server together.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
@@ -20,9 +22,8 @@ pub struct Server {
     config: Config,
     app: Arc<App>,
     router: axum::Router,
-    listener: TcpListener,
-    metrics_listener: Option<TcpListener>,
-    address: SocketAddr,
+    port: Port,
+    metrics_port: Option<Port>,
 }
 
 impl Server {
@@ -30,23 +31,19 @@ impl Server {
     pub async fn bind(config: Config) -> Result<Self, StartError> {
         let settings = &config.sections.server;
         let app = Arc::new(config.app()?);
-        let router = server::router(&app, &config.sections.cors.origins, settings.metrics_listen.is_none());
-        let (listener, address) = listen("server.listen", settings.listen)?;
-        let metrics_listener =
-            settings.metrics_listen.map(|address| listen("server.metrics_listen", address)).transpose()?;
-        Ok(Self {
-            config,
-            app,
-            router,
-            listener,
-            metrics_listener: metrics_listener.map(|(listener, _)| listener),
-            address,
-        })
+        let routes_metrics = settings.metrics_listen.is_none();
+        let router = server::router(&app, &config.sections.cors.origins, routes_metrics);
+        let port = Port::open("server.listen", settings.listen)?;
+        let metrics_port = match settings.metrics_listen {
+            Some(address) => Some(Port::open("server.metrics_listen", address)?),
+            None => None,
+        };
+        Ok(Self { config, app, router, port, metrics_port })
     }
 
     /// The address that is listened on, with the real port if the settings said 0.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.port.address
     }
 
     pub(crate) fn engine(&self) -> Arc<Engine> {
@@ -56,50 +53,76 @@ impl Server {
     /// Opens the devices and serves until `stop` ends. It then fails `/readyz`, accepts requests for
     /// `server.drain_delay` more, and returns when those in flight have been answered.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), StartError> {
-        let Self { config, app, router, listener, metrics_listener, address } = self;
-        let (settings, limits) = (&config.sections.server, &config.sections.limits);
-        let patience = Patience {
-            connections: settings.connections.get(),
-            headers: settings.header_timeout,
-            pause: limits.idle_timeout,
-            reply: limits.upload_timeout,
-        };
-        let patience = patience.within(app.engine.memory_budget());
+        let Self { config, app, router, port, metrics_port } = self;
+        let patience = patience(&config).within(app.engine.memory_budget());
+        // Dropping the set ends its tasks.
         let mut background = JoinSet::new();
         background.spawn(app.metrics.clone().keep_up());
-        if let Some(listener) = metrics_listener {
+        if let Some(Port { listener, .. }) = metrics_port {
             background.spawn(server::serve(listener, server::metrics_router(&app), patience, std::future::pending()));
         }
-        let drained = async {
-            stop.await;
-            app.draining.store(true, Ordering::Relaxed);
-            tracing::info!("stopping");
-            tokio::time::sleep(settings.drain_delay).await;
-        };
-        let (engine, choice, gpu) = (Arc::clone(&app.engine), settings.device, config.sections.gpu.clone());
-        let started = async {
-            let started = tokio::task::spawn_blocking(move || engine.start(choice, &gpu)).await;
-            let devices = started.map_err(|error| StartError(error.to_string()))?.map_err(StartError)?;
-            tracing::info!("serving http://{address} on {devices}");
-            mention_what_is_missing();
-            std::future::pending().await
-        };
+        let drained = drain(&app, stop, config.sections.server.drain_delay);
+        // The port answers the probes while the devices are being opened.
         tokio::select! {
-            () = server::serve(listener, router, patience, drained) => Ok(()),
-            failed = started => failed,
+            () = server::serve(port.listener, router, patience, drained) => Ok(()),
+            Err(error) = start_engine(&app, &config, port.address) => Err(error),
         }
     }
 }
 
-fn listen(setting: &str, address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
-    let open = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+fn patience(config: &Config) -> Patience {
+    let settings = &config.sections.server;
+    let limits = &config.sections.limits;
+    Patience {
+        connections: settings.connections.get(),
+        headers: settings.header_timeout,
+        pause: limits.idle_timeout,
+        reply: limits.upload_timeout,
+    }
+}
+
+async fn start_engine(app: &App, config: &Config, address: SocketAddr) -> Result<(), StartError> {
+    let engine = Arc::clone(&app.engine);
+    let choice = config.sections.server.device;
+    let gpu = config.sections.gpu.clone();
+    let task = tokio::task::spawn_blocking(move || engine.start(choice, &gpu));
+    let started = task.await.map_err(|error| StartError(error.to_string()))?;
+    let devices = started.map_err(StartError)?;
+    tracing::info!("serving http://{address} on {devices}");
+    mention_what_is_missing();
+    Ok(())
+}
+
+/// Ends `delay` after `stop` does. `/readyz` fails in between.
+async fn drain(app: &App, stop: impl Future<Output = ()>, delay: Duration) {
+    stop.await;
+    app.draining.store(true, Ordering::Relaxed);
+    tracing::info!("stopping");
+    tokio::time::sleep(delay).await;
+}
+
+struct Port {
+    listener: TcpListener,
+    /// With the real port if 0 was asked for.
+    address: SocketAddr,
+}
+
+impl Port {
+    fn open(setting: &str, address: SocketAddr) -> Result<Self, StartError> {
+        Self::listen(address).map_err(|error| StartError(format!("{setting}: cannot listen on {address}: {error}")))
+    }
+
+    fn listen(wanted: SocketAddr) -> io::Result<Self> {
+        let socket = match wanted {
+            SocketAddr::V4(_) => TcpSocket::new_v4()?,
+            SocketAddr::V6(_) => TcpSocket::new_v6()?,
+        };
         socket.set_reuseaddr(cfg!(unix))?;
-        socket.bind(address)?;
-        let bound = socket.local_addr()?;
-        Ok((socket.listen(BACKLOG)?, bound))
-    };
-    open().map_err(|error: std::io::Error| StartError(format!("{setting}: cannot listen on {address}: {error}")))
+        socket.bind(wanted)?;
+        let address = socket.local_addr()?;
+        let listener = socket.listen(BACKLOG)?;
+        Ok(Self { listener, address })
+    }
 }
 
 fn mention_what_is_missing() {

@@ -57,7 +57,7 @@ impl Header {
         Subject { format, size, orientation, frames, has_alpha }
     }
 
-    /// The colour conversion that [`decode`](super::decode) leaves undone, because it costs less once the picture is smaller.
+    /// The colour conversion that [`decode`](super::decode()) leaves undone: it costs less on the smaller result.
     pub fn pending_conversion(&self) -> Option<&Arc<color::Conversion>> {
         self.jpeg.as_ref().filter(|jpeg| jpeg.components.len() == 3)?.conversion.as_ref()
     }

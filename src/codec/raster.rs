@@ -15,11 +15,18 @@ pub enum Alpha {
 
 impl Alpha {
     pub fn new(present: bool, premultiplied: bool) -> Self {
-        match (present, premultiplied) {
-            (false, _) => Self::None,
-            (true, false) => Self::Straight,
-            (true, true) => Self::Premultiplied,
+        if !present {
+            Self::None
+        } else if premultiplied {
+            Self::Premultiplied
+        } else {
+            Self::Straight
         }
+    }
+
+    /// How many samples it adds to a pixel.
+    pub fn samples(self) -> usize {
+        usize::from(self != Self::None)
     }
 }
 
@@ -30,12 +37,19 @@ pub enum Samples {
 }
 
 impl Samples {
+    fn count(&self) -> usize {
+        match self {
+            Self::Eight(samples) => samples.len(),
+            Self::Sixteen(samples) => samples.len(),
+        }
+    }
+
+    /// Each sample at 16 bits.
     pub fn widened(&self) -> impl Iterator<Item = u16> {
-        let (eight, sixteen) = match self {
-            Self::Eight(samples) => (&samples[..], &[][..]),
-            Self::Sixteen(samples) => (&[][..], &samples[..]),
-        };
-        eight.iter().map(|&sample| u16::from(sample) * 257).chain(sixteen.iter().copied())
+        (0..self.count()).map(move |index| match self {
+            Self::Eight(samples) => u16::from(samples[index]) * 257,
+            Self::Sixteen(samples) => samples[index],
+        })
     }
 
     /// Whether red, green and blue are equal in each pixel of `channels` samples.
@@ -61,17 +75,15 @@ impl Raster {
         let Self { size, model, alpha, samples } = self;
         let conversion = conversion.filter(|conversion| conversion.model() == model);
         let channels = Channels::with_alpha(alpha != Alpha::None);
-        let count = match &samples {
-            Samples::Eight(samples) => samples.len(),
-            Samples::Sixteen(samples) => samples.len(),
-        };
-        if count as u64 != size.area() * (model.channels() + channels.count() - 3) as u64 {
+        if samples.count() as u64 != size.area() * (model.channels() + alpha.samples()) as u64 {
             return Err(Error::broken("its samples do not fill it"));
         }
         let data = match samples {
             Samples::Eight(data) if model == Model::Rgb && alpha != Alpha::Premultiplied => {
                 let mut pixels = Pixels::new(size, channels, data);
-                conversion.map(|conversion| conversion.apply(&mut pixels)).transpose()?;
+                if let Some(conversion) = conversion {
+                    conversion.apply(&mut pixels)?;
+                }
                 return Ok(pixels);
             }
             Samples::Eight(samples) => convert(&samples, model, alpha, conversion, Conversion::convert_eight)?,
@@ -88,21 +100,19 @@ fn convert<S: Sample>(
     conversion: Option<&Conversion>,
     managed: fn(&Conversion, &[S], &mut [u8]) -> Result<()>,
 ) -> Result<Vec<u8>> {
-    let (inks, extra) = (model.channels(), usize::from(alpha != Alpha::None));
-    let mut out = Vec::with_capacity(samples.len() / (inks + extra) * (3 + extra));
-    let (mut separated, mut rgb) = (Vec::new(), Vec::new());
-    for run in samples.chunks(RUN * (inks + extra)) {
-        let pixels = run.chunks_exact(inks + extra);
-        separated.clear();
-        if alpha != Alpha::None {
-            for pixel in pixels.clone() {
-                let cover = if alpha == Alpha::Premultiplied { pixel[inks].into().max(1) } else { S::MAX };
-                let straight = |sample: &S| S::from_u32((((*sample).into() * S::MAX + cover / 2) / cover).min(S::MAX));
-                separated.extend(pixel[..inks].iter().map(straight));
-            }
-        }
-        let colors = if alpha == Alpha::None { run } else { &separated };
-        rgb.resize(pixels.len() * 3, 0);
+    let inks = model.channels();
+    let per_pixel = inks + alpha.samples();
+    let mut out = Vec::with_capacity(samples.len() / per_pixel * (3 + alpha.samples()));
+    let mut separated = Vec::new();
+    let mut rgb = Vec::new();
+    for run in samples.chunks(RUN * per_pixel) {
+        let colors: &[S] = if alpha == Alpha::None {
+            run
+        } else {
+            separate_colors(run, inks, alpha, &mut separated);
+            &separated
+        };
+        rgb.resize(run.len() / per_pixel * 3, 0);
         match conversion {
             Some(conversion) => managed(conversion, colors, &mut rgb)?,
             None => unmanaged(model, colors, &mut rgb),
@@ -110,7 +120,7 @@ fn convert<S: Sample>(
         if alpha == Alpha::None {
             out.extend_from_slice(&rgb);
         } else {
-            for (&[r, g, b], pixel) in rgb.as_chunks::<3>().0.iter().zip(pixels) {
+            for (&[r, g, b], pixel) in rgb.as_chunks::<3>().0.iter().zip(run.chunks_exact(per_pixel)) {
                 out.extend_from_slice(&[r, g, b, pixel[inks].to_eight()]);
             }
         }
@@ -118,15 +128,39 @@ fn convert<S: Sample>(
     Ok(out)
 }
 
+/// Fills `colors` with the samples of `run` less its alpha, and no longer premultiplied.
+fn separate_colors<S: Sample>(run: &[S], inks: usize, alpha: Alpha, colors: &mut Vec<S>) {
+    colors.clear();
+    for pixel in run.chunks_exact(inks + 1) {
+        let cover: u32 = if alpha == Alpha::Premultiplied { pixel[inks].into().max(1) } else { S::MAX };
+        let straight = |&sample: &S| {
+            let level: u32 = sample.into();
+            let divided = (level * S::MAX + cover / 2) / cover;
+            S::from_u32(divided.min(S::MAX))
+        };
+        colors.extend(pixel[..inks].iter().map(straight));
+    }
+}
+
 /// Without a profile, grey and RGB are sRGB, and inks filter the paper's light as they do in browsers.
 fn unmanaged<S: Sample>(model: Model, colors: &[S], rgb: &mut [u8]) {
-    let out = rgb.as_chunks_mut::<3>().0.iter_mut();
+    let pixels = rgb.as_chunks_mut::<3>().0.iter_mut();
     match model {
-        Model::Grey => out.zip(colors).for_each(|(out, grey)| *out = [grey.to_eight(); 3]),
-        Model::Rgb => out.zip(colors.as_chunks::<3>().0).for_each(|(out, color)| *out = color.map(S::to_eight)),
-        Model::Cmyk => out.zip(colors.as_chunks::<4>().0).for_each(|(out, &[c, m, y, k])| {
-            let through = |ink: S| ((S::MAX - ink.into()) * (S::MAX - k.into()) + S::MAX / 2) / S::MAX;
-            *out = [c, m, y].map(|ink| S::from_u32(through(ink)).to_eight());
-        }),
+        Model::Grey => {
+            for (pixel, grey) in pixels.zip(colors) {
+                *pixel = [grey.to_eight(); 3];
+            }
+        }
+        Model::Rgb => {
+            for (pixel, color) in pixels.zip(colors.as_chunks::<3>().0) {
+                *pixel = color.map(S::to_eight);
+            }
+        }
+        Model::Cmyk => {
+            for (pixel, &[c, m, y, k]) in pixels.zip(colors.as_chunks::<4>().0) {
+                let through = |ink: S| ((S::MAX - ink.into()) * (S::MAX - k.into()) + S::MAX / 2) / S::MAX;
+                *pixel = [c, m, y].map(|ink| S::from_u32(through(ink)).to_eight());
+            }
+        }
     }
 }

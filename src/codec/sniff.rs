@@ -5,10 +5,13 @@ use std::io::Read;
 use flate2::read::GzDecoder;
 use memchr::memmem;
 
+use super::heif::Brands;
 use crate::model::{Error, ErrorKind, Format, Result};
 
 /// How far into a text file its root element is looked for.
 const TEXT_HEAD: usize = 64 << 10;
+
+const GZIP_SIGNATURE: &[u8] = b"\x1F\x8B";
 
 const OTHER_SIGNATURES: &[(&[u8], &str)] = &[
     (b"%PDF", "a PDF document"),
@@ -38,24 +41,40 @@ const OTHER_SIGNATURES: &[(&[u8], &str)] = &[
 pub(super) const CAMERA_RAW: &str = "a camera RAW file";
 
 pub fn sniff(bytes: &[u8]) -> Result<Format> {
-    let at = |offset: usize, signature: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(signature));
-    Ok(match bytes {
-        [] => return Err(Error::new(ErrorKind::MissingImage, "The request holds no picture. Send one as the body.")),
-        [0xFF, 0xD8, ..] => Format::Jpeg,
-        [0x89, b'P', b'N', b'G', ..] => Format::Png,
-        [0xFF, 0x0A, ..] => Format::Jxl,
-        [0, 0, 1, 0, count, ..] if *count > 0 && !at(4, b"ftyp") => Format::Ico,
-        [b'B', b'M', ..] if at(15, &[0, 0, 0]) => Format::Bmp,
-        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Format::Tiff,
-        _ if at(0, b"GIF87a") || at(0, b"GIF89a") => Format::Gif,
-        _ if at(0, b"RIFF") && at(8, b"WEBP") => Format::Webp,
-        _ if at(0, b"\0\0\0\x0CJXL \r\n\x87\n") => Format::Jxl,
-        _ if at(4, b"ftyp") => return branded(bytes),
-        _ => match OTHER_SIGNATURES.iter().find(|(signature, _)| at(0, signature)) {
-            Some((_, what)) => return Err(not_read(what)),
-            None => return markup(bytes),
-        },
-    })
+    if bytes.is_empty() {
+        return Err(Error::new(ErrorKind::MissingImage, "The request holds no picture. Send one as the body."));
+    }
+    if let Some(format) = by_signature(bytes) {
+        return Ok(format);
+    }
+    if has_at(bytes, 4, b"ftyp") {
+        return by_brands(bytes);
+    }
+    match OTHER_SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
+        Some((_, what)) => Err(not_read(what)),
+        None => by_markup(bytes),
+    }
+}
+
+fn has_at(bytes: &[u8], offset: usize, signature: &[u8]) -> bool {
+    bytes.get(offset..).is_some_and(|rest| rest.starts_with(signature))
+}
+
+fn by_signature(bytes: &[u8]) -> Option<Format> {
+    match bytes {
+        [0xFF, 0xD8, ..] => Some(Format::Jpeg),
+        [0x89, b'P', b'N', b'G', ..] => Some(Format::Png),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some(Format::Gif),
+        [b'R', b'I', b'F', b'F', ..] if has_at(bytes, 8, b"WEBP") => Some(Format::Webp),
+        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Some(Format::Tiff),
+        [0xFF, 0x0A, ..] => Some(Format::Jxl),
+        [0, 0, 0, 12, ..] if has_at(bytes, 4, b"JXL \r\n\x87\n") => Some(Format::Jxl),
+        // A box of 256 bytes begins as an icon does.
+        [0, 0, 1, 0, count, ..] if *count > 0 && !has_at(bytes, 4, b"ftyp") => Some(Format::Ico),
+        // Two letters say little, so the length of the bitmap's header must be small too.
+        [b'B', b'M', ..] if has_at(bytes, 15, &[0, 0, 0]) => Some(Format::Bmp),
+        _ => None,
+    }
 }
 
 pub(super) fn not_read(what: &str) -> Error {
@@ -63,36 +82,44 @@ pub(super) fn not_read(what: &str) -> Error {
 }
 
 /// ISO base media files list their brands in the first box.
-fn branded(bytes: &[u8]) -> Result<Format> {
-    let length = bytes.first_chunk().map_or(0, |length| u32::from_be_bytes(*length) as usize);
-    let brands = bytes.get(8..length.min(bytes.len())).unwrap_or_default().as_chunks::<4>().0;
-    let has = |wanted: &[&[u8; 4]]| brands.iter().any(|brand| wanted.contains(&brand));
-    if has(&[b"avif", b"avis"]) {
+fn by_brands(bytes: &[u8]) -> Result<Format> {
+    let brands = Brands::of(bytes);
+    if brands.has_any(&[b"avif", b"avis"]) {
         Ok(Format::Avif)
-    } else if has(&[b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"]) {
+    } else if brands.has_any(&[b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"]) {
         Ok(Format::Heic)
+    } else if brands.has_any(&[b"crx "]) {
+        Err(not_read(CAMERA_RAW))
     } else {
-        Err(not_read(if has(&[b"crx "]) { CAMERA_RAW } else { "a video" }))
+        Err(not_read("a video"))
     }
 }
 
-fn markup(bytes: &[u8]) -> Result<Format> {
+fn by_markup(bytes: &[u8]) -> Result<Format> {
     let head = text(bytes, TEXT_HEAD).to_ascii_lowercase();
-    let find = |tags: &[&str]| tags.iter().filter_map(|tag| memmem::find(head.as_bytes(), tag.as_bytes())).min();
-    let svg = find(&["<svg", ":svg ", "<!doctype svg"]).filter(|_| head.trim_start().starts_with('<'));
-    match (svg, find(&["<!doctype html", "<html", "<head", "<body"])) {
-        (Some(svg), html) if html.is_none_or(|html| svg < html) => Ok(Format::Svg),
-        (_, Some(_)) => Err(not_read("an HTML page, perhaps an error page saved in place of a picture")),
-        _ if head.starts_with("<?xml") => Err(not_read("an XML document that is not SVG")),
-        _ if bytes.starts_with(b"\x1F\x8B") => Err(not_read("a gzip file that is not SVG")),
-        _ => Err(not_read("of no known picture format")),
+    let first_of = |tags: &[&str]| tags.iter().filter_map(|tag| memmem::find(head.as_bytes(), tag.as_bytes())).min();
+    let svg_at = first_of(&["<svg", ":svg ", "<!doctype svg"]);
+    let html_at = first_of(&["<!doctype html", "<html", "<head", "<body"]);
+    let svg_is_first = svg_at.is_some_and(|svg_at| html_at.is_none_or(|html_at| svg_at < html_at));
+    if svg_is_first && head.trim_start().starts_with('<') {
+        return Ok(Format::Svg);
     }
+    let what = if html_at.is_some() {
+        "an HTML page, perhaps an error page saved in place of a picture"
+    } else if head.starts_with("<?xml") {
+        "an XML document that is not SVG"
+    } else if bytes.starts_with(GZIP_SIGNATURE) {
+        "a gzip file that is not SVG"
+    } else {
+        "of no known picture format"
+    };
+    Err(not_read(what))
 }
 
 /// The text of up to `most` bytes of a file that may be gzipped, and may have a byte-order mark.
 pub(super) fn text(bytes: &[u8], most: usize) -> String {
     let mut unpacked = Vec::new();
-    let bytes = if bytes.starts_with(b"\x1F\x8B") {
+    let bytes = if bytes.starts_with(GZIP_SIGNATURE) {
         // What a damaged stream yields is cut-off XML, and is reported as that.
         let _ = GzDecoder::new(bytes).take(most as u64).read_to_end(&mut unpacked);
         &unpacked

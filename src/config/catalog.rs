@@ -9,15 +9,19 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::error::StartError;
+use super::{Config, Sections};
 use crate::codec::{self, Decoding};
 use crate::cpu;
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS};
 use crate::dialect::{Catalog, Fields};
-use crate::model::{Cancel, Error, Limits, Options, OutputFormat, Pixels, Result, Watermark};
+use crate::model::{
+    Cancel, Error, FormatChoice, Gravity, Limits, Options, OutputFormat, Pixels, Result, Subject, Watermark,
+};
 use crate::plan::{self, Findings, Plan};
 
 /// A mark is copied and scaled for every result, so a larger file is reduced to this once.
 const LONGEST_MARK_SIDE: u32 = 1024;
+const DEFAULT_MARK_GRAVITY: &str = "southeast";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +32,14 @@ pub struct WatermarkSettings {
     margin: u32,
     scale: Option<f64>,
     opacity: Option<f32>,
+}
+
+impl Config {
+    /// Checks the presets, and reads and decodes the watermarks.
+    pub(crate) fn catalog(&self) -> Result<Catalog, StartError> {
+        let Sections { presets, watermarks, output, limits, .. } = &self.sections;
+        load(presets, watermarks, &output.auto_formats, limits)
+    }
 }
 
 pub fn load(
@@ -42,15 +54,20 @@ pub fn load(
         catalog.watermarks.insert(name.to_lowercase(), watermark);
     }
     for (name, options) in presets {
-        let fields: Fields = options.iter().map(|(option, value)| (option.clone(), as_text(value))).collect();
-        let checked = Given::read(&fields, &[RESIZE, VARIANTS]).and_then(|given| match given.has("preset") {
-            true => Err(Error::invalid("A preset cannot name another.")),
-            false => given.check(&catalog),
-        });
-        checked.map_err(|error| StartError(format!("presets.{name}: {error}")))?;
-        catalog.presets.insert(name.to_lowercase(), fields);
+        let preset = read_preset(options, &catalog).map_err(|error| StartError(format!("presets.{name}: {error}")))?;
+        catalog.presets.insert(name.to_lowercase(), preset);
     }
     Ok(catalog)
+}
+
+fn read_preset(options: &BTreeMap<String, Value>, catalog: &Catalog) -> Result<Fields> {
+    let fields: Fields = options.iter().map(|(option, value)| (option.clone(), as_text(value))).collect();
+    let given = Given::read(&fields, &[RESIZE, VARIANTS])?;
+    if given.has("preset") {
+        return Err(Error::invalid("A preset cannot name another."));
+    }
+    given.check(catalog)?;
+    Ok(fields)
 }
 
 fn as_text(value: &Value) -> String {
@@ -63,21 +80,19 @@ fn as_text(value: &Value) -> String {
 
 impl WatermarkSettings {
     fn load(&self, limits: &Limits) -> Result<Watermark> {
-        let gravity = native::gravity(self.gravity.as_deref().unwrap_or("southeast"))
-            .filter(|it| *it != crate::model::Gravity::Smart);
-        let gravity = gravity.ok_or_else(|| {
-            Error::invalid("gravity must be center, a compass point such as southeast, or x,y in 0..1.")
-        })?;
+        let gravity = self.read_gravity()?;
         let opacity = self.opacity.unwrap_or(1.0);
-        if !(0.0..=1.0).contains(&opacity) || self.scale.is_some_and(|scale| !(scale > 0.0 && scale <= 1.0)) {
+        let opacity_is_valid = (0.0..=1.0).contains(&opacity);
+        let scale_is_valid = self.scale.is_none_or(|scale| scale > 0.0 && scale <= 1.0);
+        if !opacity_is_valid || !scale_is_valid {
             return Err(Error::invalid("opacity and scale must lie between 0 and 1."));
         }
-        let bytes =
-            std::fs::read(&self.file).map_err(|error| Error::invalid(format!("{}: {error}", self.file.display())))?;
-        let limits = Limits { input_formats: Limits::default().input_formats, ..limits.clone() };
-        let picture = Arc::new(self.decode(&bytes, &limits)?);
+        let path = &self.file;
+        let bytes = std::fs::read(path).map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?;
+        // The list of input formats is for what clients send.
+        let limits = Limits { input_formats: Limits::none().input_formats, ..limits.clone() };
         Ok(Watermark {
-            picture,
+            picture: Arc::new(self.decode(&bytes, &limits)?),
             digest: Sha256::digest(&bytes).into(),
             gravity,
             margin: (self.margin, self.margin),
@@ -87,29 +102,40 @@ impl WatermarkSettings {
         })
     }
 
+    fn read_gravity(&self) -> Result<Gravity> {
+        match native::gravity(self.gravity.as_deref().unwrap_or(DEFAULT_MARK_GRAVITY)) {
+            None | Some(Gravity::Smart) => {
+                Err(Error::invalid("gravity must be center, a compass point such as southeast, or x,y in 0..1."))
+            }
+            Some(gravity) => Ok(gravity),
+        }
+    }
+
     fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {
-        let (header, cancel) = (codec::probe(bytes, codec::sniff(bytes)?, limits)?, Cancel::default());
+        let format = codec::sniff(bytes)?;
+        let header = codec::probe(bytes, format, limits)?;
         let subject = header.subject();
-        // A drawing that will be scaled is drawn large, so that it stays sharp.
-        let side =
-            if header.format.is_drawing() && self.scale.is_some() { u32::MAX } else { header.size.longest_side() };
-        let side = Some(side.min(LONGEST_MARK_SIDE));
-        let format = crate::model::FormatChoice::Exactly(OutputFormat::Png);
-        let plan = Plan::new(
-            &subject,
-            &Options { width: side, height: side, format, ..Options::default() },
-            &Findings::default(),
-            limits,
-        )?;
+        let plan = Plan::new(&subject, &self.options_for(&subject), &Findings::default(), limits)?;
         let view = plan::view_for(&subject, [&plan].into_iter());
-        let pixels = codec::decode(Decoding {
-            bytes,
-            header: &header,
-            view,
-            limits,
-            cancel: &cancel,
-            overdraft: codec::UNBOOKED,
-        })?;
-        cpu::render(&pixels, view, header.pending_conversion().map(|conversion| &**conversion), &plan, &cancel)
+        let cancel = Cancel::default();
+        let decoding = Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED };
+        let pixels = codec::decode(decoding)?;
+        let conversion = header.pending_conversion().map(|conversion| &**conversion);
+        cpu::render(&pixels, view, conversion, &plan, &cancel)
+    }
+
+    fn options_for(&self, subject: &Subject) -> Options {
+        // A drawing that will be scaled is drawn large, so that it stays sharp.
+        let side = if subject.format.is_drawing() && self.scale.is_some() {
+            LONGEST_MARK_SIDE
+        } else {
+            subject.size.longest_side().min(LONGEST_MARK_SIDE)
+        };
+        Options {
+            width: Some(side),
+            height: Some(side),
+            format: FormatChoice::Exactly(OutputFormat::Png),
+            ..Options::default()
+        }
     }
 }

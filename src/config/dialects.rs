@@ -1,20 +1,30 @@
 //! The settings of the other servers' APIs.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::error::StartError;
 use super::secrets::gather;
 use crate::dialect::{Catalog, imgproxy};
-use crate::model::OutputFormat;
-use crate::server::Imgproxy;
+use crate::model::{OutputFormat, Watermark};
+use crate::server::dialects::{Imaginary, Imgproxy, Secret};
+
+/// The length of an HMAC-SHA256.
+const LONGEST_SIGNATURE: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ImaginarySettings {
-    pub enabled: bool,
+    enabled: bool,
+}
+
+impl ImaginarySettings {
+    /// `None` unless it is enabled.
+    pub fn open(&self) -> Option<Imaginary> {
+        self.enabled.then_some(Imaginary)
+    }
 }
 
 #[derive(Deserialize)]
@@ -40,30 +50,15 @@ impl ImgproxySettings {
         if !self.enabled {
             return Ok(None);
         }
-        let decoded = |setting: &str, text: &Option<String>, file: &Option<PathBuf>| {
-            let listed: Vec<String> = text.iter().flat_map(|text| text.split(',')).map(String::from).collect();
-            let all = gather(setting, &listed, file.as_deref())?.into_iter().map(hex::decode);
-            all.collect::<Result<Vec<_>, _>>().map_err(|_| StartError(format!("{setting} must be written in hex.")))
-        };
-        let (keys, salts) = (
-            decoded("imgproxy.key", &self.key, &self.key_file)?,
-            decoded("imgproxy.salt", &self.salt, &self.salt_file)?,
-        );
-        if keys.len() != salts.len() {
-            return Err(StartError("imgproxy.key and imgproxy.salt must come in pairs.".into()));
+        let secrets = self.secrets()?;
+        if !(1..=LONGEST_SIGNATURE).contains(&self.signature_size) {
+            return Err(StartError(format!("imgproxy.signature_size must be from 1 to {LONGEST_SIGNATURE}.")));
         }
-        if !(1..=32).contains(&self.signature_size) {
-            return Err(StartError("imgproxy.signature_size must be from 1 to 32.".into()));
-        }
-        let watermark = self.watermark.as_ref().map(|name| {
-            let missing = || StartError(format!("imgproxy.watermark: there is no watermarks.{name}."));
-            catalog.watermarks.get(&name.to_lowercase()).cloned().ok_or_else(missing)
-        });
         let settings = imgproxy::Settings {
             presets: self.presets.clone(),
             only_presets: self.only_presets,
             base_url: self.base_url.clone(),
-            watermark: watermark.transpose()?,
+            watermark: self.watermark(catalog)?,
             auto_formats: self.auto_formats.clone(),
             animated: self.animated,
         };
@@ -71,10 +66,31 @@ impl ImgproxySettings {
             imgproxy::check_preset(name, &settings)
                 .map_err(|error| StartError(format!("imgproxy.presets.{name}: {error}")))?;
         }
-        Ok(Some(Imgproxy {
-            settings,
-            secrets: keys.into_iter().zip(salts).collect(),
-            signature_bytes: self.signature_size,
-        }))
+        Ok(Some(Imgproxy { settings, secrets, signature_bytes: self.signature_size }))
     }
+
+    fn secrets(&self) -> Result<Vec<Secret>, StartError> {
+        let keys = gather_hex("imgproxy.key", self.key.as_deref(), self.key_file.as_deref())?;
+        let salts = gather_hex("imgproxy.salt", self.salt.as_deref(), self.salt_file.as_deref())?;
+        if keys.len() != salts.len() {
+            return Err(StartError("imgproxy.key and imgproxy.salt must come in pairs.".into()));
+        }
+        Ok(keys.into_iter().zip(salts).map(|(key, salt)| Secret { key, salt }).collect())
+    }
+
+    fn watermark(&self, catalog: &Catalog) -> Result<Option<Watermark>, StartError> {
+        let Some(name) = &self.watermark else { return Ok(None) };
+        match catalog.watermarks.get(&name.to_lowercase()) {
+            Some(watermark) => Ok(Some(watermark.clone())),
+            None => Err(StartError(format!("imgproxy.watermark: there is no watermarks.{name}."))),
+        }
+    }
+}
+
+/// The values of a setting, which commas part, and those of its file.
+fn gather_hex(setting: &str, text: Option<&str>, file: Option<&Path>) -> Result<Vec<Vec<u8>>, StartError> {
+    let listed: Vec<String> = text.into_iter().flat_map(|text| text.split(',')).map(String::from).collect();
+    let decode =
+        |value: String| hex::decode(value).map_err(|_| StartError(format!("{setting} must be written in hex.")));
+    gather(setting, &listed, file)?.into_iter().map(decode).collect()
 }

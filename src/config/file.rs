@@ -7,22 +7,41 @@ use super::error::StartError;
 /// A text file in UTF-8, or in whatever its byte-order mark says.
 pub fn read_text(path: &Path, setting: &str) -> Result<String, StartError> {
     let bytes = std::fs::read(path).map_err(|error| StartError(format!("{setting}: {}: {error}", path.display())))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }
 
 /// A TOML file's text. A mistake is named without quoting its line, which may hold a secret.
 pub fn read_toml(path: &Path) -> Result<String, StartError> {
     let text = read_text(path, "--config")?;
     let Err(error) = text.parse::<toml::Table>() else { return Ok(text) };
-    let (before, after) = text.split_at_checked(error.span().map_or(0, |span| span.start)).unwrap_or((&text, ""));
-    let (line, column) =
-        (before.split('\n').count(), before.rsplit('\n').next().map_or(0, |it| it.chars().count()) + 1);
+    let offset = error.span().map_or(0, |span| span.start);
+    let (before, after) = text.split_at_checked(offset).unwrap_or((&text, ""));
+    let mut cause = error.message().lines().collect::<Vec<_>>().join("; ");
+    if let Some(culprit) = culprit(error.message(), before, after) {
+        let separator = if cause.is_empty() { "" } else { "; " };
+        cause = format!("{cause}{separator}found {culprit}");
+    }
+    Err(StartError(format!("A mistake in {}, {}: {cause}.", path.display(), place_after(before))))
+}
+
+/// The line and column of what follows this text.
+fn place_after(text: &str) -> String {
+    let line = text.split('\n').count();
+    let last_line = text.rsplit('\n').next().unwrap_or_default();
+    let column = last_line.chars().count() + 1;
+    format!("line {line}, column {column}")
+}
+
+/// What probably made the parser stop between `before` and `after`, where its `message` would not tell.
+fn culprit(message: &str, before: &str, after: &str) -> Option<String> {
     // The parser may stop just after a character that it cannot take.
-    let odd = after.chars().take(1).chain(before.chars().next_back()).find_map(oddity);
-    let in_a_path = error.message().contains("escape") || error.message().contains("hex code");
-    let hint = odd.or(in_a_path.then(|| "a backslash; write a Windows path in single quotes".into()));
-    let cause: Vec<_> = error.message().lines().map(String::from).chain(hint.map(|it| format!("found {it}"))).collect();
-    Err(StartError(format!("A mistake in {}, line {line}, column {column}: {}.", path.display(), cause.join("; "))))
+    let suspects = [after.chars().next(), before.chars().next_back()];
+    if let Some(odd) = suspects.into_iter().flatten().find_map(oddity) {
+        return Some(odd);
+    }
+    let is_bad_escape = message.contains("escape") || message.contains("hex code");
+    is_bad_escape.then(|| "a backslash; write a Windows path in single quotes".into())
 }
 
 /// Names a character that an editor or a wrong encoding put there, and that its author probably cannot see.

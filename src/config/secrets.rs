@@ -20,8 +20,15 @@ pub struct Auth {
 impl Auth {
     pub fn access(&self) -> Result<Access, StartError> {
         let api_keys = gather("auth.api_keys", &self.api_keys, self.api_keys_file.as_deref())?;
-        Ok(Access::new(&api_keys, &gather("auth.signing_keys", &self.signing_keys, self.signing_keys_file.as_deref())?))
+        let signing_keys = gather("auth.signing_keys", &self.signing_keys, self.signing_keys_file.as_deref())?;
+        Ok(Access::new(&api_keys, &signing_keys))
     }
+}
+
+/// Whether a setting may hold a secret. It goes by the name alone, so that a misspelt one counts too.
+pub fn is_secret(setting: &str) -> bool {
+    let last_part = setting.rsplit('.').next().unwrap_or_default();
+    setting.starts_with("auth.") || last_part.contains("key") || last_part.contains("salt")
 }
 
 /// An empty key or file is refused, since it would leave the server open when its operator thinks it closed.
@@ -33,24 +40,40 @@ pub fn gather(setting: &str, listed: &[String], file: Option<&Path>) -> Result<V
     if let Some(odd) = keys.iter().flat_map(|key| key.chars()).find_map(oddity) {
         return Err(StartError(format!("{setting} holds a key with {odd}.")));
     }
-    let Some(path) = file else { return Ok(keys) };
-    let text = read_text(path, &format!("{setting}_file"))?;
-    if text.trim().is_empty() {
-        return Err(StartError(format!("{setting}_file: {} is empty.", path.display())));
+    if let Some(path) = file {
+        keys.extend(read_keys(path, &format!("{setting}_file"))?);
     }
-    for (number, line) in (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()) {
+    Ok(keys)
+}
+
+fn read_keys(path: &Path, setting: &str) -> Result<Vec<String>, StartError> {
+    let text = read_text(path, setting)?;
+    if text.trim().is_empty() {
+        return Err(StartError(format!("{setting}: {} is empty.", path.display())));
+    }
+    let mut keys = Vec::new();
+    for (index, line) in text.lines().map(str::trim).enumerate() {
         if let Some(doubt) = doubt(line) {
-            let place = format!("{}, line {number}", path.display());
-            return Err(StartError(format!("{setting}_file: {place} has {doubt}. Each line is one bare key.")));
+            let place = format!("{}, line {}", path.display(), index + 1);
+            return Err(StartError(format!("{setting}: {place} has {doubt}. Each line is one bare key.")));
         }
-        keys.push(line.into());
+        if !line.is_empty() {
+            keys.push(line.to_owned());
+        }
     }
     Ok(keys)
 }
 
 /// Why a line of a file may not be the key that its author meant. A comment would become a key that anyone can guess.
 fn doubt(line: &str) -> Option<String> {
-    let is_quoted = ['"', '\''].iter().any(|&quote| line.starts_with(quote) && line.ends_with(quote));
-    let has_comment = line.split_whitespace().any(|word| word.starts_with('#'));
-    line.chars().find_map(oddity).or(is_quoted.then(|| "quotes".into())).or(has_comment.then(|| "a comment".into()))
+    if let Some(odd) = line.chars().find_map(oddity) {
+        return Some(odd);
+    }
+    if ['"', '\''].iter().any(|&quote| line.starts_with(quote) && line.ends_with(quote)) {
+        return Some("quotes".into());
+    }
+    if line.split_whitespace().any(|word| word.starts_with('#')) {
+        return Some("a comment".into());
+    }
+    None
 }

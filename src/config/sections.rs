@@ -1,7 +1,8 @@
 //! The shape of the settings.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
@@ -36,7 +37,7 @@ pub(crate) struct ServerSettings {
     #[serde(deserialize_with = "address")]
     pub listen: SocketAddr,
     pub device: DeviceChoice,
-    pub connections: std::num::NonZeroUsize,
+    pub connections: NonZeroUsize,
     #[serde(with = "humantime_serde")]
     pub header_timeout: Duration,
     #[serde(with = "humantime_serde")]
@@ -84,37 +85,40 @@ impl Sections {
     /// With any of these at zero, the server would start and then fail every request.
     pub(super) fn check(&self) -> Result<(), StartError> {
         let Self { server, limits, gpu, .. } = self;
-        let amounts = [
-            ("server.header_timeout", server.header_timeout.as_secs_f64()),
-            ("limits.upload_bytes", limits.upload_bytes.0 as f64),
-            ("limits.source_megapixels", limits.source_megapixels),
-            ("limits.result_megapixels", limits.result_megapixels),
-            ("limits.avif_megapixels", limits.avif_megapixels),
-            ("limits.jpeg_scans", limits.jpeg_scans.into()),
-            ("limits.svg_elements", limits.svg_elements.into()),
-            ("limits.svg_depth", limits.svg_depth.into()),
-            ("limits.svg_memory_bytes", limits.svg_memory_bytes.0 as f64),
-            ("limits.svg_time", limits.svg_time.as_secs_f64()),
-            ("limits.frames", limits.frames.into()),
-            ("limits.memory_bytes", limits.memory_bytes.map_or(1.0, |bytes| bytes.0 as f64)),
-            ("limits.upload_timeout", limits.upload_timeout.as_secs_f64()),
-            ("limits.idle_timeout", limits.idle_timeout.as_secs_f64()),
-            ("limits.processing_timeout", limits.processing_timeout.as_secs_f64()),
-            ("gpu.batch_timeout", gpu.batch_timeout.as_secs_f64()),
-            ("gpu.retry_after", gpu.retry_after.as_secs_f64()),
+        let above_zero = [
+            ("server.header_timeout", !server.header_timeout.is_zero()),
+            ("limits.upload_bytes", limits.upload_bytes.as_u64() > 0),
+            ("limits.source_megapixels", limits.source_megapixels > 0.0),
+            ("limits.result_megapixels", limits.result_megapixels > 0.0),
+            ("limits.avif_megapixels", limits.avif_megapixels > 0.0),
+            ("limits.jpeg_scans", limits.jpeg_scans > 0),
+            ("limits.svg_elements", limits.svg_elements > 0),
+            ("limits.svg_depth", limits.svg_depth > 0),
+            ("limits.svg_memory_bytes", limits.svg_memory_bytes.as_u64() > 0),
+            ("limits.svg_time", !limits.svg_time.is_zero()),
+            ("limits.frames", limits.frames > 0),
+            ("limits.memory_bytes", limits.memory_bytes.is_none_or(|bytes| bytes.as_u64() > 0)),
+            ("limits.upload_timeout", !limits.upload_timeout.is_zero()),
+            ("limits.idle_timeout", !limits.idle_timeout.is_zero()),
+            ("limits.processing_timeout", !limits.processing_timeout.is_zero()),
+            ("gpu.batch_timeout", !gpu.batch_timeout.is_zero()),
+            ("gpu.retry_after", !gpu.retry_after.is_zero()),
         ];
-        match amounts.iter().find(|(_, amount)| amount.is_nan() || *amount <= 0.0) {
-            Some((key, _)) => Err(StartError(format!("{key} must be above zero."))),
-            None => Ok(()),
+        for (key, is_above_zero) in above_zero {
+            if !is_above_zero {
+                return Err(StartError(format!("{key} must be above zero.")));
+            }
         }
+        Ok(())
     }
 }
 
+/// Of a name's addresses, the first of IPv4 is taken if there is one.
 fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
     let text = String::deserialize(deserializer)?;
-    let first =
-        std::net::ToSocketAddrs::to_socket_addrs(text.trim()).ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
-    first.ok_or_else(|| serde::de::Error::custom(format!("{text:?} is not a host and port, such as 0.0.0.0:8080")))
+    let resolved = text.trim().to_socket_addrs().unwrap_or_default();
+    let chosen = resolved.min_by_key(SocketAddr::is_ipv6);
+    chosen.ok_or_else(|| serde::de::Error::custom(format!("{text:?} is not a host and port, such as 0.0.0.0:8080")))
 }
 
 fn some_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SocketAddr>, D::Error> {

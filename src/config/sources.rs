@@ -34,7 +34,8 @@ pub struct SourceSettings {
 impl SourceSettings {
     pub fn open(&self, name: &str, catalog: &Catalog) -> Result<Served, StartError> {
         let refusal = |cause: String| StartError(format!("sources.{name}: {cause}"));
-        if !name.bytes().all(|letter| letter.is_ascii_alphanumeric() || b"-_.".contains(&letter)) {
+        let is_plain = |letter: u8| letter.is_ascii_alphanumeric() || b"-_.".contains(&letter);
+        if !name.bytes().all(is_plain) {
             return Err(refusal(
                 "its name stands in URLs, so it may have only letters, digits, '-', '_' and '.'".into(),
             ));
@@ -50,7 +51,8 @@ impl SourceSettings {
         let source = Source::new(self.location.trim(), self.region.as_deref(), self.endpoint.as_deref(), timeout)
             .map_err(refusal)?;
         let policy = policy.checked(catalog).map_err(|error| refusal(error.detail))?;
-        Served::new(source, policy, self.cache_control.as_deref().unwrap_or(DEFAULT_CACHE_CONTROL))
+        let cache_control = self.cache_control.as_deref().unwrap_or(DEFAULT_CACHE_CONTROL);
+        Served::new(source, policy, cache_control)
             .ok_or_else(|| refusal("its cache_control is not a header's value".into()))
     }
 }

@@ -1,10 +1,16 @@
 //! Makes the running parts out of the settings.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
 
-use super::{Config, Sections, StartError, catalog};
+use super::{Config, Sections, StartError};
+use crate::cache::Cache;
+use crate::dialect::Catalog;
 use crate::engine::{self, Engine};
-use crate::server::{Access, App, Metrics, Remote};
+use crate::server::dialects::{Dialect, Imgproxy, Native};
+use crate::server::{Access, App, Metrics, Sources};
 
 impl Config {
     /// Where the server listens.
@@ -28,26 +34,56 @@ impl Config {
 
     /// Loads and checks all that the settings refer to.
     pub(crate) fn app(&self) -> Result<App, StartError> {
-        let Sections { presets, watermarks, output, limits, sources, cache, imgproxy, imaginary, .. } = &self.sections;
-        let (engine, catalog) =
-            (Engine::new(limits.clone()), catalog::load(presets, watermarks, &output.auto_formats, limits)?);
-        let sources = sources.iter().map(|(name, source)| Ok((name.clone(), source.open(name, &catalog)?)));
-        let imgproxy = imgproxy.open(&catalog)?;
-        if imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty()) && self.access()?.is_open() {
+        let Sections { limits, cache, .. } = &self.sections;
+        let engine = Engine::new(limits.clone());
+        let catalog = self.catalog()?;
+        let access = self.access()?;
+        let dialects = self.dialects(&catalog, &access)?;
+        let sources = self.sources(&catalog)?;
+        let cache = Cache::new(cache.bytes.as_u64(), cache.time_to_live, engine.memory_budget());
+        Ok(App {
+            engine,
+            access,
+            catalog,
+            sources,
+            cache,
+            dialects,
+            started: Instant::now(),
+            metrics: Metrics::install(),
+            draining: false.into(),
+        })
+    }
+
+    /// The list of URL dialects, without those that are not enabled.
+    fn dialects(&self, catalog: &Catalog, access: &Access) -> Result<Vec<Arc<dyn Dialect>>, StartError> {
+        let all = [
+            Some(shared(Native)),
+            self.imgproxy(catalog, access)?.map(shared),
+            self.sections.imaginary.open().map(shared),
+        ];
+        Ok(all.into_iter().flatten().collect())
+    }
+
+    fn imgproxy(&self, catalog: &Catalog, access: &Access) -> Result<Option<Imgproxy>, StartError> {
+        let imgproxy = self.sections.imgproxy.open(catalog)?;
+        let has_secrets = imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty());
+        if has_secrets && access.is_open() {
             tracing::warn!(
                 "imgproxy.key guards only /imgproxy; without auth.api_keys or auth.signing_keys, /image is open"
             );
         }
-        Ok(App {
-            access: self.access()?,
-            remote: Remote::new(sources.collect::<Result<_, _>>()?, &engine, cache.bytes.as_u64(), cache.time_to_live),
-            imgproxy,
-            imaginary: imaginary.enabled,
-            started: std::time::Instant::now(),
-            metrics: Metrics::install(),
-            draining: false.into(),
-            engine,
-            catalog,
-        })
+        Ok(imgproxy)
     }
+
+    fn sources(&self, catalog: &Catalog) -> Result<Sources, StartError> {
+        let mut by_name = BTreeMap::new();
+        for (name, settings) in &self.sections.sources {
+            by_name.insert(name.clone(), settings.open(name, catalog)?);
+        }
+        Ok(Sources::new(by_name))
+    }
+}
+
+fn shared(dialect: impl Dialect + 'static) -> Arc<dyn Dialect> {
+    Arc::new(dialect)
 }

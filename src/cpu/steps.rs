@@ -5,11 +5,17 @@ use super::resample::resample;
 use crate::model::{Cancel, Channels, Color, Orientation, Pixels, Point, Result, Size};
 use crate::plan::{SHARPEN_AMOUNT, Step};
 
+/// The shares of red, green and blue in luma, from BT.709.
+const LUMA_RED: f32 = 0.2126;
+const LUMA_GREEN: f32 = 0.7152;
+const LUMA_BLUE: f32 = 0.0722;
+
 pub fn turn(picture: Pixels, orientation: Orientation) -> Pixels {
     if orientation == Orientation::NORMAL {
         return picture;
     }
-    let (size, back) = (orientation.size(picture.size), orientation.inverse());
+    let size = orientation.size(picture.size);
+    let back = orientation.inverse();
     Pixels::from_fn(size, picture.channels, |x, y| {
         let from = back.point(Point { x, y }, size);
         picture.get(from.x, from.y)
@@ -18,15 +24,16 @@ pub fn turn(picture: Pixels, orientation: Orientation) -> Pixels {
 
 pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels> {
     match step {
-        Step::Convolve(taps) => return convolve(&picture, taps, false, cancel),
+        Step::Convolve(taps) => picture = convolve(&picture, taps, false, cancel)?,
         Step::Sharpen(taps) => {
             let blurred = convolve(&picture, taps, false, cancel)?;
             sharpen(&mut picture, &blurred);
         }
         Step::Grayscale => grayscale(&mut picture),
-        Step::Extend { canvas, at, background } => return Ok(extend(&picture, *canvas, *at, *background)),
+        Step::Extend { canvas, at, background } => picture = extend(&picture, *canvas, *at, *background),
         Step::Overlay { picture: mark, sampling, at, opacity } => {
-            overlay(&mut picture, &resample(mark, sampling, cancel)?, *at, *opacity);
+            let scaled_mark = resample(mark, sampling, cancel)?;
+            overlay(&mut picture, &scaled_mark, *at, *opacity);
         }
     }
     Ok(picture)
@@ -34,34 +41,47 @@ pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels
 
 fn sharpen(picture: &mut Pixels, blurred: &Pixels) {
     let channels = picture.channels.count();
-    for (pixel, soft) in picture.data.chunks_exact_mut(channels).zip(blurred.data.chunks_exact(channels)) {
-        for (sample, &soft) in pixel[..3].iter_mut().zip(soft) {
-            *sample = (f32::from(*sample) + SHARPEN_AMOUNT * (f32::from(*sample) - f32::from(soft)) + 0.5) as u8;
+    let pixels = picture.data.chunks_exact_mut(channels);
+    let blurred_pixels = blurred.data.chunks_exact(channels);
+    for (pixel, blurred_pixel) in pixels.zip(blurred_pixels) {
+        for (sample, &blurred_sample) in pixel[..3].iter_mut().zip(blurred_pixel) {
+            let level = f32::from(*sample);
+            let detail = level - f32::from(blurred_sample);
+            *sample = (level + SHARPEN_AMOUNT * detail + 0.5) as u8;
         }
     }
 }
 
 fn grayscale(picture: &mut Pixels) {
     for pixel in picture.data.chunks_exact_mut(picture.channels.count()) {
-        let luma = 0.2126 * f32::from(pixel[0]) + 0.7152 * f32::from(pixel[1]) + 0.0722 * f32::from(pixel[2]);
+        let luma = LUMA_RED * f32::from(pixel[0]) + LUMA_GREEN * f32::from(pixel[1]) + LUMA_BLUE * f32::from(pixel[2]);
         pixel[..3].fill((luma + 0.5) as u8);
     }
 }
 
 fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color) -> Pixels {
-    let plain = background.over(Color::TRANSPARENT, 1.0).0;
-    let mut extended = Pixels::from_fn(canvas, Channels::with_alpha(!background.is_opaque()), |_, _| plain);
+    // Blending clears the colour of a background that is wholly transparent.
+    let Color(fill) = background.over(Color::TRANSPARENT, 1.0);
+    let channels = Channels::with_alpha(!background.is_opaque());
+    let mut extended = Pixels::from_fn(canvas, channels, |_, _| fill);
     overlay(&mut extended, picture, at, 1.0);
     extended
 }
 
 fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32) {
-    let (stride, channels) = (picture.stride(), picture.channels.count());
-    for (y, row) in (0..top.size.height).zip(picture.data.chunks_exact_mut(stride).skip(at.y as usize)) {
-        for (x, pixel) in (0..top.size.width).zip(row.chunks_exact_mut(channels).skip(at.x as usize)) {
-            let under = Color([pixel[0], pixel[1], pixel[2], pixel.get(3).copied().unwrap_or(u8::MAX)]);
+    let stride = picture.stride();
+    let channels = picture.channels.count();
+    let rows = picture.data.chunks_exact_mut(stride).skip(at.y as usize);
+    for (y, row) in (0..top.size.height).zip(rows) {
+        let pixels = row.chunks_exact_mut(channels).skip(at.x as usize);
+        for (x, pixel) in (0..top.size.width).zip(pixels) {
+            let alpha = pixel.get(3).copied().unwrap_or(u8::MAX);
+            let under = Color([pixel[0], pixel[1], pixel[2], alpha]);
             let Color(mixed) = Color(top.get(x, y)).over(under, opacity);
-            pixel.iter_mut().zip(mixed).for_each(|(sample, mixed)| *sample = mixed);
+            // A loop, because a copy of three or four bytes would be a call for every pixel.
+            for (sample, level) in pixel.iter_mut().zip(mixed) {
+                *sample = level;
+            }
         }
     }
 }

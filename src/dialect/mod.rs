@@ -17,7 +17,9 @@ pub type Fields = Vec<(String, String)>;
 
 /// The first value of this name, without spaces around it, unless it is empty.
 pub fn first<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
-    fields.iter().find(|(known, _)| known == name).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    let (_, value) = fields.iter().find(|(known, _)| known == name)?;
+    let value = value.trim();
+    (!value.is_empty()).then_some(value)
 }
 
 /// What the settings define for requests to refer to. Names are in lower case.
@@ -33,13 +35,16 @@ impl Catalog {
     /// Those of `auto_formats` that an Accept header names, by falling q-value. Wildcards promise nothing.
     pub fn accepted(&self, accept: &str) -> Vec<OutputFormat> {
         let weight = |format: OutputFormat| named_weight(accept, format.media_type()).unwrap_or(0.0);
-        // A client may rank the formats that everyone reads above ours. One that refuses JPEG must not fall back to it.
-        let (least, in_place_of_jpeg) = match accept_weight(accept, OutputFormat::Jpeg.media_type()) {
-            0.0 => (0.0, Some(OutputFormat::Png)),
-            _ => (weight(OutputFormat::Jpeg).max(weight(OutputFormat::Png)), None),
+        let mut accepted = self.auto_formats.clone();
+        let least_weight = if accept_weight(accept, OutputFormat::Jpeg.media_type()) == 0.0 {
+            // A client that refuses JPEG must not fall back to it.
+            accepted.push(OutputFormat::Png);
+            0.0
+        } else {
+            // A client may rank the formats that everyone reads above ours.
+            weight(OutputFormat::Jpeg).max(weight(OutputFormat::Png))
         };
-        let mut accepted: Vec<_> = self.auto_formats.iter().copied().chain(in_place_of_jpeg).collect();
-        accepted.retain(|&format| weight(format) > 0.0 && weight(format) >= least);
+        accepted.retain(|&format| weight(format) > 0.0 && weight(format) >= least_weight);
         accepted.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
         accepted
     }

@@ -35,7 +35,13 @@ pub struct Budget {
 struct Ledger {
     reserved: u64,
     uploads: u64,
-    waiting: VecDeque<(Purpose, u64, oneshot::Sender<Receipt>)>,
+    waiting: VecDeque<Waiter>,
+}
+
+struct Waiter {
+    purpose: Purpose,
+    bytes: u64,
+    reply: oneshot::Sender<Receipt>,
 }
 
 impl Budget {
@@ -69,7 +75,8 @@ impl Budget {
         let uploads = ledger.uploads + if purpose == Purpose::Upload { bytes } else { 0 };
         let fits = ledger.reserved + bytes <= self.total && uploads <= self.total / 2;
         if fits {
-            (ledger.reserved, ledger.uploads) = (ledger.reserved + bytes, uploads);
+            ledger.reserved += bytes;
+            ledger.uploads = uploads;
         }
         fits
     }
@@ -80,19 +87,21 @@ impl Budget {
         let mut ledger = self.ledger.lock();
         ledger.reserved -= bytes;
         ledger.uploads -= if purpose == Purpose::Upload { bytes } else { 0 };
-        for (purpose, bytes, reply) in std::mem::take(&mut ledger.waiting) {
+        for Waiter { purpose, bytes, reply } in std::mem::take(&mut ledger.waiting) {
             if reply.is_closed() {
                 continue;
             }
             if self.book(&mut ledger, purpose, bytes) {
                 granted.push((reply, Receipt { budget: Arc::clone(self), purpose, bytes }));
             } else {
-                ledger.waiting.push_back((purpose, bytes, reply));
+                ledger.waiting.push_back(Waiter { purpose, bytes, reply });
             }
         }
         drop(ledger);
         // A receipt that nobody takes pays itself back.
-        granted.into_iter().for_each(|(reply, receipt)| drop(reply.send(receipt)));
+        for (reply, receipt) in granted {
+            drop(reply.send(receipt));
+        }
     }
 }
 
@@ -113,7 +122,7 @@ impl Receipt {
 
     /// Whether some request is waiting for memory.
     pub fn is_wanted(&self) -> bool {
-        self.budget.ledger.lock().waiting.iter().any(|(_, _, reply)| !reply.is_closed())
+        self.budget.ledger.lock().waiting.iter().any(|waiter| !waiter.reply.is_closed())
     }
 
     /// Makes this a receipt for at least `bytes`, after a short wait if need be.
@@ -127,7 +136,7 @@ impl Receipt {
                 return Ok(());
             }
             let (reply, granted) = oneshot::channel();
-            ledger.waiting.push_back((self.purpose, more, reply));
+            ledger.waiting.push_back(Waiter { purpose: self.purpose, bytes: more, reply });
             granted
         };
         let Ok(Ok(mut granted)) = tokio::time::timeout(self.budget.wait, granted).await else {

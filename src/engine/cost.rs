@@ -1,18 +1,20 @@
-//! Estimates a job's host memory and processor time from its header and plans.
-
-use std::sync::Arc;
+//! Estimates a job's host memory and processor time from its header, plans and routes.
 
 use super::lanes::Lane;
-use super::order::{Place, Route};
+use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
+use crate::cpu;
 use crate::model::{Encoding, Format, View};
 use crate::plan::{Plan, Step};
-use crate::{cpu, gpu};
 
 /// Tables, headers and other small things.
 const BASE_BYTES: u64 = 256 << 10;
+/// A job that a device does from end to end may leave the host this much, and still only count as waiting.
+const DEVICE_UP_TO_NANOSECONDS: u64 = 2_000_000;
 const LIGHT_UP_TO_NANOSECONDS: u64 = 25_000_000;
 const MEDIUM_UP_TO_NANOSECONDS: u64 = 500_000_000;
+/// How often a search for `max_bytes` encodes, at the most.
+const SEARCH_TRIES: u64 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
@@ -20,51 +22,113 @@ pub struct Cost {
     pub lane: Lane,
 }
 
-/// `route` says where the source is decoded and resized, and whether a device may encode what it can.
-pub fn estimate(header: &Header, view: View, plans: &[Arc<Plan>], route: Route) -> Cost {
-    let frames = |plan: &Plan| if plan.animated { u64::from(header.frames) } else { 1 };
-    // Held until the job ends, and needed for one result at a time.
-    let (mut held, mut passing, mut time) = (BASE_BYTES, 0, 0u64);
-    if route.decode == Place::Host {
-        let pixels = if header.format.is_drawing() { view.size } else { header.size }.area();
-        // A copy for the device, or the halves of a JPEG.
-        let copy = if route.resize == Place::Device { 4 } else { u64::from(header.format == Format::Jpeg) };
-        held = held
-            .saturating_add(codec::decode_bytes(header, view))
-            .saturating_add(view.size.area().saturating_mul(copy));
-        time = pixels.saturating_mul(
-            plans.iter().map(|plan| frames(plan)).max().unwrap_or(1) * decoding_nanoseconds(header.format),
-        );
+pub fn estimate(header: &Header, view: View, planned: &[Planned], router: &Router) -> Cost {
+    let routes: Vec<Route> = planned.iter().map(|planned| router.route(planned)).collect();
+    let mut sum = Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, uses_host: false };
+    let source_routes = if routes.is_empty() { &[router.source()] } else { &routes[..] };
+    if source_routes.iter().any(|route| route.decode() == Place::Host) {
+        let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
+        sum.add_decoding(frames, source_routes.iter().any(|route| route.resize() == Place::Device));
     }
-    for plan in plans {
-        let (area, all_frames) = (plan.size.area(), plan.size.area() * frames(plan));
-        let mut working = 0;
-        match route.resize {
-            Place::Device => held += 4 * area + 32 * u64::from(view.size.longest_side()),
-            Place::Host => {
-                // A smaller result may be made of this one.
-                held += if plans.len() > 1 { 3 * area } else { 0 };
-                working = cpu::render_bytes(view, plan);
-                time = time.saturating_add(all_frames * plan.steps.iter().map(step_nanoseconds).sum::<u64>());
+    for (Planned { plan, .. }, route) in planned.iter().zip(routes) {
+        match route.resize() {
+            Place::Device => sum.add_resizing_on_device(plan),
+            Place::Host => sum.add_resizing_on_host(plan, planned.len() > 1),
+        }
+        match route.encoder {
+            Some(encoder) => {
+                let cost = encoder.host_cost(plan);
+                sum.need_in_passing(cost.bytes);
+                sum.spend(cost.nanoseconds);
             }
+            None => sum.add_encoding_on_host(plan),
         }
-        if route.encode == Place::Host || !gpu::encodes(plan) {
-            let encoder = area * (4 + codec::encoder_bytes_per_pixel(plan.encoding));
-            // An animation's encoder lives through the whole job, and a search for a size keeps every frame.
-            let tries = if plan.max_bytes.is_some() { 8 } else { 1 };
-            held += if plan.animated { encoder + all_frames * if tries > 1 { 7 } else { 3 } } else { 2 * area };
-            working = working.max(if plan.animated { 0 } else { encoder });
-            time = time.saturating_add(tries * all_frames * encoding_nanoseconds(plan.encoding));
-        }
-        passing = passing.max(working);
     }
-    let lane = match time {
-        0 => Lane::Device,
-        1..=LIGHT_UP_TO_NANOSECONDS => Lane::Light,
-        _ if time <= MEDIUM_UP_TO_NANOSECONDS => Lane::Medium,
-        _ => Lane::Heavy,
-    };
-    Cost { bytes: held.saturating_add(passing), lane }
+    Cost { bytes: sum.held.saturating_add(sum.passing), lane: sum.lane() }
+}
+
+struct Estimate<'a> {
+    header: &'a Header,
+    view: View,
+    /// Memory that is held until the job ends.
+    held: u64,
+    /// Memory that is needed for one result at a time.
+    passing: u64,
+    nanoseconds: u64,
+    /// Whether a whole stage runs on the host.
+    uses_host: bool,
+}
+
+impl Estimate<'_> {
+    fn hold(&mut self, bytes: u64) {
+        self.held = self.held.saturating_add(bytes);
+    }
+
+    fn need_in_passing(&mut self, bytes: u64) {
+        self.passing = self.passing.max(bytes);
+    }
+
+    fn spend(&mut self, nanoseconds: u64) {
+        self.nanoseconds = self.nanoseconds.saturating_add(nanoseconds);
+    }
+
+    fn frames(&self, plan: &Plan) -> u64 {
+        if plan.animated { u64::from(self.header.frames) } else { 1 }
+    }
+
+    fn add_decoding(&mut self, frames: u64, is_for_a_device: bool) {
+        let Header { format, size, .. } = *self.header;
+        let decoded = if format.is_drawing() { self.view.size } else { size };
+        // A copy for the device, or the halves of a JPEG.
+        let copy_bytes_a_pixel = if is_for_a_device { 4 } else { u64::from(format == Format::Jpeg) };
+        self.uses_host = true;
+        self.hold(codec::decode_bytes(self.header, self.view));
+        self.hold(self.view.size.area().saturating_mul(copy_bytes_a_pixel));
+        self.spend(decoded.area().saturating_mul(frames * decoding_nanoseconds(format)));
+    }
+
+    fn add_resizing_on_device(&mut self, plan: &Plan) {
+        const WEIGHT_BYTES_A_PIXEL_OF_SIDE: u64 = 32;
+        self.hold(4 * plan.size.area() + WEIGHT_BYTES_A_PIXEL_OF_SIDE * u64::from(self.view.size.longest_side()));
+    }
+
+    /// With `others`, a smaller result may be made of this one.
+    fn add_resizing_on_host(&mut self, plan: &Plan, others: bool) {
+        if others {
+            self.hold(3 * plan.size.area());
+        }
+        self.need_in_passing(cpu::render_bytes(self.view, plan));
+        self.spend(plan.size.area() * self.frames(plan) * plan.steps.iter().map(step_nanoseconds).sum::<u64>());
+    }
+
+    fn add_encoding_on_host(&mut self, plan: &Plan) {
+        let area = plan.size.area();
+        let all_frames = area * self.frames(plan);
+        let encoder_bytes = area * (4 + codec::encoder_bytes_per_pixel(plan.encoding));
+        let searches = plan.max_bytes.is_some();
+        if plan.animated {
+            // An animation's encoder lives through the whole job, and a search for a size keeps every frame.
+            self.hold(encoder_bytes + all_frames * if searches { 7 } else { 3 });
+        } else {
+            self.hold(2 * area);
+            self.need_in_passing(encoder_bytes);
+        }
+        let tries = if searches { SEARCH_TRIES } else { 1 };
+        self.uses_host = true;
+        self.spend(tries * all_frames * encoding_nanoseconds(plan.encoding));
+    }
+
+    fn lane(&self) -> Lane {
+        if !self.uses_host && self.nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
+            Lane::Device
+        } else if self.nanoseconds <= LIGHT_UP_TO_NANOSECONDS {
+            Lane::Light
+        } else if self.nanoseconds <= MEDIUM_UP_TO_NANOSECONDS {
+            Lane::Medium
+        } else {
+            Lane::Heavy
+        }
+    }
 }
 
 // The figures below are for one pixel on one core, and need only be right to within a factor of two or three.

@@ -1,144 +1,146 @@
-//! Encodes what a job has rendered, and hands each result over as soon as it is whole.
+//! Makes files of what a job has rendered, and hands each result over as soon as it is whole.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::order::{Outcome, Place, Rendered, Route, Times};
-use super::stage::Product;
-use super::ticket::Ticket;
+use super::order::{Outcome, Rendered};
+use super::renderer::{Account, Product};
+use super::route::{Key, Planned, Route};
 use crate::codec::placeholder::Placeholder;
 use crate::codec::{self, Animation, Header};
-use crate::model::{Encoding, ErrorKind, Frame, Result};
+use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Result};
 use crate::plan::Plan;
 
 pub struct Delivery<'a> {
-    plans: &'a [Arc<Plan>],
-    /// The index of the plan that makes the placeholder.
-    placeholder: Option<usize>,
     plays: u32,
+    /// For the results that keep their metadata.
     exif: Option<Vec<u8>>,
-    reels: BTreeMap<usize, (Reel, Route)>,
+    animations: Vec<Unfinished>,
     outcomes: &'a UnboundedSender<Result<Outcome>>,
 }
 
-enum Reel {
-    Encoding(Animation),
+/// An animated result that has yet to get its last frame.
+struct Unfinished {
+    planned: Planned,
+    /// That of its latest frame.
+    route: Route,
+    frames: Frames,
+}
+
+enum Frames {
+    Encoded(Animation),
     /// A search for a size encodes the frames several times.
     Held(Vec<Frame>),
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(
-        header: &Header,
-        plans: &'a [Arc<Plan>],
-        placeholder: bool,
-        outcomes: &'a UnboundedSender<Result<Outcome>>,
-    ) -> Self {
-        let exif = header.exif.as_deref().filter(|_| plans[0].keep_metadata).and_then(codec::exif::for_result);
-        let placeholder = placeholder.then(|| plans.len() - 1);
-        Self { plans, placeholder, plays: header.plays, exif, reels: BTreeMap::new(), outcomes }
+    pub fn new(header: &Header, planned: &[Planned], outcomes: &'a UnboundedSender<Result<Outcome>>) -> Self {
+        let is_wanted = planned.iter().any(|planned| planned.plan.keep_metadata);
+        let exif = header.exif.as_deref().filter(|_| is_wanted).and_then(codec::exif::for_result);
+        Self { plays: header.plays, exif, animations: Vec::new(), outcomes }
     }
 
-    pub fn still(
-        &self,
-        index: usize,
-        product: Product,
-        route: Route,
-        ticket: &mut Ticket,
-        times: &mut Times,
-    ) -> Result<()> {
-        let (plan, exif, began) = (&self.plans[index], self.exif.as_deref(), Instant::now());
-        let (encode, file) = match product {
-            Product::Pixels(pixels) if self.placeholder == Some(index) => {
-                let _ = self.outcomes.send(Placeholder::of(&pixels).map(Outcome::Placeholder));
+    fn exif_for(&self, plan: &Plan) -> Option<&[u8]> {
+        self.exif.as_deref().filter(|_| plan.keep_metadata)
+    }
+
+    pub fn still(&self, planned: &Planned, product: Product, route: Route, account: &mut Account) -> Result<()> {
+        let began = Instant::now();
+        let exif = self.exif_for(&planned.plan);
+        let cancel = &account.reservation.cancel;
+        let file = match product {
+            Product::Pixels(pixels) if planned.key == Key::Placeholder => {
+                self.send(Outcome::Placeholder(Placeholder::of(&pixels)?));
                 return Ok(());
             }
-            Product::Jpeg(encoded) => (Place::Device, Ok(encoded.assemble(exif))),
             Product::Pixels(pixels) => {
-                let encode = |encoding| codec::encode(&pixels, encoding, exif, &ticket.cancel);
-                (Place::Host, within_size(plan, encode))
+                within_size(&planned.plan, |encoding| codec::encode(&pixels, encoding, exif, cancel))
             }
+            Product::Encoded(encoded) => encoded.into_file(exif, cancel),
         };
-        times.encode += began.elapsed();
-        self.hand_over(plan, file, Route { encode, ..route }, ticket, times)
+        account.times.encode += began.elapsed();
+        self.hand_over(planned, file, route, account)
     }
 
-    pub fn frame(
-        &mut self,
-        index: usize,
-        frame: Frame,
-        route: Route,
-        ticket: &Ticket,
-        times: &mut Times,
-    ) -> Result<()> {
-        let (plan, began) = (&self.plans[index], Instant::now());
-        let mut reel = match self.reels.remove(&index) {
-            Some((reel, _)) => reel,
-            None if plan.max_bytes.is_some() => Reel::Held(Vec::new()),
-            None => Reel::Encoding(Animation::new(plan.encoding, plan.size, self.plays)?),
-        };
-        match &mut reel {
-            Reel::Held(frames) => frames.push(frame),
-            Reel::Encoding(animation) => animation.push(frame, &ticket.cancel)?,
+    pub fn frame(&mut self, planned: &Planned, frame: Frame, route: Route, account: &mut Account) -> Result<()> {
+        let began = Instant::now();
+        let unfinished = self.unfinished(planned, route)?;
+        unfinished.route = route;
+        match &mut unfinished.frames {
+            Frames::Held(frames) => frames.push(frame),
+            Frames::Encoded(animation) => animation.push(frame, &account.reservation.cancel)?,
         }
-        self.reels.insert(index, (reel, Route { encode: Place::Host, ..route }));
-        times.encode += began.elapsed();
+        account.times.encode += began.elapsed();
         Ok(())
+    }
+
+    fn unfinished(&mut self, planned: &Planned, route: Route) -> Result<&mut Unfinished> {
+        if let Some(index) = self.animations.iter().position(|begun| begun.planned.key == planned.key) {
+            return Ok(&mut self.animations[index]);
+        }
+        let frames = match planned.plan.max_bytes {
+            Some(_) => Frames::Held(Vec::new()),
+            None => Frames::Encoded(Animation::new(planned.plan.encoding, planned.plan.size, self.plays)?),
+        };
+        Ok(self.animations.push_mut(Unfinished { planned: planned.clone(), route, frames }))
     }
 
     /// Ends the animations.
-    pub fn finish(mut self, ticket: &mut Ticket, times: &mut Times) -> Result<()> {
-        for (index, (reel, route)) in std::mem::take(&mut self.reels) {
-            let (plan, exif, began) = (&self.plans[index], self.exif.as_deref(), Instant::now());
-            let file = match reel {
-                Reel::Encoding(animation) => animation.finish(exif),
-                Reel::Held(frames) => within_size(plan, |encoding| {
-                    let mut animation = Animation::new(encoding, plan.size, self.plays)?;
-                    for frame in frames.iter().cloned() {
-                        animation.push(frame, &ticket.cancel)?;
-                    }
-                    animation.finish(exif)
-                }),
+    pub fn finish(mut self, account: &mut Account) -> Result<()> {
+        for Unfinished { planned, route, frames } in std::mem::take(&mut self.animations) {
+            let began = Instant::now();
+            let plan = &planned.plan;
+            let file = match frames {
+                Frames::Encoded(animation) => animation.finish(self.exif_for(plan)),
+                Frames::Held(frames) => {
+                    within_size(plan, |encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel))
+                }
             };
-            times.encode += began.elapsed();
-            self.hand_over(plan, file, route, ticket, times)?;
+            account.times.encode += began.elapsed();
+            self.hand_over(&planned, file, route, account)?;
         }
         Ok(())
     }
 
-    fn hand_over(
-        &self,
-        plan: &Plan,
-        file: Result<Vec<u8>>,
-        route: Route,
-        ticket: &mut Ticket,
-        times: &Times,
-    ) -> Result<()> {
-        let (size, format) = (plan.size, plan.encoding.format());
-        let outcome = match file {
+    fn animate(&self, plan: &Plan, encoding: Encoding, frames: &[Frame], cancel: &Cancel) -> Result<Vec<u8>> {
+        let mut animation = Animation::new(encoding, plan.size, self.plays)?;
+        for frame in frames {
+            animation.push(frame.clone(), cancel)?;
+        }
+        animation.finish(self.exif_for(plan))
+    }
+
+    fn hand_over(&self, planned: &Planned, file: Result<Vec<u8>>, route: Route, account: &mut Account) -> Result<()> {
+        let Key::Result(index) = planned.key else { return Err(Error::internal("a file was made for no result")) };
+        let size = planned.plan.size;
+        let format = planned.plan.encoding.format();
+        match file {
             Ok(mut file) => {
                 file.shrink_to_fit();
-                Outcome::Rendered(Rendered { bytes: ticket.receipt.attach(file), size, format, route, times: *times })
+                let bytes = account.reservation.receipt.attach(file);
+                let rendered = Rendered { bytes, size, format, route, times: account.times };
+                self.send(Outcome::Rendered { index, rendered });
             }
             Err(error) if matches!(error.kind, ErrorKind::UnreachableSize | ErrorKind::TooLarge) => {
-                Outcome::Refused { size, format, error }
+                self.send(Outcome::Refused { index, size, format, error });
             }
             Err(error) => return Err(error),
-        };
-        // If nobody listens any more, the job has been cancelled and will stop at its next check.
-        let _ = self.outcomes.send(Ok(outcome));
+        }
         Ok(())
+    }
+
+    /// If nobody listens any more, the job has been cancelled and will stop at its next check.
+    fn send(&self, outcome: Outcome) {
+        let _ = self.outcomes.send(Ok(outcome));
     }
 }
 
 fn within_size(plan: &Plan, mut encode: impl FnMut(Encoding) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    match (codec::encode_within(plan.encoding, plan.max_bytes, &mut encode), plan.quality_if_none_fits) {
-        (Err(error), Some(quality)) if error.kind == ErrorKind::UnreachableSize => {
-            encode(plan.encoding.with_quality(quality))
-        }
-        (outcome, _) => outcome,
+    let outcome = codec::encode_within(plan.encoding, plan.max_bytes, &mut encode);
+    let none_fits = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::UnreachableSize);
+    match plan.quality_if_none_fits {
+        Some(quality) if none_fits => encode(plan.encoding.with_quality(quality)),
+        _ => outcome,
     }
 }

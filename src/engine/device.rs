@@ -1,39 +1,41 @@
 //! A job's side of a device: its state, and the way to its worker thread.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use parking_lot::{Mutex, RwLock};
 
-use crate::gpu::{Capacity, Declined, DeviceKind, Done, Job, Pinned};
+use crate::gpu::{Capacity, Class, Declined, DeviceKind, Done, Job, Passes, Pinned};
 use crate::model::{Cancel, Result};
 
-/// How often a waiting job looks whether its client has left or the worker has frozen.
+/// How often a waiting job looks whether the worker has frozen.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The outer error refuses the request; a job that is only declined goes to the CPU.
 pub type Reply = Sender<Result<Result<Done, Declined>>>;
 
-pub struct Envelope {
+/// A job in a worker's queue.
+pub struct Entry {
     pub job: Job,
+    pub class: Class,
     pub cancel: Cancel,
-    /// If no batch has taken the job by then, it is refused.
-    pub start_by: Instant,
+    pub sent: Instant,
     /// Dropping it tells the job that the device has failed.
     pub reply: Reply,
 }
 
 /// What jobs need to know of a working device.
-#[derive(Clone)]
 pub struct Ready {
     pub capacity: Capacity,
     pub pinned: Pinned,
+    pub passes: Passes,
 }
 
 /// The part of a device that its worker writes.
 pub struct Health {
-    pub ready: RwLock<Option<Ready>>,
+    pub ready: RwLock<Option<Arc<Ready>>>,
     /// When the worker last came back from the driver.
     pub heartbeat: Mutex<Instant>,
     pub batch_timeout: Duration,
@@ -45,13 +47,13 @@ pub struct Device {
     /// Tells it from others of the same name.
     pub label: String,
     pub kind: DeviceKind,
-    pub health: std::sync::Arc<Health>,
-    pub queue: Sender<Envelope>,
+    pub health: Arc<Health>,
+    pub queue: Sender<Entry>,
     pub jobs: AtomicUsize,
 }
 
 impl Device {
-    pub fn ready(&self) -> Option<Ready> {
+    pub fn ready(&self) -> Option<Arc<Ready>> {
         self.health.ready.read().clone()
     }
 
@@ -63,17 +65,22 @@ impl Device {
         self.jobs.load(Ordering::Relaxed)
     }
 
-    /// Blocks until the job is done or declined. The outer error is its cancellation, or a wait past `patience`.
-    pub fn run(&self, job: Job, patience: Duration, cancel: &Cancel) -> Result<Result<Done, Declined>> {
-        let ((reply, answer), sent) = (crossbeam_channel::bounded(1), Instant::now());
+    /// Blocks until the job is done or declined. The outer error is its cancellation, or too long a wait for a batch.
+    pub fn run(&self, job: Job, ready: &Ready, cancel: &Cancel) -> Result<Result<Done, Declined>> {
+        let (reply, answer) = crossbeam_channel::bounded(1);
+        let class = job.class(&ready.capacity);
+        let sent = Instant::now();
         self.jobs.fetch_add(1, Ordering::Relaxed);
-        let _ = self.queue.send(Envelope { job, cancel: cancel.clone(), start_by: sent + patience, reply });
+        let _ = self.queue.send(Entry { job, class, cancel: cancel.clone(), sent, reply });
         let outcome = loop {
             match answer.recv_timeout(LOOK_EVERY) {
                 Ok(outcome) => break outcome,
                 // An abandoned job still waits, so that its memory stays booked while the device may be using it.
-                Err(RecvTimeoutError::Timeout) if self.is_alive_since(sent) => {}
-                Err(_) => break Ok(Err(Declined::DeviceFailed)),
+                Err(RecvTimeoutError::Timeout) => self.fail_if_silent_since(sent),
+                Err(RecvTimeoutError::Disconnected) => break Ok(Err(Declined::DeviceFailed)),
+            }
+            if !self.is_ready() {
+                break Ok(Err(Declined::DeviceFailed));
             }
         };
         self.jobs.fetch_sub(1, Ordering::Relaxed);
@@ -81,11 +88,14 @@ impl Device {
     }
 
     /// A worker that is stuck inside the driver cannot report that itself.
-    fn is_alive_since(&self, sent: Instant) -> bool {
+    fn fail_if_silent_since(&self, sent: Instant) {
         let silence = sent.max(*self.health.heartbeat.lock()).elapsed();
-        if silence > self.health.batch_timeout && self.health.ready.write().take().is_some() {
+        if silence <= self.health.batch_timeout {
+            return;
+        }
+        let was_ready = self.health.ready.write().take().is_some();
+        if was_ready {
             tracing::error!(device = self.label, "the device's driver has stopped answering; its jobs go to the CPU");
         }
-        self.is_ready()
     }
 }

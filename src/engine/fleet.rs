@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::device::Device;
-use super::settings::{DeviceChoice, GpuSettings};
+use super::settings::{DeviceChoice, WorkerSettings};
 use super::worker;
-use crate::gpu::{self, DeviceKind, Pinned};
+use crate::gpu::{self, DeviceInfo, DeviceKind, LeftOut, Passes, Pinned};
 use crate::model::Size;
 
 /// Under `auto`, a picture this small is done on the CPU before a device would have started on it.
 const AUTO_LEAVES_UP_TO_PIXELS: u64 = 96 * 96;
 
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug)]
 pub struct DeviceStatus {
     pub name: String,
     /// `gpu`, `opencl-cpu` or `cpu`.
@@ -29,40 +27,50 @@ pub struct Fleet {
 
 impl Fleet {
     /// Also returns which devices serve and why, in one line.
-    pub fn open(
-        choice: DeviceChoice,
-        timing: &GpuSettings,
-        settings: &gpu::Settings,
-    ) -> Result<(Self, String), String> {
+    pub fn open(choice: DeviceChoice, settings: &WorkerSettings) -> Result<(Self, String), String> {
         let mut fleet = Self { choice, devices: Vec::new() };
         if choice == DeviceChoice::Cpu {
             return Ok((fleet, "the native CPU engine, as --device cpu asks".into()));
         }
         let gpu::Discovery { devices, advice: mut reasons } = gpu::discover();
-        for kind in [DeviceKind::Gpu, DeviceKind::Cpu] {
-            if kind == DeviceKind::Cpu && (choice != DeviceChoice::Opencl || !fleet.devices.is_empty()) {
-                break;
-            }
-            let chosen: Vec<_> = devices.iter().filter(|device| device.kind == kind).collect();
-            let settings =
-                gpu::Settings { pinned_bytes: settings.pinned_bytes / chosen.len().max(1) as u64, ..settings.clone() };
-            let starting: Vec<_> =
-                (0..).zip(&chosen).map(|(index, &info)| worker::spawn(index, info, timing, &settings)).collect();
-            for (info, started) in chosen.iter().zip(starting) {
-                match started.recv().unwrap_or_else(|_| Err(gpu::Fault("its worker thread did not start".into()))) {
-                    Ok(device) => fleet.devices.push(device),
-                    Err(fault) => reasons.push(format!("{} is unusable: {fault}.", info.name)),
-                }
-            }
+        reasons.extend(fleet.start_all(&devices, DeviceKind::Gpu, settings));
+        if choice == DeviceChoice::Opencl && fleet.devices.is_empty() {
+            reasons.extend(fleet.start_all(&devices, DeviceKind::Cpu, settings));
         }
-        let (names, reasons) =
-            (fleet.devices.iter().map(|device| device.name.as_str()).collect::<Vec<_>>().join(", "), reasons.join(" "));
-        let reason = match choice {
-            _ if !names.is_empty() => format!("{names}, which passed the self-test. {reasons}"),
-            DeviceChoice::Auto => format!("the native CPU engine, since no GPU is usable. {reasons}"),
-            _ => return Err(format!("--device {choice} finds no usable device. {reasons}")),
+        let names: Vec<&str> = fleet.devices.iter().map(|device| device.name.as_str()).collect();
+        let reasons = reasons.join(" ");
+        let reason = if !names.is_empty() {
+            format!("{}, which passed the self-test. {reasons}", names.join(", "))
+        } else if choice == DeviceChoice::Auto {
+            format!("the native CPU engine, since no GPU is usable. {reasons}")
+        } else {
+            return Err(format!("--device {choice} finds no usable device. {reasons}"));
         };
         Ok((fleet, reason.trim_end().into()))
+    }
+
+    /// Starts the devices of one kind side by side. Returns what is wrong with any of them.
+    fn start_all(&mut self, devices: &[DeviceInfo], kind: DeviceKind, settings: &WorkerSettings) -> Vec<String> {
+        let chosen: Vec<&DeviceInfo> = devices.iter().filter(|device| device.kind == kind).collect();
+        let mut settings = settings.clone();
+        settings.device.pinned_bytes /= chosen.len().max(1) as u64;
+        let mut starting = Vec::new();
+        for (index, info) in chosen.into_iter().enumerate() {
+            starting.push((&info.name, worker::spawn(index, info, &settings)));
+        }
+        let mut faults = Vec::new();
+        for (name, started) in starting {
+            match started.recv().unwrap_or_else(|_| Err(gpu::Fault("its worker thread did not start".into()))) {
+                Ok((device, left_out)) => {
+                    self.devices.push(device);
+                    for LeftOut { pass, fault } in left_out {
+                        faults.push(format!("The CPU does {name}'s {pass}: {fault}."));
+                    }
+                }
+                Err(fault) => faults.push(format!("{name} is unusable: {fault}.")),
+            }
+        }
+        faults
     }
 
     fn least_loaded(&self) -> Option<&Arc<Device>> {
@@ -79,8 +87,14 @@ impl Fleet {
         self.least_loaded().cloned()
     }
 
+    /// Those that serve on every working device, so that a route holds whichever is chosen. `None` if all have failed.
+    pub fn passes(&self) -> Option<Passes> {
+        let working = self.devices.iter().filter_map(|device| device.ready());
+        working.map(|ready| ready.passes.clone()).reduce(|common, passes| common.common_with(&passes))
+    }
+
     pub fn pinned(&self) -> Pinned {
-        self.least_loaded().and_then(|device| device.ready()).map(|ready| ready.pinned).unwrap_or_default()
+        self.least_loaded().and_then(|device| device.ready()).map(|ready| ready.pinned.clone()).unwrap_or_default()
     }
 
     pub fn has_lost_its_gpus(&self) -> bool {
@@ -100,7 +114,9 @@ impl Fleet {
     pub fn observe(&self) {
         let up =
             |label: String, up: bool| metrics::gauge!("pantograph_device_up", "device" => label).set(f64::from(up));
-        self.devices.iter().for_each(|device| up(device.label.clone(), device.is_ready()));
+        for device in &self.devices {
+            up(device.label.clone(), device.is_ready());
+        }
         if self.devices.is_empty() {
             up("native".into(), true);
         }

@@ -25,11 +25,36 @@ const PACE_PERIOD: Duration = Duration::from_millis(250);
 const LEAST_PACE: u64 = 64;
 
 /// A source file, whose memory is paid back when its last copy is dropped.
-pub struct File(Bytes);
+pub struct File {
+    booked: Bytes,
+    unbooked: Bytes,
+}
 
 impl File {
+    pub(super) fn new(bytes: Bytes, mut receipt: Receipt) -> Self {
+        Self { booked: receipt.attach(bytes.clone()), unbooked: bytes }
+    }
+
     pub fn bytes(&self) -> &Bytes {
-        &self.0
+        &self.booked
+    }
+
+    /// The same bytes without their receipt. The job holds that for as long as the device answers, and a batch that
+    /// hangs must not keep it from the budget.
+    pub(super) fn for_a_device(&self) -> &Bytes {
+        &self.unbooked
+    }
+}
+
+/// How far a sender had come when its pace was last judged.
+struct Checkpoint {
+    received: u64,
+    next: Instant,
+}
+
+impl Checkpoint {
+    fn now(received: u64) -> Self {
+        Self { received, next: Instant::now() + PACE_PERIOD }
     }
 }
 
@@ -42,18 +67,17 @@ pub struct Intake<'a> {
     wrapping: u64,
     received: u64,
     began: Instant,
-    /// When the pace is next judged, and what had arrived when it last was.
-    pace: (Instant, u64),
+    checkpoint: Checkpoint,
 }
 
 impl<'a> Intake<'a> {
     pub(super) async fn new(resources: &'a Resources, announced: Option<u64>, wrapping: u64) -> Result<Self> {
         let fleet = resources.fleet.get().ok_or_else(|| Error::overloaded("it is starting"))?;
-        let (limits, mut receipt) = (&resources.limits, resources.budget.receipt(Purpose::Upload));
+        let limits = &resources.limits;
+        let mut receipt = resources.budget.receipt(Purpose::Upload);
         limits.check_upload(announced.unwrap_or(0).saturating_sub(wrapping))?;
         receipt.check(announced.unwrap_or(0))?;
         receipt.grow_to(FIRST_SHARE.min(announced.unwrap_or(FIRST_SHARE))).await?;
-        let began = Instant::now();
         Ok(Self {
             limits,
             receipt,
@@ -62,8 +86,8 @@ impl<'a> Intake<'a> {
             announced,
             wrapping,
             received: 0,
-            began,
-            pace: (began + PACE_PERIOD, 0),
+            began: Instant::now(),
+            checkpoint: Checkpoint::now(0),
         })
     }
 
@@ -85,46 +109,62 @@ impl<'a> Intake<'a> {
         }
     }
 
-    pub fn finish(mut self, collector: Collector<'_>) -> Result<File> {
+    pub fn finish(self, collector: Collector<'_>) -> Result<File> {
         self.limits.check_upload(collector.buffer.len() as u64)?;
-        Ok(File(self.receipt.attach(collector.buffer)))
+        Ok(File::new(Bytes::from_owner(collector.buffer), self.receipt))
     }
 
     /// The next chunk of `body`, once it has been paid for.
     pub async fn next(&mut self, body: &mut (impl Stream<Item = Result<Bytes>> + Unpin)) -> Result<Option<Bytes>> {
-        let (idle_until, too_late) =
-            (Instant::now() + self.limits.idle_timeout, self.began + self.limits.upload_timeout);
-        let chunk = loop {
-            let arrived = timeout_at(self.pace.0.min(idle_until), body.next()).await;
-            let now = Instant::now();
-            match arrived {
-                Ok(None) => return Ok(None),
-                _ if now >= too_late => return Err(stalled("took longer than limits.upload_timeout")),
-                Ok(Some(chunk)) => break chunk?,
-                Err(_) if now >= idle_until => return Err(stalled("paused for longer than limits.idle_timeout")),
-                Err(_) => self.judge_pace(now)?,
-            }
-        };
+        let Some(chunk) = self.wait_for_chunk(body).await? else { return Ok(None) };
         self.received += chunk.len() as u64;
         self.limits.check_upload(self.received.saturating_sub(self.wrapping))?;
         if self.received > self.receipt.bytes() {
-            let share =
-                self.announced.map_or(self.received + self.received / 4, |whole| whole.min(GROWTH * self.received));
-            self.receipt
-                .grow_to(if self.receipt.check(share).is_ok() { share.max(self.received) } else { self.received })
-                .await?;
+            self.receipt.grow_to(self.next_share()).await?;
             // Time spent waiting for memory is not the sender's fault.
-            self.pace = (Instant::now() + PACE_PERIOD, self.received);
+            self.checkpoint = Checkpoint::now(self.received);
         }
         Ok(Some(chunk))
     }
 
-    fn judge_pace(&mut self, now: Instant) -> Result<()> {
-        let (_, before) = std::mem::replace(&mut self.pace, (now + PACE_PERIOD, self.received));
-        let pinned_is_wanted = || self.received >= FIRST_SHARE && self.resources.pinned_line.is_wanted();
-        if (self.received - before) * LEAST_PACE < self.receipt.bytes()
-            && (self.receipt.is_wanted() || pinned_is_wanted())
-        {
+    async fn wait_for_chunk(
+        &mut self,
+        body: &mut (impl Stream<Item = Result<Bytes>> + Unpin),
+    ) -> Result<Option<Bytes>> {
+        let idle_until = Instant::now() + self.limits.idle_timeout;
+        let too_late = self.began + self.limits.upload_timeout;
+        loop {
+            let arrived = timeout_at(self.checkpoint.next.min(idle_until), body.next()).await;
+            let now = Instant::now();
+            let has_ended = matches!(arrived, Ok(None));
+            if now >= too_late && !has_ended {
+                return Err(stalled("took longer than limits.upload_timeout"));
+            }
+            if let Ok(chunk) = arrived {
+                return chunk.transpose();
+            }
+            if now >= idle_until {
+                return Err(stalled("paused for longer than limits.idle_timeout"));
+            }
+            self.judge_pace()?;
+        }
+    }
+
+    /// Somewhat more than has arrived, if the budget could ever hold that.
+    fn next_share(&self) -> u64 {
+        let share = match self.announced {
+            Some(whole) => whole.min(GROWTH * self.received),
+            None => self.received + self.received / 4,
+        };
+        if self.receipt.check(share).is_ok() { share.max(self.received) } else { self.received }
+    }
+
+    fn judge_pace(&mut self) -> Result<()> {
+        let progress = self.received - self.checkpoint.received;
+        self.checkpoint = Checkpoint::now(self.received);
+        let is_slow = progress * LEAST_PACE < self.receipt.bytes();
+        let holds_wanted_pinned = self.received >= FIRST_SHARE && self.resources.pinned_queue.is_wanted();
+        if is_slow && (self.receipt.is_wanted() || holds_wanted_pinned) {
             return Err(Error::overloaded("this file arrives slowly while others wait for memory"));
         }
         Ok(())
@@ -143,10 +183,11 @@ impl Collector<'_> {
     /// Room for the whole file is only taken once the sender has shown that it sends.
     pub async fn push(&mut self, chunk: &[u8]) -> Result<()> {
         let filled = (self.buffer.len() + chunk.len()) as u64;
-        if let Some(whole) =
-            self.room_to_take.take_if(|whole| filled >= FIRST_SHARE.min(*whole).max(*whole / PINNED_FROM_SHARE))
+        if let Some(whole) = self.room_to_take
+            && filled >= FIRST_SHARE.min(whole).max(whole / PINNED_FROM_SHARE)
         {
-            let room = self.resources.pinned_line.room(self.fleet, &self.resources.lanes, whole as usize).await?;
+            self.room_to_take = None;
+            let room = self.resources.pinned_queue.buffer(self.fleet, &self.resources.lanes, whole as usize).await?;
             let beginning = std::mem::replace(&mut self.buffer, room);
             self.buffer.extend_from_slice(&beginning);
         }

@@ -12,7 +12,8 @@ use crate::model::{Error, Limits, Result};
 /// Jobs that only wait for a device cost a sleeping thread each. This many keep its batches full.
 const DEVICE_JOBS: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// In the order of rising cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
     Headers,
     /// Jobs that a device decodes, resizes and encodes.
@@ -35,8 +36,7 @@ struct Queue {
 }
 
 /// The right to run in a lane.
-pub struct Pass {
-    pub lane: Lane,
+pub struct Turn {
     _permits: [OwnedSemaphorePermit; 2],
 }
 
@@ -52,7 +52,7 @@ impl Lanes {
         Self { queues, admission_wait: limits.admission_wait, queue_timeout: limits.queue_timeout }
     }
 
-    pub async fn enter(&self, lane: Lane) -> Result<Pass> {
+    pub async fn enter(&self, lane: Lane) -> Result<Turn> {
         let queue = &self.queues[lane as usize];
         let Ok(Ok(place)) = timeout(self.admission_wait, Arc::clone(&queue.places).acquire_owned()).await else {
             return Err(Error::overloaded("its queue is full (setting limits.queue_jobs)"));
@@ -60,7 +60,7 @@ impl Lanes {
         let Ok(Ok(turn)) = timeout(self.queue_timeout, Arc::clone(&queue.turns).acquire_owned()).await else {
             return Err(Error::overloaded("the job's turn did not come in time (setting limits.queue_timeout)"));
         };
-        Ok(Pass { lane, _permits: [place, turn] })
+        Ok(Turn { _permits: [place, turn] })
     }
 
     /// The jobs that are waiting or running.

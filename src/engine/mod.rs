@@ -1,22 +1,28 @@
 //! Admits requests, queues them by cost, and runs each on a device or the CPU, whichever can.
 
+mod batcher;
 mod budget;
 mod cost;
 mod delivery;
 mod device;
 mod device_report;
 mod fleet;
+mod frames;
 mod intake;
 mod lanes;
+mod look;
 mod order;
-mod pinned_line;
+mod pinned_queue;
 mod pipeline;
+mod prepared;
+mod renderer;
+mod reservation;
 mod resources;
+mod route;
 mod settings;
-mod stage;
+mod source;
 #[cfg(test)]
 mod tests;
-mod ticket;
 mod worker;
 
 use std::sync::Arc;
@@ -28,15 +34,19 @@ pub use fleet::DeviceStatus;
 use fleet::Fleet;
 pub use intake::{File, Intake};
 use lanes::Lane;
-pub use order::{Info, Order, Outcome, Progress, Rendered, Route, Times};
-use pipeline::Prepared;
+pub use order::{Info, Order, Outcome, Outline, Progress, Rendered, Times};
+use prepared::Prepared;
+use reservation::Reservation;
 use resources::Resources;
+pub use route::{Place, Route};
 pub use settings::{DeviceChoice, GpuSettings};
-use ticket::Ticket;
 
 use crate::codec;
 use crate::model::{Cancel, Error, Limits, Result};
 use crate::process::allocator;
+
+/// Blocking threads that are enough for every lane's running jobs. They are only made when they are needed.
+pub const MOST_THREADS: usize = 4096;
 
 pub struct Engine(Arc<Resources>);
 
@@ -48,8 +58,7 @@ impl Engine {
 
     /// Opens and tests the devices, which takes a while. Returns which of them serve, and why.
     pub fn start(&self, choice: DeviceChoice, settings: &GpuSettings) -> Result<String, String> {
-        let (fleet, reason) =
-            Fleet::open(choice, settings, &settings.for_devices(&self.0.limits, self.0.budget.total()))?;
+        let (fleet, reason) = Fleet::open(choice, &settings.for_workers(&self.0.limits, self.0.budget.total()))?;
         self.0.fleet.get_or_init(|| fleet);
         Ok(reason)
     }
@@ -78,7 +87,9 @@ impl Engine {
         metrics::gauge!("pantograph_queue_depth").set(self.0.lanes.depth() as f64);
         metrics::gauge!("pantograph_memory_reserved_bytes").set(self.0.budget.reserved() as f64);
         metrics::gauge!("pantograph_memory_budget_bytes").set(self.0.budget.total() as f64);
-        self.0.fleet.get().into_iter().for_each(Fleet::observe);
+        if let Some(fleet) = self.0.fleet.get() {
+            fleet.observe();
+        }
     }
 
     /// Admits a body of the `announced` length, if that is known, up to `wrapping` bytes of which are not the file.
@@ -88,34 +99,40 @@ impl Engine {
 
     /// Reads the file's header, plans the order and queues it. Dropping the future or the answer abandons the job.
     pub async fn submit(&self, file: File, order: Order) -> Result<Progress> {
-        let (began, cancel) = (Instant::now(), Cancel::default());
-        let (guard, deadline) = (cancel.on_drop(), began + self.0.limits.processing_timeout);
+        let began = Instant::now();
+        let deadline = began + self.0.limits.processing_timeout;
+        let queued = tokio::time::timeout_at(deadline.into(), self.queue(file, order, began, deadline)).await;
+        queued.unwrap_or_else(|_| Err(order::overran()))
+    }
+
+    async fn queue(&self, file: File, order: Order, began: Instant, deadline: Instant) -> Result<Progress> {
+        let cancel = Cancel::default();
+        let guard = cancel.on_drop();
         let (sender, outcomes) = tokio::sync::mpsc::unbounded_channel();
-        let queued = async {
-            let prepared = self.prepare(file, order).await?;
-            let info = Info::new(&prepared.header, prepared.file.bytes().len());
-            if prepared.has_work() {
-                let pass = self.0.lanes.enter(prepared.lane).await?;
-                let (resources, ticket) = (Arc::clone(&self.0), Ticket::new(&self.0, pass, cancel));
-                tokio::task::spawn_blocking(move || {
-                    pipeline::run(&resources, &prepared, ticket, began.elapsed(), &sender);
-                    drop((prepared, sender));
-                    allocator::share_free_pages();
-                });
-            }
-            Ok(Progress::new(info, outcomes, deadline, guard))
-        };
-        tokio::time::timeout_at(deadline.into(), queued).await.unwrap_or_else(|_| Err(order::overran()))
+        let prepared = self.prepare(file, order).await?;
+        let info = Info::new(&prepared.header, prepared.file.bytes().len());
+        if prepared.has_work() {
+            let reservation = Reservation::new(&self.0, prepared.lane, cancel).await?;
+            let resources = Arc::clone(&self.0);
+            tokio::task::spawn_blocking(move || {
+                pipeline::run(&resources, &prepared, reservation, began.elapsed(), &sender);
+                drop(prepared);
+                drop(sender);
+                allocator::share_free_pages();
+            });
+        }
+        Ok(Progress::new(info, outcomes, deadline, guard))
     }
 
     async fn prepare(&self, file: File, order: Order) -> Result<Prepared> {
         let format = codec::sniff(file.bytes())?;
-        let pass = self.0.lanes.enter(if format.is_drawing() { Lane::Medium } else { Lane::Headers }).await?;
+        let lane = if codec::probes_in_helper(format) { Lane::Medium } else { Lane::Headers };
+        let turn = self.0.lanes.enter(lane).await?;
         let mut receipt = self.0.budget.receipt(Purpose::Work);
         receipt.grow_to(codec::probe_bytes(format, file.bytes().len(), &self.0.limits)).await?;
         let resources = Arc::clone(&self.0);
         let prepare = move || {
-            let _held = (pass, receipt);
+            let _held = (turn, receipt);
             Prepared::new(&resources, file, format, order)
         };
         tokio::task::spawn_blocking(prepare).await.map_err(Error::internal)?

@@ -1,25 +1,48 @@
 //! What the engine is asked for, and what it answers.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use serde::Serialize;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::route::Route;
 use crate::codec::placeholder::Placeholder;
 use crate::codec::{Header, exif};
-use crate::model::{CancelOnDrop, Error, ErrorKind, Format, Options, Orientation, OutputFormat, Result, Size};
+use crate::model::{
+    CancelOnDrop, Encoding, Error, ErrorKind, Format, Options, Orientation, OutputFormat, Result, Size,
+};
+use crate::plan::Plan;
 
-/// Results to make of one decode. They may differ in size and encoding, but share their turn, trim, crop and gravity.
+/// Results to make of one decode.
 #[derive(Debug, Default)]
 pub struct Order {
     pub results: Vec<Options>,
+    /// Also make a placeholder, of what the first result shows.
     pub placeholder: bool,
+    /// Given an earlier result and a later one, says that the later is not wanted after all.
+    pub is_repeat: Option<fn(&Outline, &Outline) -> bool>,
+}
+
+impl Order {
+    pub fn single(options: Options) -> Self {
+        Self { results: vec![options], ..Self::default() }
+    }
+}
+
+/// What a result will be.
+pub struct Outline {
+    pub size: Size,
+    pub encoding: Encoding,
+}
+
+impl Outline {
+    pub(super) fn of(plan: &Plan) -> Self {
+        Self { size: plan.size, encoding: plan.encoding }
+    }
 }
 
 /// What a file's headers say.
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Info {
     pub format: Format,
     /// As displayed.
@@ -30,7 +53,6 @@ pub struct Info {
     /// As in EXIF, 1 to 8.
     pub orientation: u8,
     pub bytes: usize,
-    #[serde(skip)]
     pub stored: Stored,
 }
 
@@ -65,32 +87,6 @@ impl Info {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Place {
-    Device,
-    Host,
-}
-
-/// Where each stage ran.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Route {
-    pub decode: Place,
-    pub resize: Place,
-    pub encode: Place,
-}
-
-impl Route {
-    pub const DEVICE: Self = Self { decode: Place::Device, resize: Place::Device, encode: Place::Device };
-    pub const HOST: Self = Self { decode: Place::Host, resize: Place::Host, encode: Place::Host };
-}
-
-impl fmt::Display for Route {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "decode={}, resize={}, encode={}", self.decode, self.resize, self.encode)
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Times {
     pub queue: Duration,
@@ -114,11 +110,16 @@ pub struct Rendered {
     pub times: Times,
 }
 
+/// `index` is a result's place in its order.
 #[derive(Debug)]
 pub enum Outcome {
-    Rendered(Rendered),
+    Rendered {
+        index: usize,
+        rendered: Rendered,
+    },
     /// One result could not be encoded as asked. The others go on.
     Refused {
+        index: usize,
         size: Size,
         format: OutputFormat,
         error: Error,
@@ -153,7 +154,7 @@ impl Progress {
     /// The result of an order for one.
     pub async fn single(mut self) -> Result<Rendered> {
         match self.next().await? {
-            Some(Outcome::Rendered(rendered)) => Ok(rendered),
+            Some(Outcome::Rendered { rendered, .. }) => Ok(rendered),
             Some(Outcome::Refused { error, .. }) => Err(error),
             Some(Outcome::Placeholder(_)) | None => Err(Error::internal("the job ended without a result")),
         }

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use super::budget::{self, Budget};
 use super::fleet::Fleet;
 use super::lanes::Lanes;
-use super::pinned_line::PinnedLine;
+use super::pinned_queue::PinnedQueue;
 use crate::model::Limits;
 
 pub struct Resources {
     pub limits: Limits,
     pub budget: Arc<Budget>,
     pub lanes: Lanes,
-    pub pinned_line: PinnedLine,
+    pub pinned_queue: PinnedQueue,
     /// Set once the devices have been opened.
     pub fleet: OnceLock<Fleet>,
 }
@@ -23,7 +23,7 @@ impl Resources {
         Self {
             budget: Budget::new(bytes, limits.admission_wait),
             lanes: Lanes::new(&limits),
-            pinned_line: PinnedLine::new(limits.admission_wait),
+            pinned_queue: PinnedQueue::new(limits.admission_wait),
             fleet: OnceLock::new(),
             limits,
         }

@@ -36,9 +36,19 @@ pub struct GpuSettings {
     pub sabotage: std::sync::Arc<gpu::sabotage::Sabotage>,
 }
 
+/// All that one device's worker goes by.
+#[derive(Clone)]
+pub(super) struct WorkerSettings {
+    pub device: gpu::Settings,
+    pub batch_timeout: Duration,
+    pub retry_after: Duration,
+    /// How long a job may wait for a batch.
+    pub patience: Duration,
+}
+
 impl GpuSettings {
-    pub(super) fn for_devices(&self, limits: &Limits, host_budget: u64) -> gpu::Settings {
-        gpu::Settings {
+    pub(super) fn for_workers(&self, limits: &Limits, host_budget: u64) -> WorkerSettings {
+        let device = gpu::Settings {
             memory_bytes: limits.device_memory_bytes.map(|bytes| bytes.as_u64()),
             pinned_bytes: self.pinned_bytes.as_u64().min(host_budget / 4),
             batches: if self.profile { 1 } else { self.batches.get().into() },
@@ -46,6 +56,13 @@ impl GpuSettings {
             profile: self.profile,
             #[cfg(test)]
             sabotage: std::sync::Arc::clone(&self.sabotage),
+        };
+        WorkerSettings {
+            device,
+            batch_timeout: self.batch_timeout,
+            retry_after: self.retry_after,
+            // A job that waited any longer behind others could overrun through no fault of its own.
+            patience: limits.processing_timeout / 2,
         }
     }
 }

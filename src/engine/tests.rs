@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::budget::Budget;
-use super::order::Place;
+use super::settings::WorkerSettings;
 use super::*;
 use crate::codec::jpeg::{Compression, compress};
 use crate::gpu::sabotage::{Mishap, Sabotage};
 use crate::model::{Channels, ErrorKind, Size};
 use crate::testing::{self, Tolerance, options, photo};
+
+const ON_DEVICE: &str = "decode=device, resize=device, encode=device";
+const ON_HOST: &str = "decode=host, resize=host, encode=host";
 
 fn settings(retry_after: Duration) -> GpuSettings {
     GpuSettings {
@@ -25,20 +28,47 @@ fn settings(retry_after: Duration) -> GpuSettings {
 }
 
 async fn start(retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
-    start_with(Duration::from_secs(120), settings(retry_after)).await
+    start_with(settings(retry_after), |_| {}).await
 }
 
-async fn start_with(processing_timeout: Duration, settings: GpuSettings) -> (Arc<Engine>, Arc<Sabotage>) {
+async fn start_sabotaged(sabotage: Sabotage) -> Arc<Engine> {
+    start_with(GpuSettings { sabotage: Arc::new(sabotage), ..settings(Duration::from_secs(1)) }, |_| {}).await.0
+}
+
+async fn start_with(settings: GpuSettings, adjust: fn(&mut WorkerSettings)) -> (Arc<Engine>, Arc<Sabotage>) {
     let device_memory_bytes = Some(bytesize::ByteSize::mib(96));
+    let processing_timeout = Duration::from_secs(120);
     let engine = Engine::new(Limits { device_memory_bytes, processing_timeout, ..Limits::default() });
-    println!("{}", tokio::task::block_in_place(|| engine.start(DeviceChoice::Opencl, &settings)).unwrap());
+    let mut for_workers = settings.for_workers(&engine.0.limits, engine.memory_budget());
+    adjust(&mut for_workers);
+    let (fleet, devices) = tokio::task::block_in_place(|| Fleet::open(DeviceChoice::Opencl, &for_workers)).unwrap();
+    println!("{devices}");
+    engine.0.fleet.get_or_init(|| fleet);
     (engine, settings.sabotage)
 }
 
-async fn resize(engine: &Arc<Engine>, file: &[u8], query: &str) -> Result<Rendered> {
+async fn submit(engine: &Engine, file: &[u8], queries: &[&str]) -> Result<Progress> {
     let body = futures_util::stream::iter([Ok(Bytes::copy_from_slice(file))]);
     let file = engine.intake(Some(file.len() as u64), 0).await?.read(body).await?;
-    engine.submit(file, Order { results: vec![options(query)], placeholder: false }).await?.single().await
+    engine.submit(file, Order { results: queries.iter().copied().map(options).collect(), ..Order::default() }).await
+}
+
+async fn resize(engine: &Engine, file: &[u8], query: &str) -> Result<Rendered> {
+    submit(engine, file, &[query]).await?.single().await
+}
+
+async fn route(engine: &Engine, file: &[u8], query: &str) -> String {
+    resize(engine, file, query).await.unwrap().route.to_string()
+}
+
+/// The route of each result of one order.
+async fn routes(engine: &Engine, file: &[u8], queries: &[&str]) -> Vec<String> {
+    let mut progress = submit(engine, file, queries).await.unwrap();
+    let mut routes = vec![String::new(); queries.len()];
+    while let Some(Outcome::Rendered { index, rendered }) = progress.next().await.unwrap() {
+        routes[index] = rendered.route.to_string();
+    }
+    routes
 }
 
 fn jpeg(settings: Compression) -> Vec<u8> {
@@ -59,9 +89,10 @@ async fn eventually(what: &str, condition: impl Fn() -> bool) {
 
 /// Returns the engine, with the device marked failed.
 async fn survive(mishap: Mishap, retry_after: Duration) -> (Arc<Engine>, Arc<Sabotage>) {
-    let ((engine, sabotage), file) = (start(retry_after).await, jpeg(Compression::new(90, (2, 2))));
+    let (engine, sabotage) = start(retry_after).await;
+    let file = jpeg(Compression::new(90, (2, 2)));
     let before = resize(&engine, &file, "w=50&q=100").await.unwrap();
-    assert_eq!(before.route, Route::DEVICE);
+    assert_eq!(before.route.to_string(), ON_DEVICE);
     *sabotage.next.lock() = Some(mishap);
     let during = resize(&engine, &file, "w=50&q=100").await.unwrap();
     assert_eq!(during.route, Route::HOST, "{mishap:?}");
@@ -73,19 +104,38 @@ async fn survive(mishap: Mishap, retry_after: Duration) -> (Arc<Engine>, Arc<Sab
 
 #[tokio::test(flavor = "multi_thread")]
 async fn after_each_fault_the_cpu_finishes_the_job_and_the_device_comes_back() {
-    for mishap in [Mishap::Allocation, Mishap::Launch, Mishap::Panic, Mishap::Hang] {
+    for mishap in [Mishap::Allocation, Mishap::Launch, Mishap::Panic] {
         let (engine, _) = survive(mishap, Duration::from_secs(1)).await;
         eventually("the recovery", || failed_devices(&engine) == 0).await;
-        assert_eq!(resize(&engine, &jpeg(Compression::new(80, (1, 1))), "w=9").await.unwrap().route, Route::DEVICE);
-        // A batch that hangs may read its upload at any time, so that stays booked.
-        let left = if matches!(mishap, Mishap::Hang) { jpeg(Compression::new(90, (2, 2))).len() as u64 } else { 0 };
-        eventually("the repayment", || engine.memory_reserved() == left).await;
+        assert_eq!(route(&engine, &jpeg(Compression::new(80, (1, 1))), "w=9").await, ON_DEVICE);
+        eventually("the repayment", || engine.memory_reserved() == 0).await;
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_hung_batch_pays_its_upload_back_at_once_and_frees_it_when_it_ends() {
+    let (engine, sabotage) = start(Duration::from_millis(100)).await;
+    let file = jpeg(Compression::new(90, (2, 2)));
+    let memory: Arc<[u8]> = file.clone().into();
+    let mut receipt = engine.0.budget.receipt(Purpose::Upload);
+    receipt.grow_to(file.len() as u64).await.unwrap();
+    let upload = File::new(Bytes::from_owner(Arc::clone(&memory)), receipt);
+    assert_eq!(engine.memory_reserved(), file.len() as u64);
+    *sabotage.next.lock() = Some(Mishap::Hang);
+    let progress = engine.submit(upload, Order::single(options("w=50"))).await.unwrap();
+    assert_eq!(progress.single().await.unwrap().route, Route::HOST);
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
+    eventually("the recovery", || failed_devices(&engine) == 0).await;
+    assert_eq!(route(&engine, &file, "w=9").await, ON_DEVICE);
+    assert!(Arc::strong_count(&memory) > 1, "the device may still read it");
+    sabotage.end_hangs();
+    eventually("the release", || Arc::strong_count(&memory) == 1).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_worker_stuck_in_the_driver_does_not_hold_its_jobs() {
-    survive(Mishap::Freeze, Duration::from_secs(1)).await;
+    let (engine, _) = survive(Mishap::Freeze, Duration::from_secs(1)).await;
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -94,42 +144,50 @@ async fn of_two_devices_the_less_loaded_serves_and_either_may_be_lost() {
     let devices = engine.devices().unwrap().iter().filter(|device| device.kind != "cpu").count();
     assert_eq!(devices, 2, "this needs two GPUs, or none and POCL_DEVICES=\"pthread pthread\"");
     let file = jpeg(Compression::new(80, (2, 2)));
-    assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::DEVICE);
+    assert_eq!(route(&engine, &file, "w=9").await, ON_DEVICE);
     *sabotage.next.lock() = Some(Mishap::Allocation);
-    assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::HOST);
+    assert_eq!(route(&engine, &file, "w=9").await, ON_HOST);
     eventually("the second failure", || failed_devices(&engine) == 2).await;
-    assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::HOST);
+    assert_eq!(route(&engine, &file, "w=9").await, ON_HOST);
 
     // While one device is held up by a job, the other takes those that follow.
     let (engine, sabotage) = start(Duration::from_secs(300)).await;
     *sabotage.next.lock() = Some(Mishap::Hang);
     let others = async {
         eventually("the hang", || sabotage.next.lock().is_none()).await;
-        resize(&engine, &file, "w=9").await.unwrap().route
+        route(&engine, &file, "w=9").await
     };
-    let (held_up, other) = tokio::join!(resize(&engine, &file, "w=9"), others);
-    assert_eq!((held_up.unwrap().route, other), (Route::HOST, Route::DEVICE));
+    let (held_up, other) = tokio::join!(route(&engine, &file, "w=9"), others);
+    assert_eq!([held_up, other], [ON_HOST, ON_DEVICE]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn jobs_that_a_slow_device_does_not_get_to_are_refused_as_overload() {
-    let timeout = Duration::from_secs(30);
-    let one_at_a_time =
-        GpuSettings { batch_jobs: 1.try_into().unwrap(), batch_timeout: timeout, ..settings(Duration::from_secs(1)) };
-    let ((engine, sabotage), file) = (start_with(timeout, one_at_a_time).await, jpeg(Compression::new(80, (2, 2))));
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let one_at_a_time = GpuSettings {
+        batch_jobs: 1.try_into().unwrap(),
+        batch_timeout: Duration::from_secs(60),
+        ..settings(Duration::from_secs(1))
+    };
+    let (engine, sabotage) = start_with(one_at_a_time, |workers| workers.patience = PATIENCE).await;
+    let file = jpeg(Compression::new(80, (2, 2)));
     let devices = engine.devices().unwrap().len();
     *sabotage.stalled.lock() = true;
     let jobs = futures_util::future::join_all((0..devices + 3).map(|_| resize(&engine, &file, "w=9")));
     let stall = async {
         eventually("the queue", || engine.0.lanes.depth_of(Lane::Device) == devices + 3).await;
-        tokio::time::sleep(timeout * 3 / 5).await;
+        tokio::time::sleep(2 * PATIENCE).await;
         *sabotage.stalled.lock() = false;
     };
     let (served, refused): (Vec<_>, Vec<_>) = tokio::join!(jobs, stall).0.into_iter().partition(Result::is_ok);
     assert!((1..=devices).contains(&served.len()), "{refused:?}");
-    served.into_iter().for_each(|result| assert_eq!(result.unwrap().route, Route::DEVICE));
-    refused.into_iter().for_each(|result| assert_eq!(result.unwrap_err().kind, ErrorKind::Overloaded));
-    assert_eq!(resize(&engine, &file, "w=9").await.unwrap().route, Route::DEVICE);
+    for result in served {
+        assert_eq!(result.unwrap().route.to_string(), ON_DEVICE);
+    }
+    for result in refused {
+        assert_eq!(result.unwrap_err().kind, ErrorKind::Overloaded);
+    }
+    assert_eq!(route(&engine, &file, "w=9").await, ON_DEVICE);
     eventually("the repayment", || engine.memory_reserved() == 0).await;
 }
 
@@ -138,15 +196,44 @@ async fn the_host_does_only_the_stages_that_the_device_cannot() {
     let (engine, _) = start(Duration::from_secs(1)).await;
     let baseline = jpeg(Compression::new(80, (2, 2)));
     let progressive = jpeg(Compression { progressive: true, ..Compression::new(80, (2, 2)) });
-    let route = async |file: &[u8], query: &str| resize(&engine, file, query).await.unwrap().route;
-    assert_eq!(route(&baseline, "w=20&h=20&fit=cover&gravity=smart&trim=1&sharpen=1").await, Route::DEVICE);
-    assert_eq!(route(&progressive, "w=20").await, Route { decode: Place::Host, ..Route::DEVICE });
-    assert_eq!(route(&baseline, "w=20&format=webp").await, Route { encode: Place::Host, ..Route::DEVICE });
-    assert_eq!(route(&baseline, "w=4000&enlarge=1").await, Route::HOST);
-    assert_eq!(
-        resize(&engine, &baseline[..baseline.len() / 2], "w=20").await.unwrap_err().kind,
-        ErrorKind::BrokenImage
-    );
+    assert_eq!(route(&engine, &baseline, "w=20&h=20&fit=cover&gravity=smart&trim=1&sharpen=1").await, ON_DEVICE);
+    assert_eq!(route(&engine, &progressive, "w=20").await, "decode=host, resize=device, encode=device");
+    assert_eq!(route(&engine, &baseline, "w=20&format=webp").await, "decode=device, resize=device, encode=host");
+    assert_eq!(route(&engine, &baseline, "w=4000&enlarge=1").await, ON_HOST);
+    let cut_off = &baseline[..baseline.len() / 2];
+    assert_eq!(resize(&engine, cut_off, "w=20").await.unwrap_err().kind, ErrorKind::BrokenImage);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_result_that_is_declined_leaves_the_device_by_itself() {
+    let engine = start_sabotaged(Sabotage::halving_streams()).await;
+    let photo = jpeg(Compression::new(80, (2, 2)));
+    assert_eq!(routes(&engine, &photo, &["w=20", "w=4000&enlarge=1", "w=60"]).await, [ON_DEVICE, ON_HOST, ON_DEVICE]);
+
+    let noise = compress(&testing::harsh_noise(Size::new(128, 128), 1), Compression::new(90, (1, 1)), None).unwrap();
+    assert_eq!(routes(&engine, &noise, &["subsampling=444", "w=16"]).await, [ON_HOST, ON_DEVICE]);
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_rest_of_a_device_serves_when_a_pass_fails_its_self_test() {
+    let engine = start_sabotaged(Sabotage::miscompiling("0.587f", "0.387f")).await;
+    let file = jpeg(Compression::new(80, (2, 2)));
+    assert_eq!(route(&engine, &file, "w=20").await, "decode=device, resize=device, encode=host");
+}
+
+#[tokio::test]
+async fn a_job_whose_cost_has_risen_queues_in_the_slower_lane() {
+    let resources = Arc::new(Resources::new(Limits::default()));
+    let mut reservation = Reservation::new(&resources, Lane::Light, Cancel::default()).await.unwrap();
+    let depths = move || [Lane::Light, Lane::Heavy].map(|lane| resources.lanes.depth_of(lane));
+    let change_lanes = move || {
+        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Device }).unwrap();
+        assert_eq!(depths(), [1, 0]);
+        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Heavy }).unwrap();
+        assert_eq!(depths(), [0, 1]);
+    };
+    tokio::task::spawn_blocking(change_lanes).await.unwrap();
 }
 
 #[tokio::test]

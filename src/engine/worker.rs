@@ -1,4 +1,4 @@
-//! The thread that alone owns a device: it batches whatever is waiting, and reopens the device after a fault.
+//! The thread that alone owns a device: it runs batches, and reopens the device after a fault.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -6,26 +6,28 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::device::{Device, Envelope, Health, Ready, Reply};
-use super::settings::GpuSettings;
-use crate::gpu::{self, Declined, DeviceInfo, DeviceKind, Fault, Gpu};
-use crate::model::Error;
+use super::batcher::Batcher;
+use super::device::{Device, Entry, Health, Ready};
+use super::settings::WorkerSettings;
+use crate::gpu::{DeviceInfo, DeviceKind, Fault, Gpu, LeftOut};
 
 /// The pause between looks at batches in flight. Drivers' own waits spin a core, and their callbacks come late.
 const POLL_EVERY: Duration = Duration::from_micros(40);
+/// How often an idle worker looks whether a batch that hung has ended.
+const LOOK_AT_HUNG_EVERY: Duration = Duration::from_millis(200);
+/// Each holds its pinned memory and its images, so with this many the device is not opened again.
+const MOST_HUNG: usize = 2;
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
 /// An OpenCL driver for processors is about this much slower than a GPU, without having hung.
 const CPU_DEVICE_PATIENCE: u32 = 30;
 
-/// Starts a worker. The receiver gets the device once it has passed its self-test.
-pub fn spawn(
-    index: usize,
-    info: &DeviceInfo,
-    timing: &GpuSettings,
-    settings: &gpu::Settings,
-) -> Receiver<Result<Arc<Device>, Fault>> {
-    let ((queue, jobs), (started, starting)) = (crossbeam_channel::unbounded(), crossbeam_channel::bounded(1));
-    let batch_timeout = timing.batch_timeout * if info.kind == DeviceKind::Cpu { CPU_DEVICE_PATIENCE } else { 1 };
+/// A device that has passed its self-test, with the passes that have not.
+pub type Started = Result<(Arc<Device>, Vec<LeftOut>), Fault>;
+
+pub fn spawn(index: usize, info: &DeviceInfo, settings: &WorkerSettings) -> Receiver<Started> {
+    let (queue, entries) = crossbeam_channel::unbounded();
+    let (started, starting) = crossbeam_channel::bounded(1);
+    let batch_timeout = settings.batch_timeout * if info.kind == DeviceKind::Cpu { CPU_DEVICE_PATIENCE } else { 1 };
     let health = Arc::new(Health { ready: None.into(), heartbeat: Instant::now().into(), batch_timeout });
     let label = format!("{index}: {}", info.name);
     let device = Device {
@@ -36,26 +38,32 @@ pub fn spawn(
         queue,
         jobs: 0.into(),
     };
-    let worker =
-        Worker { info: info.clone(), settings: settings.clone(), retry_after: timing.retry_after, label, health, jobs };
-    let _ = std::thread::Builder::new().name(format!("gpu-{index}")).spawn(move || match worker.open() {
-        Ok(gpu) => {
-            let _ = started.send(Ok(Arc::new(device)));
-            drop(started);
-            worker.run(gpu);
+    let info = info.clone();
+    let settings = settings.clone();
+    let work = move || {
+        let mut worker = Worker { info, settings, label, health, entries, hung: Vec::new() };
+        match worker.open() {
+            Ok((gpu, left_out)) => {
+                let _ = started.send(Ok((Arc::new(device), left_out)));
+                drop(started);
+                worker.run(gpu);
+            }
+            Err(fault) => drop(started.send(Err(fault))),
         }
-        Err(fault) => drop(started.send(Err(fault))),
-    });
+    };
+    let _ = std::thread::Builder::new().name(format!("gpu-{index}")).spawn(work);
     starting
 }
 
 struct Worker {
     info: DeviceInfo,
-    settings: gpu::Settings,
-    retry_after: Duration,
+    settings: WorkerSettings,
     label: String,
     health: Arc<Health>,
-    jobs: Receiver<Envelope>,
+    entries: Receiver<Entry>,
+    /// Earlier openings of the device on which commands may still run, and read their uploads. Releasing them now could
+    /// hang too, so each is kept until it is quiet.
+    hung: Vec<Gpu>,
 }
 
 fn caught<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
@@ -63,117 +71,111 @@ fn caught<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
 }
 
 impl Worker {
-    fn open(&self) -> Result<Gpu, Fault> {
-        let gpu = caught(|| Gpu::open(&self.info, &self.settings))?;
+    fn open(&self) -> Result<(Gpu, Vec<LeftOut>), Fault> {
+        if self.hung.len() >= MOST_HUNG {
+            return Err(Fault("earlier batches still hang".into()));
+        }
+        let (gpu, left_out) = caught(|| Gpu::open(&self.info, &self.settings.device))?;
         self.observe(&gpu);
+        let ready = Ready { capacity: gpu.capacity(), pinned: gpu.pinned().clone(), passes: gpu.passes().clone() };
         *self.health.heartbeat.lock() = Instant::now();
-        *self.health.ready.write() = Some(Ready { capacity: gpu.capacity(), pinned: gpu.pinned().clone() });
-        Ok(gpu)
+        *self.health.ready.write() = Some(Arc::new(ready));
+        Ok((gpu, left_out))
     }
 
-    fn run(&self, mut gpu: Gpu) {
-        let mut back_off = self.retry_after;
+    /// Returns when the engine is gone.
+    fn run(&mut self, mut gpu: Gpu) {
+        let mut back_off = self.settings.retry_after;
         loop {
             let began = Instant::now();
-            let Err(fault) = caught(|| self.serve(&mut gpu)) else { return };
+            let mut batcher = Batcher::new(self.settings.device.batch_jobs, self.settings.patience);
+            let Err(fault) = caught(|| self.serve(&mut gpu, &mut batcher)) else { break };
             *self.health.ready.write() = None;
             tracing::error!(device = self.label, %fault, "the device has failed; its jobs go to the CPU");
-            // Releasing what a hung batch uses could hang too.
-            if gpu.longest_running().is_some_and(|time| time > self.health.batch_timeout) {
-                std::mem::forget(gpu)
-            } else {
-                drop(gpu)
-            }
+            drop(batcher);
+            self.hung.push(gpu);
             if began.elapsed() > LONGEST_BACK_OFF {
-                back_off = self.retry_after;
+                back_off = self.settings.retry_after;
             }
-            // NVIDIA's driver needs a new process after a kernel fault, so this may never succeed.
-            gpu = loop {
-                let until = Instant::now() + back_off;
-                back_off = (2 * back_off).min(LONGEST_BACK_OFF);
-                // Jobs that were already on their way are dropped, and so declined.
-                if std::iter::repeat_with(|| self.jobs.recv_deadline(until)).find_map(Result::err)
-                    == Some(RecvTimeoutError::Disconnected)
-                {
-                    return;
-                }
-                match self.open() {
-                    Ok(gpu) => break gpu,
-                    Err(fault) => tracing::warn!(device = self.label, %fault, "the device is still unusable"),
-                }
-            };
+            let Some(reopened) = self.reopen(&mut back_off) else { break };
+            gpu = reopened;
             tracing::info!(device = self.label, "the device has passed its self-test and serves again");
+        }
+        self.release_quiet();
+        std::mem::forget(std::mem::take(&mut self.hung));
+    }
+
+    /// `None` once the engine is gone. NVIDIA's driver needs a new process after a kernel fault, so there this may never
+    /// succeed.
+    fn reopen(&mut self, back_off: &mut Duration) -> Option<Gpu> {
+        loop {
+            let until = Instant::now() + *back_off;
+            *back_off = (2 * *back_off).min(LONGEST_BACK_OFF);
+            while Instant::now() < until {
+                // Jobs that were already on their way are dropped, and so declined.
+                if let Err(RecvTimeoutError::Disconnected) = self.wait_for_entry(Some(until)) {
+                    return None;
+                }
+            }
+            self.release_quiet();
+            match self.open() {
+                Ok((gpu, left_out)) => {
+                    for LeftOut { pass, fault } in left_out {
+                        tracing::warn!(device = self.label, pass, %fault, "a pass is left out");
+                    }
+                    return Some(gpu);
+                }
+                Err(fault) => tracing::warn!(device = self.label, %fault, "the device is still unusable"),
+            }
+        }
+    }
+
+    fn release_quiet(&mut self) {
+        self.hung.retain(|gpu| !gpu.is_quiet());
+    }
+
+    /// It gives up early while there are hung batches to look at.
+    fn wait_for_entry(&mut self, until: Option<Instant>) -> Result<Entry, RecvTimeoutError> {
+        self.release_quiet();
+        let next_look = (!self.hung.is_empty()).then(|| Instant::now() + LOOK_AT_HUNG_EVERY);
+        match until.into_iter().chain(next_look).min() {
+            Some(deadline) => self.entries.recv_deadline(deadline),
+            None => Ok(self.entries.recv()?),
         }
     }
 
     /// Returns when the engine is gone.
-    fn serve(&self, gpu: &mut Gpu) -> Result<(), Fault> {
-        let mut replies: Vec<Vec<Reply>> = vec![Vec::new(); self.settings.batches];
-        let (mut next, mut allocations) = (None, gpu.allocations());
+    fn serve(&mut self, gpu: &mut Gpu, batcher: &mut Batcher) -> Result<(), Fault> {
+        let mut observed = (gpu.allocations(), gpu.watermark_uploads());
         loop {
-            *self.health.heartbeat.lock() = Instant::now();
-            for (slot, replies) in replies.iter_mut().enumerate() {
-                for (outcome, reply) in gpu.poll(slot)?.into_iter().flatten().zip(std::iter::from_fn(|| replies.pop()))
-                {
-                    let _ = reply.send(Ok(outcome));
+            if batcher.is_idle() {
+                match self.wait_for_entry(None) {
+                    Ok(entry) => batcher.push(entry),
+                    Err(RecvTimeoutError::Timeout) => continue,
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 }
             }
-            let running = gpu.longest_running();
-            if running.is_some_and(|time| time > self.health.batch_timeout) || self.health.ready.read().is_none() {
-                return Err(Fault("a batch hung".into()));
+            *self.health.heartbeat.lock() = Instant::now();
+            for entry in self.entries.try_iter() {
+                batcher.push(entry);
             }
-            if replies.iter().all(|replies| !replies.is_empty()) {
-                std::thread::sleep(POLL_EVERY);
-                continue;
-            }
-            let first = match (next.take(), running) {
-                (Some(left_over), _) => Ok(left_over),
-                (None, Some(_)) => self.jobs.recv_timeout(POLL_EVERY),
-                (None, None) => self.jobs.recv().map_err(RecvTimeoutError::from),
-            };
-            match first {
-                Ok(first) => next = self.start_batch(gpu, first, &mut replies)?,
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            }
-            if std::mem::replace(&mut allocations, gpu.allocations()) != allocations {
+            let has_started = batcher.start_next(gpu)?;
+            if observed != (gpu.allocations(), gpu.watermark_uploads()) {
+                observed = (gpu.allocations(), gpu.watermark_uploads());
                 self.observe(gpu);
             }
-        }
-    }
-
-    /// Starts a batch of whatever is waiting, and returns the job that did not fit into it.
-    fn start_batch(
-        &self,
-        gpu: &mut Gpu,
-        first: Envelope,
-        replies: &mut [Vec<Reply>],
-    ) -> Result<Option<Envelope>, Fault> {
-        let Some(mut room) = gpu.room() else { return Ok(Some(first)) };
-        let (replies, mut left_over) = (&mut replies[room.slot], None);
-        for Envelope { job, cancel, start_by, reply } in
-            [first].into_iter().chain(self.jobs.try_iter()).filter(|it| !it.cancel.is_cancelled())
-        {
-            if Instant::now() > start_by {
-                let cause = "the GPU did not get to the job in half of limits.processing_timeout";
-                let _ = reply.send(Err(Error::overloaded(cause)));
-                continue;
+            if !has_started {
+                std::thread::sleep(super::batcher::knob("POLL", POLL_EVERY));
             }
-            match gpu.add(&mut room, job) {
-                Ok(()) => replies.push(reply),
-                Err(_) if replies.is_empty() => drop(reply.send(Ok(Err(Declined::TooLarge)))),
-                Err(job) => {
-                    left_over = Some(Envelope { job: *job, cancel, start_by, reply });
-                    break;
-                }
+            for finished in gpu.poll()? {
+                batcher.answer(finished);
             }
+            let has_overrun = gpu.longest_running().is_some_and(|time| time > self.health.batch_timeout);
+            if has_overrun || self.health.ready.read().is_none() {
+                return Err(Fault("a batch hung".into()));
+            }
+            self.release_quiet();
         }
-        if !replies.is_empty() {
-            metrics::histogram!("pantograph_batch_size").record(replies.len() as f64);
-            replies.reverse();
-            gpu.start(room)?;
-        }
-        Ok(left_over)
     }
 
     fn observe(&self, gpu: &Gpu) {
@@ -181,5 +183,9 @@ impl Worker {
         metrics::gauge!("pantograph_pool_bytes", &device).set(gpu.pooled_bytes() as f64);
         metrics::gauge!("pantograph_device_memory_bytes", &device).set(gpu.memory_bytes() as f64);
         metrics::counter!("pantograph_pool_allocations_total", &device).absolute(gpu.allocations());
+        metrics::counter!("pantograph_watermark_uploads_total", &device).absolute(gpu.watermark_uploads());
+        for (pass, is_up) in gpu.passes().states() {
+            metrics::gauge!("pantograph_pass_up", "device" => self.label.clone(), "pass" => pass).set(f64::from(is_up));
+        }
     }
 }

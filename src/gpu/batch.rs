@@ -1,284 +1,264 @@
-//! One batch: lays its jobs out in a slot's buffers, enqueues every command at once, and sorts out the results.
+//! One batch: gives each job its places, has every pass write down its commands, and sorts out the results.
 //! The host decides nothing in between, so a picture that fails costs its batch nothing.
 
-use std::sync::{Arc, Weak};
+use std::any::Any;
+use std::collections::HashMap;
 
 use bytes::Bytes;
 
-use super::cl::Result;
 use super::declined::Declined;
-use super::decode::span_groups;
-use super::job::{Done, Input, Job, Kept, Output, Rendition, Shape, StageTimes};
-use super::kernels::Grid;
-use super::layout::{self, Decode, Encode, Encoded, Filter, GROUP, Places, Report, words_of};
-use super::pool::Picture;
-use super::render::{PlacedTables, Renderer, Shared};
-use super::slot::Slot;
-use super::streams::Streams;
-use crate::model::{Rect, Size};
-use crate::plan::Start;
+use super::device::{Finished, JobId};
+use super::job::{Done, Input, Job, Output};
+use super::pass::{DecodeTask, EncodeTask, Encoder, Place, ToDecode, ToEncode};
+use super::render::{self, CONTENT_WORDS, Graph, Memory, Pictures};
+use super::runtime::layout::Places;
+use super::runtime::{Download, Downloads, Forecast, Needs, Recording, Result, Stage, StageTimes, StreamArea, Streams};
 
-/// Pictures that jobs have left on the device, each for as long as its [`Kept`] lives.
-pub type KeptPictures = Vec<(Weak<Shape>, Picture)>;
+/// The kernels of every pass that serves on a device.
+pub struct Programs {
+    pub render: render::Kernels,
+    /// By the pass's name.
+    pub codecs: HashMap<&'static str, Box<dyn Any>>,
+}
+
+/// By the encoder's name.
+pub type Forecasts = HashMap<&'static str, Forecast>;
+
+pub struct Batch {
+    jobs: Vec<PlacedJob>,
+    streams: Vec<EncoderStreams>,
+    /// The results before the streams.
+    results: Download,
+    /// What the batch's own recording has read, while streams that were longer than expected are read again.
+    first_read: Option<Downloads>,
+}
+
+struct PlacedJob {
+    id: JobId,
+    job: Job,
+    places: JobPlaces,
+}
 
 #[derive(Default)]
-pub struct Batch {
-    jobs: Vec<Job>,
-    decodes: Vec<Decode>,
-    encodes: Vec<Encode>,
-    /// One for each job.
-    extras: Vec<Extras>,
-    /// The queue's position after each of these stages.
-    decoded: usize,
-    resized: usize,
-    streams: Streams,
+struct JobPlaces {
+    decoder: Option<Place>,
+    /// The word of the results at which its search for content answers.
+    content: Option<u32>,
+    /// By the key of each exit.
+    encoders: HashMap<usize, Place>,
+    pixels: HashMap<usize, Download>,
 }
 
-/// What a job yields beside its renditions.
-struct Extras {
-    /// Where in the results its search for content answers.
-    content_at: u32,
-    kept: Option<Kept>,
-}
-
-/// The descriptors of each kind stand in a row, so that a work-group finds its own by its index.
-struct Parameters {
-    words: Vec<u32>,
-    first_decode: u32,
-    first_encode: u32,
-    tables: PlacedTables,
+struct EncoderStreams {
+    encoder: Encoder,
+    area: StreamArea,
+    download: Download,
 }
 
 impl Batch {
-    pub fn start(jobs: Vec<Job>, shared: &Shared, slot: &mut Slot, kept: &mut KeptPictures) -> Result<Self> {
-        let mut batch = Self { jobs, ..Self::default() };
-        let parameters = batch.lay_out();
-        if !parameters.words.is_empty() {
-            let mut staged = shared.pinned.with_capacity(4 * parameters.words.len());
-            staged.extend_from_slice(bytemuck::cast_slice(&parameters.words));
-            slot.write_params(Bytes::from_owner(staged))?;
-        }
-        batch.enqueue_decoding(shared, slot, parameters.first_decode)?;
-        batch.decoded = slot.queue.position();
-        slot.queue.watches_launches = shared.watches_all_launches;
-        batch.enqueue_pictures(&mut Renderer { shared, slot, tables: &parameters.tables }, &parameters, kept)?;
-        slot.queue.watches_launches = true;
-        batch.resized = slot.queue.position();
-        batch.enqueue_encoding(shared, slot, parameters.first_encode)?;
-        slot.read_results(shared.pinned.for_overwriting(batch.streams.expected_end(slot.forecast)))?;
-        Ok(batch)
+    /// The batch, and the commands that run it.
+    pub fn record(
+        jobs: Vec<(JobId, Job)>,
+        programs: &Programs,
+        memory: &mut Memory<'_>,
+        forecasts: &Forecasts,
+    ) -> Result<(Self, Recording)> {
+        let mut recording = Recording::default();
+        let all: Vec<&Job> = jobs.iter().map(|(_, job)| job).collect();
+        recording.begin_stage(Stage::Decode);
+        recording.begin_pass(render::NAME);
+        let mut recorder = Recorder {
+            pictures: Pictures::new(&all, memory, &mut recording)?,
+            places: all.iter().map(|_| JobPlaces::default()).collect(),
+            jobs: &all,
+            programs,
+            recording,
+            work: Places::default(),
+            results: Places::default(),
+        };
+        recorder.record_decoders();
+        recorder.record_rendering();
+        let (streams, results) = recorder.record_encoders(forecasts);
+        let Recorder { recording, places, .. } = recorder;
+        let jobs = jobs.into_iter().zip(places).map(|((id, job), places)| PlacedJob { id, job, places }).collect();
+        Ok((Self { jobs, streams, results, first_read: None }, recording))
     }
 
-    fn lay_out(&mut self) -> Parameters {
-        let (mut words, mut tables) = (Vec::new(), PlacedTables::default());
-        let (mut work, mut results) = (Places::default(), Places::default());
-        let mut append = |more: &[u32]| {
-            words.resize(words.len().next_multiple_of(4), 0);
-            words.extend_from_slice(more);
-            (words.len() - more.len()) as u32
-        };
-        for job in &self.jobs {
-            if let Input::Jpeg(jpeg) = &job.input {
-                let (work, report) = (work.take(jpeg.work_words), results.take(jpeg.result_words()));
-                self.decodes.push(Decode { work, report, tables: append(&jpeg.tables), ..jpeg.descriptor });
-            }
-            self.extras.push(Extras { content_at: job.trim.map_or(0, |_| results.take(4)), kept: None });
-            for rendition in &job.renditions {
-                for weights in rendition.filters().flat_map(|taps| [&taps.x, &taps.y]) {
-                    let bundles = weights.bundles();
-                    tables.filters.entry(Arc::as_ptr(weights)).or_insert_with(|| Filter {
-                        first: weights.first,
-                        end: weights.end,
-                        reach: bundles.reach,
-                        stride: bundles.stride,
-                        starts: append(bytemuck::cast_slice(&bundles.starts)),
-                        values: append(bytemuck::cast_slice(&bundles.values)),
-                    });
-                }
-                if let Some(profile) = rendition.profile() {
-                    tables
-                        .profiles
-                        .entry(profile)
-                        .or_insert_with(|| append(bytemuck::cast_slice(std::slice::from_ref(profile))));
-                }
-                if let Some(jpeg) = &rendition.jpeg {
-                    let (work, result) = (work.take(jpeg.work_words), results.take(words_of::<Encoded>()));
-                    self.encodes.push(Encode { work, result, ..jpeg.descriptor });
-                }
-            }
+    /// Takes what a recording has read. If a stream was longer than expected, it asks for another recording.
+    pub fn take_downloads(mut self, downloads: Downloads, forecasts: &mut Forecasts) -> Progress {
+        if let Some(first_read) = self.first_read.take() {
+            return Progress::Done(self.collect(&first_read, &downloads));
         }
-        self.streams = Streams::new(&mut results);
-        for encode in &mut self.encodes {
-            (encode.streams, encode.room) = (self.streams.at, self.streams.widen(&mut results, encode.capacity));
+        let mut is_whole = true;
+        let mut again = Recording::default();
+        let mut second_downloads = Vec::new();
+        for streams in &self.streams {
+            let read = downloads.get(streams.download);
+            let used = streams.area.used(&read, forecasts.entry(streams.encoder.name()).or_default());
+            is_whole &= 4 * used.len() <= read.len();
+            second_downloads.push(EncoderStreams { download: again.download_results(used), ..*streams });
         }
-        let (first_decode, first_encode) =
-            (append(bytemuck::cast_slice(&self.decodes)), append(bytemuck::cast_slice(&self.encodes)));
-        Parameters { words, first_decode, first_encode, tables }
+        if is_whole {
+            return Progress::Done(self.collect(&downloads, &downloads));
+        }
+        Progress::ReadAgain(Self { streams: second_downloads, first_read: Some(downloads), ..self }, again)
     }
 
-    fn enqueue_decoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
-        if self.decodes.is_empty() {
-            return Ok(());
-        }
-        let jpegs =
-            self.jobs.iter().filter_map(|job| if let Input::Jpeg(jpeg) = &job.input { Some(jpeg) } else { None });
-        for (jpeg, placed) in jpegs.zip(&self.decodes) {
-            slot.write_work(placed.work + placed.raw, &jpeg.scan)?;
-        }
-        let (Slot { queue, params, work, results, .. }, kernels) = (slot, &shared.kernels);
-        let grid = |groups: fn(&Decode) -> u32| {
-            Grid::lines(self.decodes.iter().map(groups).max().unwrap_or(1), self.decodes.len() as u32)
-        };
-        kernels.count_bytes(queue, grid(|picture| picture.chunks), params, first, work)?;
-        kernels.place_chunks(queue, grid(|_| 1), params, first, work, results)?;
-        kernels.unstuff(queue, grid(|picture| picture.chunks), params, first, work, results)?;
-        let stretch = stretch(self.decodes.iter().map(span_groups).sum());
-        let stretches = Grid {
-            groups: [grid(span_groups).groups[0].div_ceil(stretch), self.decodes.len() as u32],
-            ..grid(span_groups)
-        };
-        kernels.first_guess(queue, grid(span_groups), params, first, work, results)?;
-        kernels.settle(queue, stretches, params, first, work, results, stretch)?;
-        for left in (1..layout::SETTLE_LAUNCHES).rev() {
-            kernels.next_guess(queue, grid(span_groups), params, first, work, results, (left > 1).into())?;
-            kernels.settle(queue, stretches, params, first, work, results, stretch)?;
-        }
-        kernels.locate(queue, grid(span_groups), params, first, work, results)?;
-        kernels.carry_dc(queue, grid(|_| 1), params, first, work, results)?;
-        kernels.inverse_dct(queue, grid(|picture| picture.planes[2].end_group), params, first, work, results)
+    fn collect(self, downloads: &Downloads, stream_downloads: &Downloads) -> Vec<Finished> {
+        let streams = self.streams.iter().map(|streams| {
+            (streams.encoder.name(), Streams { area: streams.area, bytes: stream_downloads.get(streams.download) })
+        });
+        let read = Read { results: downloads.get(self.results), streams: streams.collect(), downloads };
+        let finish = |placed: PlacedJob| Finished { id: placed.id, outcome: placed.collect(&read, downloads.times) };
+        self.jobs.into_iter().map(finish).collect()
+    }
+}
+
+pub enum Progress {
+    Done(Vec<Finished>),
+    ReadAgain(Batch, Recording),
+}
+
+struct Recorder<'a> {
+    jobs: &'a [&'a Job],
+    /// For each of the jobs.
+    places: Vec<JobPlaces>,
+    pictures: Pictures<'a>,
+    programs: &'a Programs,
+    recording: Recording,
+    work: Places,
+    results: Places,
+}
+
+impl<'a> Recorder<'a> {
+    fn place(&mut self, needs: &Needs) -> Place {
+        Place { work: self.work.take(needs.work), results: self.results.take(needs.results) }
     }
 
-    fn enqueue_pictures(
-        &mut self,
-        renderer: &mut Renderer<'_>,
-        parameters: &Parameters,
-        kept: &mut KeptPictures,
-    ) -> Result<()> {
-        let mut decode_at = (parameters.first_decode..).step_by(words_of::<Decode>() as usize);
-        let mut encodes = self.encodes.iter().zip((parameters.first_encode..).step_by(words_of::<Encode>() as usize));
-        let mut output = |renderer: &mut Renderer<'_>, rendition: &Rendition, picture: &Picture| match rendition
-            .jpeg
-            .and_then(|_| encodes.next())
-        {
-            Some((encode, at)) => renderer.forward_dct(picture, at, encode.blocks),
-            None => renderer.download(picture),
-        };
-        for (job, Extras { content_at, kept: left_behind }) in self.jobs.iter().zip(&mut self.extras) {
-            renderer.slot.pool.expect(job.footprint.image_bytes);
-            let mut source = match &job.input {
-                Input::Pixels(upload) => renderer.upload(upload)?,
-                Input::Kept(handle) => find_kept(kept, handle).expect("checked when the job was accepted").clone(),
-                Input::Jpeg(jpeg) => {
-                    let descriptor = decode_at.next().unwrap_or(0);
-                    if let Some((rendition, taps)) = job.sole_use_of_input().filter(|_| jpeg.has_plain_planes()) {
-                        let picture = renderer.render_planes(descriptor, rendition, taps)?;
-                        output(renderer, rendition, &picture)?;
-                        continue;
-                    }
-                    renderer.planes_to_rgb(descriptor, jpeg.size)?
-                }
-            };
-            if job.keep {
-                let handle = left_behind.insert(Kept(Arc::new(job.input.shape())));
-                kept.push((Arc::downgrade(&handle.0), source.clone()));
-            }
+    fn record_decoders(&mut self) {
+        let mut all: Vec<ToDecode<'a, DecodeTask>> = Vec::new();
+        for (index, job) in self.jobs.iter().enumerate() {
+            let Input::File(task) = &job.input else { continue };
+            let place = self.place(&task.needs);
+            self.places[index].decoder = Some(place);
+            let target = self.pictures.picture(index, Graph::INPUT).clone();
+            all.push(ToDecode {
+                task,
+                place,
+                target,
+                first_pass: self.pictures.first_pass(index, &mut self.recording),
+            });
+        }
+        while let Some(decoder) = all.first().map(|picture| picture.task.decoder) {
+            let own = all.extract_if(.., |picture| picture.task.decoder == decoder).collect();
+            self.recording.begin_pass(decoder.name());
+            decoder.record(&*self.programs.codecs[decoder.name()], &mut self.recording, own);
+        }
+    }
+
+    fn record_rendering(&mut self) {
+        self.recording.begin_stage(Stage::Resize);
+        self.recording.begin_pass(render::NAME);
+        self.pictures.record(&self.programs.render, &mut self.recording);
+        for (index, job) in self.jobs.iter().enumerate() {
             if let Some(threshold) = job.trim {
-                renderer.find_content(&source, *content_at, threshold)?;
-            }
-            let (mut halved, mut results) = (0, Vec::new());
-            for rendition in &job.renditions {
-                let from = match rendition.start {
-                    Start::Result(earlier) => &results[earlier],
-                    Start::Source { halvings } => {
-                        while halved < halvings {
-                            (source, halved) = (renderer.halve(&source)?, halved + 1);
-                        }
-                        &source
-                    }
-                };
-                let picture = renderer.render(from, rendition)?;
-                output(renderer, rendition, results.push_mut(picture))?;
+                let at = self.results.take(CONTENT_WORDS);
+                let input = self.pictures.picture(index, Graph::INPUT);
+                self.programs.render.record_trim(&mut self.recording, input, threshold, at);
+                self.places[index].content = Some(at);
             }
         }
-        Ok(())
-    }
-
-    fn enqueue_encoding(&self, shared: &Shared, slot: &mut Slot, first: u32) -> Result<()> {
-        let Some(groups) = self.encodes.iter().map(|picture| picture.blocks.div_ceil(GROUP)).max() else {
-            return Ok(());
-        };
-        let (Slot { queue, params, work, results, .. }, kernels) = (slot, &shared.kernels);
-        let [blocks, tables] =
-            [groups, layout::HUFFMAN_TABLES].map(|groups| Grid::lines(groups, self.encodes.len() as u32));
-        kernels.count_symbols(queue, blocks, params, first, work)?;
-        kernels.build_tables(queue, tables, params, first, work, results)?;
-        kernels.measure_blocks(queue, blocks, params, first, work, results)?;
-        kernels.place_stream(queue, Grid::lines(1, self.encodes.len() as u32), params, first, work, results)?;
-        kernels.pack_bits(queue, blocks, params, first, work, results)
-    }
-
-    /// The results, once the slot's queue is done. `None` if they are longer than expected, and are being read again.
-    pub fn results(&self, shared: &Shared, slot: &mut Slot) -> Result<Option<Bytes>> {
-        let results = slot.take_results();
-        let end = self.streams.real_end(&results, &mut slot.forecast);
-        if end <= results.len() {
-            return Ok(Some(results));
+        // A copy between two kernels stalls the queue, so these come after them all.
+        for (index, job) in self.jobs.iter().enumerate() {
+            for exit in job.exits.iter().filter(|exit| exit.encoding.is_none()) {
+                let download = self.recording.download_picture(self.pictures.picture(index, exit.node));
+                self.places[index].pixels.insert(exit.key, download);
+            }
         }
-        drop(results);
-        slot.read_results(shared.pinned.for_overwriting(end)).map(|()| None)
     }
 
-    /// Each job's outcome.
-    pub fn collect(self, results: &Bytes, slot: &mut Slot) -> Vec<Result<Done, Declined>> {
-        let (decoded, resized, end) = (self.decoded, self.resized, slot.queue.position());
-        let (decode, encode) = (slot.queue.time(0..decoded), slot.queue.time(resized..end));
-        let times = StageTimes { decode, resize: slot.queue.time(0..end).saturating_sub(decode + encode), encode };
-        let mut targets = slot.finish().into_iter();
-        let words = |at: u32, count: u64| results.slice(4 * at as usize..4 * (at as usize + count as usize));
-        let (mut decodes, mut encodes) = (self.decodes.iter(), self.encodes.iter());
+    /// Ends the recording, with the downloads of each encoder's streams and of the results before them.
+    fn record_encoders(&mut self, forecasts: &Forecasts) -> (Vec<EncoderStreams>, Download) {
+        self.recording.begin_stage(Stage::Encode);
+        let mut all = self.place_encoders();
+        // A download cannot be empty.
+        if self.results.words == 0 {
+            self.results.take(CONTENT_WORDS);
+        }
+        let before_streams = 0..self.results.words as u32;
+        let mut streams = Vec::new();
+        while let Some(encoder) = all.first().map(|picture| picture.task.encoder) {
+            let own: Vec<_> = all.extract_if(.., |picture| picture.task.encoder == encoder).collect();
+            let area = StreamArea::new(&mut self.results, own.iter().map(|picture| picture.task.needs.stream).sum());
+            self.recording.begin_pass(encoder.name());
+            encoder.record(&*self.programs.codecs[encoder.name()], &mut self.recording, own, area);
+            let forecast = forecasts.get(encoder.name()).copied().unwrap_or_default();
+            let download = self.recording.download_results(area.expected(forecast));
+            streams.push(EncoderStreams { encoder, area, download });
+        }
+        (streams, self.recording.download_results(before_streams))
+    }
 
-        let outcome = |(job, Extras { content_at, kept }): (&Job, Extras)| {
-            let outputs: Vec<_> = (job.renditions.iter())
-                .map(|rendition| match rendition.jpeg.as_ref().and_then(|jpeg| Some((jpeg, encodes.next()?))) {
-                    Some((jpeg, placed)) => jpeg.collect(results, placed.result).map(Output::Jpeg),
-                    None => Ok(Output::Rgba(targets.next().unwrap_or_default())),
-                })
-                .collect();
-            // The outputs of a picture that failed are made of whatever the pool held, and go no further.
-            if let Some(placed) = matches!(job.input, Input::Jpeg(_)).then(|| decodes.next()).flatten() {
-                match bytemuck::pod_read_unaligned::<Report>(&words(placed.report, words_of::<Report>())).faults {
-                    0 => {}
-                    faults if faults & layout::FAULT_UNSETTLED != 0 => return Err(Declined::Unsettled),
-                    _ => return Err(Declined::Damaged),
+    fn place_encoders(&mut self) -> Vec<ToEncode<'a, EncodeTask>> {
+        let mut all = Vec::new();
+        for (index, job) in self.jobs.iter().enumerate() {
+            for exit in &job.exits {
+                let Some(task) = &exit.encoding else { continue };
+                let place = self.place(&task.needs);
+                self.places[index].encoders.insert(exit.key, place);
+                all.push(ToEncode { task, place, source: self.pictures.picture(index, exit.node).clone() });
+            }
+        }
+        all
+    }
+}
+
+/// All that a batch has read back.
+struct Read<'a> {
+    results: Bytes,
+    /// By the encoder's name.
+    streams: HashMap<&'static str, Streams>,
+    downloads: &'a Downloads,
+}
+
+impl Read<'_> {
+    fn words(&self, at: u32, count: u64) -> &[u8] {
+        &self.results[4 * at as usize..][..4 * count as usize]
+    }
+}
+
+impl PlacedJob {
+    fn collect(self, read: &Read<'_>, times: StageTimes) -> Result<Done, Declined> {
+        let Self { job, places, .. } = self;
+        let mut report: &[u8] = &[];
+        if let (Input::File(task), Some(place)) = (&job.input, places.decoder) {
+            report = read.words(place.results, task.needs.results);
+        }
+        // The outputs of a picture that failed are made of whatever the pool held, and go no further.
+        if let Input::File(task) = &job.input {
+            task.decoder.verdict(report)?;
+        }
+        let mut outputs = Vec::new();
+        for exit in &job.exits {
+            let output = match &exit.encoding {
+                Some(task) => {
+                    let results = read.words(places.encoders[&exit.key].results, task.needs.results);
+                    task.collect(results, &read.streams[task.encoder.name()]).map(Output::Encoded)
                 }
-            }
-            let content = job
-                .trim
-                .and_then(|_| content(bytemuck::pod_read_unaligned(&words(content_at, 4)), job.input.shape().size));
-            Ok(Done {
-                outputs: outputs.into_iter().collect::<Result<_, _>>()?,
-                content,
-                kept,
-                times,
-                #[cfg(test)]
-                results: results.clone(),
-            })
-        };
-        self.jobs.iter().zip(self.extras).map(outcome).collect()
+                None => Ok(Output::Rgba(read.downloads.get(places.pixels[&exit.key]))),
+            };
+            outputs.push((exit.key, output));
+        }
+        let size = job.input.shape().size;
+        Ok(Done {
+            outputs,
+            content: places.content.and_then(|at| render::read_content(read.words(at, CONTENT_WORDS), size)),
+            kept: job.keep,
+            times,
+            #[cfg(test)]
+            report: Bytes::copy_from_slice(report),
+            #[cfg(test)]
+            bytes_read: read.streams.values().map(|streams| streams.bytes.len()).sum(),
+        })
     }
-}
-
-/// How many spans each work-item of `settle` takes: as many as still leave a large GPU enough work-groups.
-fn stretch(span_groups: u32) -> u32 {
-    const ENOUGH_GROUPS: u32 = 200;
-    (span_groups / ENOUGH_GROUPS).clamp(2, 16)
-}
-
-pub fn find_kept<'a>(kept: &'a KeptPictures, handle: &Kept) -> Option<&'a Picture> {
-    kept.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(&handle.0)).map(|(_, picture)| picture)
-}
-
-fn content([from_right, from_bottom, right, bottom]: [u32; 4], size: Size) -> Option<Rect> {
-    let (x, y) = (size.width - from_right, size.height - from_bottom);
-    (right > 0).then(|| Rect { x, y, size: Size::new(right - x, bottom - y) })
 }

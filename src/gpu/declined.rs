@@ -19,3 +19,10 @@ pub enum Declined {
     /// No device is in working order.
     DeviceFailed,
 }
+
+impl Declined {
+    /// Whether the device could still do the rest, with pixels that the host has decoded.
+    pub fn is_about_decoding(self) -> bool {
+        matches!(self, Self::NotBaseline | Self::UnusualJpeg | Self::Damaged | Self::Unsettled)
+    }
+}

@@ -2,22 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::batch::{Batch, KeptPictures, find_kept};
-use super::capacity::Capacity;
-use super::cl::{Checked, Context, Fault, LookupTable, Result, Texel};
+use super::batch::{Batch, Forecasts, Programs, Progress};
 use super::declined::Declined;
-use super::discover::{DeviceInfo, DeviceKind};
-use super::job::{Done, Footprint, Input, Job};
-use super::kernels::Kernels;
-use super::pinned::{KEPT_FROM_UPLOADS, Pinned};
-use super::render::Shared;
-use super::slot::Slot;
-use crate::model::srgb_to_linear;
-
-/// A batch stops growing here: about 3 ms of a large GPU, past which waiting for it gains no throughput.
-const BATCH_READS: u64 = 2_500_000_000;
-/// The same for an OpenCL driver for processors, which takes some tenths of a second over this many.
-const BATCH_READS_ON_A_CPU: u64 = 250_000_000;
+use super::job::{Class, Done, Input, Job};
+use super::pass::Passes;
+use super::render::{KeptPictures, Memory, Watermarks};
+use super::runtime::{Capacity, Context, DeviceInfo, Fault, KEPT_FROM_UPLOADS, Needs, Pinned, Pool, Result, Slot};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -32,50 +22,91 @@ pub struct Settings {
     pub sabotage: std::sync::Arc<super::sabotage::Sabotage>,
 }
 
-pub struct Gpu {
-    bays: Vec<Bay>,
-    kept: KeptPictures,
-    shared: Shared,
-    capacity: Capacity,
-    batch_reads: u64,
-    settings: Settings,
+/// The caller's name for a job, under which its outcome comes back.
+pub type JobId = u64;
+
+pub struct Finished {
+    pub id: JobId,
+    pub outcome: Result<Done, Declined>,
 }
 
-struct Bay {
+pub struct Gpu {
+    slots: Vec<SlotState>,
+    kept: KeptPictures,
+    forecasts: Forecasts,
+    programs: Programs,
+    passes: Passes,
+    pinned: Pinned,
+    context: Context,
+    capacity: Capacity,
+    settings: Settings,
+    /// The kernels that the last batch launched.
+    #[cfg(test)]
+    pub(super) launches: Vec<&'static str>,
+}
+
+/// A slot, with its images and its batch.
+struct SlotState {
     slot: Slot,
-    running: Option<(Batch, Instant)>,
+    pool: Pool,
+    watermarks: Watermarks,
+    running: Option<Running>,
+}
+
+struct Running {
+    batch: Batch,
+    class: Class,
+    since: Instant,
 }
 
 /// A batch being gathered for a free slot.
-pub struct Room {
-    pub slot: usize,
-    jobs: Vec<Job>,
-    needs: Footprint,
-    /// Of all its jobs. An image that is released lives on until the queue is done with it, so this bounds the excess.
-    image_bytes: u64,
+pub struct Draft {
+    slot: usize,
+    class: Class,
+    jobs: Vec<(JobId, Job)>,
+    needs: Needs,
+    /// The words that its streams are expected to fill.
+    stream_words: u64,
+}
+
+impl Draft {
+    pub fn jobs(&self) -> usize {
+        self.jobs.len()
+    }
 }
 
 impl Gpu {
-    pub(super) fn untested(device: &DeviceInfo, settings: &Settings) -> Result<Self> {
-        if let Some(reason) = &device.unusable {
-            return Err(Fault(reason.clone()));
-        }
-        let context: Context =
-            opencl3::context::Context::from_device(&device.device).during("creating a context")?.into();
-        [Texel::Levels, Texel::Half].into_iter().try_for_each(|texel| texel.check_listed(&context))?;
+    pub(super) fn new(
+        device: &DeviceInfo,
+        settings: &Settings,
+        context: Context,
+        programs: Programs,
+        passes: Passes,
+    ) -> Result<Self> {
         let capacity = Capacity::new(device, settings.memory_bytes, settings.batches);
-        let bays = (0..settings.batches).map(|_| Ok(Bay { slot: Slot::new(&context, &capacity)?, running: None }));
-        let bays = bays.collect::<Result<_>>()?;
-        let to_linear = (0..=255).map(|level: u8| [srgb_to_linear(f32::from(level) / 255.0), 0.0, 0.0, 0.0]).collect();
-        let shared = Shared {
-            kernels: Kernels::build(&context)?,
-            to_linear: LookupTable::new(&context, to_linear)?,
-            pinned: Pinned::new(&context, settings.pinned_bytes.min(device.largest_allocation) as usize)?,
-            watches_all_launches: settings.profile || !device.failures_stick,
+        let pinned = Pinned::new(&context, settings.pinned_bytes.min(device.largest_allocation) as usize)?;
+        let mut slots = Vec::new();
+        for _ in 0..settings.batches {
+            slots.push(SlotState {
+                slot: Slot::new(&context, &capacity, &pinned, device.failures_stick, settings.profile)?,
+                pool: Pool::new(capacity.image_bytes, capacity.longest_side),
+                watermarks: Watermarks::new(capacity.image_bytes),
+                running: None,
+            });
+        }
+        Ok(Self {
+            slots,
+            kept: KeptPictures::default(),
+            forecasts: Forecasts::default(),
+            programs,
+            passes,
+            pinned,
             context,
-        };
-        let batch_reads = if device.kind == DeviceKind::Cpu { BATCH_READS_ON_A_CPU } else { BATCH_READS };
-        Ok(Self { bays, kept: Vec::new(), shared, capacity, batch_reads, settings: settings.clone() })
+            capacity,
+            settings: settings.clone(),
+            #[cfg(test)]
+            launches: Vec::new(),
+        })
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -83,111 +114,174 @@ impl Gpu {
     }
 
     pub fn pinned(&self) -> &Pinned {
-        &self.shared.pinned
+        &self.pinned
+    }
+
+    pub fn passes(&self) -> &Passes {
+        &self.passes
     }
 
     pub fn pooled_bytes(&self) -> u64 {
-        self.bays.iter().map(|bay| bay.slot.pool.bytes()).sum()
+        self.slots.iter().map(|state| state.pool.bytes()).sum()
     }
 
     /// All that we hold on the device.
     pub fn memory_bytes(&self) -> u64 {
-        self.pooled_bytes() + self.capacity.buffer_bytes() * self.bays.len() as u64
+        self.pooled_bytes() + self.capacity.buffer_bytes() * self.slots.len() as u64
     }
 
     pub fn allocations(&self) -> u64 {
-        self.bays.iter().map(|bay| bay.slot.pool.allocations).sum()
+        self.slots.iter().map(|state| state.pool.allocations).sum()
+    }
+
+    pub fn watermark_uploads(&self) -> u64 {
+        self.slots.iter().map(|state| state.watermarks.uploads).sum()
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Running> {
+        self.slots.iter().filter_map(|state| state.running.as_ref())
     }
 
     /// How long the oldest batch in flight has been running.
     pub fn longest_running(&self) -> Option<Duration> {
-        self.bays.iter().filter_map(|bay| Some(bay.running.as_ref()?.1.elapsed())).max()
+        self.running().map(|running| running.since.elapsed()).max()
     }
 
-    /// An empty batch, if a slot is free.
-    pub fn room(&mut self) -> Option<Room> {
-        self.kept.retain(|(handle, _)| handle.strong_count() > 0);
-        let slot = self.bays.iter().position(|bay| bay.running.is_none())?;
-        let needs = Footprint { kept_bytes: self.bays[slot].slot.pool.bytes_in_use(), ..Footprint::default() };
-        Some(Room { slot, jobs: Vec::new(), needs, image_bytes: 0 })
+    /// How long the newest batch of this class has been running.
+    pub fn shortest_running(&self, class: Class) -> Option<Duration> {
+        self.running().filter(|running| running.class == class).map(|running| running.since.elapsed()).min()
+    }
+
+    /// Whether nothing runs any more. Dropping a device that is not quiet could hang, and would lose memory.
+    pub fn is_quiet(&self) -> bool {
+        self.slots.iter().all(|state| state.slot.is_quiet())
+    }
+
+    /// An empty batch, if a slot is free for this class. Of several slots, slow batches leave one to the quick.
+    pub fn draft(&mut self, class: Class) -> Option<Draft> {
+        let slow_batches = self.running().filter(|running| running.class != Class::Quick).count();
+        if class != Class::Quick && slow_batches >= (self.slots.len() - 1).max(1) {
+            return None;
+        }
+        let slot = self.slots.iter().position(|state| state.running.is_none())?;
+        self.kept.release_unwanted();
+        Some(Draft { slot, class, jobs: Vec::new(), needs: Needs::default(), stream_words: 0 })
     }
 
     /// Adds a job to a batch, or hands it back. An empty batch refuses only what cannot run at all just now.
-    pub fn add(&self, room: &mut Room, job: Job) -> Result<(), Box<Job>> {
-        let (before, own) = (room.needs, job.footprint);
-        let full = room.jobs.len() >= self.settings.batch_jobs
-            || before.reads + own.reads > self.batch_reads
-            || room.image_bytes + own.image_bytes > self.capacity.image_bytes
-            || 4 * self.bays[room.slot].slot.forecast.of(before.results + own.results) > self.batch_result_bytes();
-        if full && !room.jobs.is_empty() { Err(Box::new(job)) } else { self.squeeze_in(room, job) }
-    }
-
-    /// Gives the job back only if the slot cannot hold it.
-    fn squeeze_in(&self, room: &mut Room, job: Job) -> Result<(), Box<Job>> {
-        let (before, own) = (room.needs, job.footprint);
-        let needs = Footprint {
-            params: before.params + own.params,
-            work: before.work + own.work,
-            results: before.results + own.results,
-            image_bytes: before.image_bytes.max(own.image_bytes),
-            kept_bytes: before.kept_bytes + own.kept_bytes,
-            longest_side: own.longest_side,
-            reads: before.reads + own.reads,
-        };
-        let lost = matches!(&job.input, Input::Kept(handle) if find_kept(&self.kept, handle).is_none());
-        if lost || !self.capacity.holds_all(&needs) {
+    pub fn add(&mut self, draft: &mut Draft, id: JobId, job: Job) -> Result<(), Box<Job>> {
+        if draft.jobs.is_empty() {
+            if !self.has_room(draft, &job) {
+                self.slots[draft.slot].watermarks.release_all();
+            }
+        } else if self.is_full(draft, &job) {
             return Err(Box::new(job));
         }
-        (room.needs, room.image_bytes) = (needs, room.image_bytes + own.image_bytes);
-        room.jobs.push(job);
-        Ok(())
+        self.squeeze_in(draft, id, job)
     }
 
-    /// A batch's results are read in one copy, which is slow unless it finds pinned memory.
-    fn batch_result_bytes(&self) -> u64 {
-        const LEAST: u64 = 4 << 20;
-        (self.settings.pinned_bytes / KEPT_FROM_UPLOADS as u64 / (self.bays.len() as u64 + 1)).max(LEAST)
+    /// Whether one more job would make a batch that is too slow, though it might fit.
+    fn is_full(&self, draft: &Draft, job: &Job) -> bool {
+        const LEAST_STREAM_BYTES: u64 = 4 << 20;
+        // An encoder's streams are read in one copy, which is slow unless it finds pinned memory.
+        let pinned_share = self.settings.pinned_bytes / KEPT_FROM_UPLOADS as u64 / (self.slots.len() as u64 + 1);
+        draft.jobs.len() >= self.settings.batch_jobs
+            || draft.needs.reads + job.needs.reads > self.capacity.batch_reads
+            || 4 * (draft.stream_words + self.expected_stream_words(job)) > pinned_share.max(LEAST_STREAM_BYTES)
     }
 
-    pub fn start(&mut self, room: Room) -> Result<()> {
-        let bay = &mut self.bays[room.slot];
-        #[cfg(test)]
-        self.settings.sabotage.strike(&self.shared, &mut bay.slot, &self.capacity)?;
-        bay.running = Some((Batch::start(room.jobs, &self.shared, &mut bay.slot, &mut self.kept)?, Instant::now()));
-        Ok(())
+    fn expected_stream_words(&self, job: &Job) -> u64 {
+        let tasks = job.exits.iter().filter_map(|exit| exit.encoding.as_ref());
+        let forecast = |name| self.forecasts.get(name).copied().unwrap_or_default();
+        tasks.map(|task| forecast(task.encoder.name()).of(task.needs.stream)).sum()
     }
 
-    /// The outcomes of a slot's jobs, in the order in which they were added, if its batch has just finished.
-    pub fn poll(&mut self, slot: usize) -> Result<Option<Vec<Result<Done, Declined>>>> {
-        let Bay { slot, running } = &mut self.bays[slot];
-        let Some((batch, _)) = running else { return Ok(None) };
-        if !slot.queue.poll()? {
-            return Ok(None);
+    fn has_room(&self, draft: &Draft, job: &Job) -> bool {
+        let resident = Needs { image_bytes: self.slots[draft.slot].pool.bytes_in_use(), ..Needs::default() };
+        self.capacity.holds(&(resident + draft.needs + job.needs))
+    }
+
+    /// A job that was prepared before the device was last opened may name a picture or a pass that is gone.
+    fn has_all_for(&self, job: &Job) -> bool {
+        let has_input = match &job.input {
+            Input::File(task) => self.passes.has(task.decoder.name()),
+            Input::Kept(handle) => self.kept.find(handle).is_some(),
+            Input::Pixels(_) => true,
+        };
+        has_input && job.encoders().all(|encoder| self.passes.has(encoder.name()))
+    }
+
+    /// Gives the job back only if the slot cannot run it.
+    fn squeeze_in(&self, draft: &mut Draft, id: JobId, job: Job) -> Result<(), Box<Job>> {
+        if !self.has_all_for(&job) || !self.has_room(draft, &job) {
+            return Err(Box::new(job));
         }
-        let Some(results) = batch.results(&self.shared, slot)? else { return Ok(None) };
-        if self.settings.profile {
-            for (kernel, time) in slot.queue.times() {
-                metrics::counter!("pantograph_kernel_nanoseconds_total", "kernel" => kernel)
-                    .increment(time.as_nanos() as u64);
+        draft.needs += job.needs;
+        draft.stream_words += self.expected_stream_words(&job);
+        draft.jobs.push((id, job));
+        Ok(())
+    }
+
+    pub fn start(&mut self, draft: Draft) -> Result<()> {
+        let SlotState { slot, pool, watermarks, running } = &mut self.slots[draft.slot];
+        #[cfg(test)]
+        self.settings.sabotage.poison(slot, pool, &self.capacity)?;
+        let mut memory = Memory {
+            context: &self.context,
+            capacity: &self.capacity,
+            pinned: &self.pinned,
+            pool,
+            watermarks,
+            kept: &mut self.kept,
+        };
+        #[cfg_attr(not(test), expect(unused_mut))]
+        let (batch, mut recording) = Batch::record(draft.jobs, &self.programs, &mut memory, &self.forecasts)?;
+        #[cfg(test)]
+        {
+            assert!(recording.params_words() <= draft.needs.params, "a pass has understated its parameters");
+            self.launches = recording.launches();
+            self.settings.sabotage.strike(&self.context, slot, &mut recording)?;
+        }
+        slot.submit(recording)?;
+        *running = Some(Running { batch, class: draft.class, since: Instant::now() });
+        Ok(())
+    }
+
+    /// The jobs of every batch that has just finished.
+    pub fn poll(&mut self) -> Result<Vec<Finished>> {
+        let mut finished = Vec::new();
+        for SlotState { slot, running, .. } in &mut self.slots {
+            let Some(downloads) = slot.poll()? else { continue };
+            let Some(Running { batch, class, since }) = running.take() else { continue };
+            match batch.take_downloads(downloads, &mut self.forecasts) {
+                Progress::Done(jobs) => finished.extend(jobs),
+                Progress::ReadAgain(batch, recording) => {
+                    slot.submit(recording)?;
+                    *running = Some(Running { batch, class, since });
+                }
             }
         }
-        Ok(running.take().map(|(batch, _)| batch.collect(&results, slot)))
+        Ok(finished)
     }
 
-    /// Runs one batch and waits for it, for the self-test.
+    /// Runs one batch and waits for it, for self-tests. The outcomes are in the order of the jobs.
     pub(super) fn run(&mut self, jobs: Vec<Job>) -> Result<Vec<Result<Done, Declined>>> {
         /// Drivers may compile a kernel when it is first launched.
         const PATIENCE: Duration = Duration::from_secs(300);
+        const POLL_EVERY: Duration = Duration::from_micros(200);
         let too_little = || Fault("limits.device_memory_bytes leaves too little memory".into());
-        let mut room = self.room().ok_or_else(too_little)?;
-        jobs.into_iter().try_for_each(|job| self.squeeze_in(&mut room, job)).map_err(|_| too_little())?;
-        let slot = room.slot;
-        self.start(room)?;
+        let mut draft = self.draft(Class::Quick).ok_or_else(too_little)?;
+        for (id, job) in (0..).zip(jobs) {
+            self.squeeze_in(&mut draft, id, job).map_err(|_| too_little())?;
+        }
+        self.start(draft)?;
         while self.longest_running().is_some_and(|time| time < PATIENCE) {
-            match self.poll(slot)? {
-                Some(outcomes) => return Ok(outcomes),
-                None => std::thread::sleep(Duration::from_micros(200)),
+            let mut finished = self.poll()?;
+            if !finished.is_empty() {
+                finished.sort_by_key(|job| job.id);
+                return Ok(finished.into_iter().map(|job| job.outcome).collect());
             }
+            std::thread::sleep(POLL_EVERY);
         }
         Err(Fault("a batch hung".into()))
     }

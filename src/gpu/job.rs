@@ -1,32 +1,31 @@
-//! What the device is asked to do with one source, and what comes back. Jobs are prepared off the worker thread.
+//! What the device is asked to do with one source, and what comes back. Jobs are prepared off the worker's thread.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::cl::Texel;
-use super::decode::JpegInput;
-use super::encode::{EncodedJpeg, JpegOutput};
-use super::layout::{Decode, Encode, words_of};
-use super::pinned::Pinned;
-use super::pool::{self, LOOSEST_FIT};
-use crate::codec::color::{Conversion, MatrixProfile};
-use crate::model::{Channels, Filter, Pixels, Rect, Size};
-use crate::plan::{Leg, Plan, Sampling, Start, Step, Taps, Weights};
+use super::declined::Declined;
+use super::pass::{DecodeTask, EncodeTask, Encoded, Encoder};
+use super::render::{self, Graph, NodeId};
+use super::runtime::layout::{ALIGNMENT, STREAMS_HEAD};
+use super::runtime::{Capacity, Needs, Pinned, StageTimes};
+use crate::codec::color::Conversion;
+use crate::model::{Channels, Pixels, Rect, Size};
+use crate::plan::Rendition;
 
+#[derive(Clone)]
 pub enum Input {
-    Jpeg(Box<JpegInput>),
+    File(DecodeTask),
     Pixels(Upload),
     Kept(Kept),
 }
 
-/// Host pixels, in the layout of the device's images.
+/// Host pixels in sRGB, in the layout of the device's images.
 #[derive(Clone)]
 pub struct Upload {
     pub(super) rgba: Bytes,
-    pub(super) size: Size,
-    pub(super) has_alpha: bool,
+    size: Size,
+    has_alpha: bool,
 }
 
 impl Upload {
@@ -35,8 +34,9 @@ impl Upload {
         match pixels.channels {
             Channels::Rgba => rgba.copy_from_slice(&pixels.data),
             Channels::Rgb => {
-                let pairs = rgba.as_chunks_mut::<4>().0.iter_mut().zip(pixels.data.as_chunks::<3>().0);
-                pairs.for_each(|(to, &[r, g, b])| *to = [r, g, b, u8::MAX]);
+                for (to, &[r, g, b]) in rgba.as_chunks_mut::<4>().0.iter_mut().zip(pixels.data.as_chunks::<3>().0) {
+                    *to = [r, g, b, u8::MAX];
+                }
             }
         }
         Self { rgba: Bytes::from_owner(rgba), size: pixels.size, has_alpha: pixels.has_alpha() }
@@ -47,189 +47,127 @@ impl Upload {
 #[derive(Clone)]
 pub struct Kept(pub(super) Arc<Shape>);
 
-#[derive(Clone, Copy)]
+/// What is known of a decoded picture without looking at it.
+#[derive(Clone)]
 pub struct Shape {
     pub size: Size,
     pub has_alpha: bool,
+    /// What its colours still need, which is done once it has been scaled. Only a matrix profile will do.
+    pub conversion: Option<Arc<Conversion>>,
 }
 
 impl Input {
     pub(super) fn shape(&self) -> Shape {
         match self {
-            Self::Jpeg(jpeg) => Shape { size: jpeg.size, has_alpha: false },
-            Self::Pixels(upload) => Shape { size: upload.size, has_alpha: upload.has_alpha },
-            Self::Kept(kept) => *kept.0,
+            Self::File(task) => task.shape.clone(),
+            Self::Pixels(upload) => Shape { size: upload.size, has_alpha: upload.has_alpha, conversion: None },
+            Self::Kept(kept) => Shape::clone(&kept.0),
         }
     }
 }
 
 /// One result to make of the input.
-pub struct Rendition {
-    pub(super) plan: Arc<Plan>,
-    pub(super) start: Start,
-    pub(super) sampling: Sampling,
-    /// `None` for the hardware's sampler.
-    pub(super) taps: Option<Taps>,
-    /// The picture and weights of each overlay step, in order.
-    pub(super) overlays: Vec<(Upload, Taps)>,
-    /// What the input's colours still need.
-    pub(super) conversion: Option<Arc<Conversion>>,
+pub struct Target {
+    /// Its output comes back under this.
+    pub key: usize,
+    pub rendition: Rendition,
     /// `None` returns pixels.
-    pub(super) jpeg: Option<JpegOutput>,
+    pub encoder: Option<Encoder>,
 }
 
-impl Rendition {
-    pub fn new(Leg { start, view, plan }: Leg, pinned: &Pinned) -> Self {
-        let sampling = plan.resample.on(view);
-        let overlays = plan.steps.iter().filter_map(|step| match step {
-            Step::Overlay { picture, sampling, .. } => Some((Upload::new(picture, pinned), Taps::scaling(sampling))),
-            Step::Convolve(_) | Step::Sharpen(_) | Step::Grayscale | Step::Extend { .. } => None,
-        });
-        let jpeg = JpegOutput::new(&plan);
-        let overlays = overlays.collect();
-        let taps = (sampling.filter != Filter::Sampled).then(|| Taps::scaling(&sampling));
-        Self { plan, start, sampling, taps, overlays, conversion: None, jpeg }
-    }
-
-    /// For an input that the kernels decoded, which still has its file's colours.
-    pub fn converting(self, conversion: Option<&Arc<Conversion>>) -> Self {
-        Self { conversion: conversion.filter(|_| matches!(self.start, Start::Source { .. })).cloned(), ..self }
-    }
-
-    pub(super) fn profile(&self) -> Option<&MatrixProfile> {
-        self.conversion.as_ref()?.matrix()
-    }
-
-    /// Every separable filter that it runs.
-    pub(super) fn filters(&self) -> impl Iterator<Item = &Taps> {
-        let of_steps = self.plan.steps.iter().filter_map(|step| match step {
-            Step::Convolve(taps) | Step::Sharpen(taps) => Some(taps),
-            Step::Grayscale | Step::Extend { .. } | Step::Overlay { .. } => None,
-        });
-        self.taps.iter().chain(of_steps).chain(self.overlays.iter().map(|(_, taps)| taps))
-    }
+/// Jobs share a batch only with others of their class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Quick,
+    /// With the name of the pass that takes long over it.
+    Slow(&'static str),
 }
 
 pub struct Job {
     pub(super) input: Input,
-    pub(super) renditions: Vec<Rendition>,
+    pub(super) graph: Graph,
+    pub(super) exits: Vec<Exit>,
     pub(super) trim: Option<u8>,
-    pub(super) keep: bool,
-    pub(super) footprint: Footprint,
+    /// Set if the input is to stay on the device.
+    pub(super) keep: Option<Kept>,
+    pub(super) needs: Needs,
 }
 
-/// What a job needs of a batch. The first three are in words.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Footprint {
-    pub params: u64,
-    pub work: u64,
-    pub results: u64,
-    /// The images that it holds at one time, and those that it leaves behind.
-    pub image_bytes: u64,
-    pub kept_bytes: u64,
-    pub longest_side: u32,
-    /// Roughly, the pixels and bits that it reads: a measure of its time.
-    pub reads: u64,
+/// How a picture of a job's graph leaves the device.
+pub(super) struct Exit {
+    pub key: usize,
+    pub node: NodeId,
+    pub encoding: Option<EncodeTask>,
 }
 
 impl Job {
-    /// With `trim`, the job also finds the content inside a border. With `keep`, it leaves its input on the device.
-    pub fn new(input: Input, renditions: Vec<Rendition>, trim: Option<u8>, keep: bool) -> Self {
-        let footprint = measure(&input, &renditions, keep);
-        Self { input, renditions, trim, keep, footprint }
+    /// `targets` are as [`renditions`](crate::plan::renditions) lists them. With `trim`, the job also finds the
+    /// content inside a border. With `keep`, it leaves its input on the device.
+    pub fn new(input: Input, targets: &[Target], trim: Option<u8>, keep: bool) -> Self {
+        let renditions: Vec<&Rendition> = targets.iter().map(|target| &target.rendition).collect();
+        let (graph, nodes) = Graph::new(&input, &renditions, trim.is_some(), keep);
+        let exit = |(target, node): (&Target, NodeId)| Exit {
+            key: target.key,
+            node,
+            encoding: target.encoder.map(|encoder| encoder.prepare(&target.rendition.plan)),
+        };
+        let exits: Vec<Exit> = targets.iter().zip(nodes).map(exit).collect();
+
+        let mut needs = graph.needs();
+        if let Input::File(task) = &input {
+            needs += with_padding(task.needs);
+        }
+        for task in exits.iter().filter_map(|exit| exit.encoding.as_ref()) {
+            needs += with_padding(task.needs);
+        }
+        let keep = keep.then(|| Kept(Arc::new(input.shape())));
+        Self { input, graph, exits, trim, keep, needs }
     }
 
-    /// The one rendition, if nothing reads the input but that one's separable filter, on samples as they are coded.
-    pub(super) fn sole_use_of_input(&self) -> Option<(&Rendition, &Taps)> {
-        let [rendition] = &self.renditions[..] else { return None };
-        let plain = !self.keep
-            && self.trim.is_none()
-            && rendition.start == Start::Source { halvings: 0 }
-            && !rendition.sampling.linear;
-        Some((rendition, rendition.taps.as_ref().filter(|_| plain)?))
+    /// Whether it fits in a batch of its own.
+    pub fn fits(&self, capacity: &Capacity) -> bool {
+        capacity.holds(&self.needs)
+    }
+
+    /// A job that takes as long as a whole batch should is slow too, whatever its encoders.
+    pub fn class(&self, capacity: &Capacity) -> Class {
+        let own = if self.needs.reads > capacity.batch_reads { Class::Slow(render::NAME) } else { Class::Quick };
+        self.encoders().map(Encoder::class).find(|class| *class != Class::Quick).unwrap_or(own)
+    }
+
+    pub(super) fn encoders(&self) -> impl Iterator<Item = Encoder> {
+        self.exits.iter().filter_map(|exit| Some(exit.encoding.as_ref()?.encoder))
     }
 }
 
-fn measure(input: &Input, renditions: &[Rendition], keep: bool) -> Footprint {
-    /// Alignment, the four words of a search for content, and those before the streams.
-    const SPARE_WORDS: u64 = 16;
-    let Shape { size, has_alpha } = input.shape();
-    let source_bytes = pool::bytes_for(size, Texel::Levels);
-    let mut needs = Footprint {
-        params: SPARE_WORDS,
-        results: SPARE_WORDS,
-        longest_side: size.longest_side(),
-        reads: 8 * size.area(),
-        ..Footprint::default()
-    };
-    if let Input::Jpeg(jpeg) = input {
-        needs.params += words_of::<Decode>() + jpeg.tables.len() as u64;
-        needs.work += jpeg.work_words;
-        needs.results += jpeg.result_words();
-        needs.reads += 32 * jpeg.scan.len() as u64;
+/// A pass's needs, with what the batch adds: the gaps that align its tables and places, and the head of its streams.
+fn with_padding(needs: Needs) -> Needs {
+    const MOST_TABLES: u64 = 4;
+    Needs {
+        params: needs.params + MOST_TABLES * ALIGNMENT,
+        work: needs.work + ALIGNMENT,
+        results: needs.results + 2 * ALIGNMENT + u64::from(STREAMS_HEAD),
+        ..needs
     }
-    let mut image_bytes = 0;
-    for rendition in renditions {
-        let mut hold = |size: Size, texel: Texel| {
-            needs.longest_side = needs.longest_side.max(size.longest_side());
-            image_bytes += pool::bytes_for(size, texel);
-        };
-        if has_alpha || rendition.sampling.linear {
-            hold(size, Texel::Half);
-        }
-        needs.params += rendition.profile().map_or(0, |_| words_of::<MatrixProfile>() + SPARE_WORDS);
-        let extent = |weights: &Weights| weights.end - weights.first;
-        for (index, taps) in rendition.filters().enumerate() {
-            let between = Size::new(extent(&taps.x), taps.y.samples());
-            hold(between, Texel::Half);
-            hold(taps.size(), Texel::Levels);
-            if index > 0 || rendition.taps.is_none() {
-                let from = Size::new(extent(&taps.x), extent(&taps.y));
-                hold(from, Texel::Half);
-                hold(from, Texel::Levels);
-            }
-            let [across, down] = [taps.x.bundles(), taps.y.bundles()];
-            needs.params += across.words() + down.words() + SPARE_WORDS;
-            needs.reads += (between.area() * u64::from(down.reach) + taps.size().area() * u64::from(across.reach)) / 4;
-        }
-        hold(rendition.plan.orientation.size(rendition.sampling.size()), Texel::Levels);
-        rendition.plan.steps.iter().for_each(|_| hold(rendition.plan.size, Texel::Levels));
-        if let Some(jpeg) = &rendition.jpeg {
-            needs.params += words_of::<Encode>();
-            needs.work += jpeg.work_words;
-            needs.results += jpeg.result_words() + SPARE_WORDS;
-        }
-    }
-    let halvings = renditions.iter().map(|it| if let Start::Source { halvings } = it.start { halvings } else { 0 });
-    let halved = (1..=halvings.max().unwrap_or(0)).map(|times| size.in_cells(1 << times));
-    needs.image_bytes =
-        image_bytes + source_bytes + halved.map(|size| pool::bytes_for(size, Texel::Levels)).sum::<u64>();
-    needs.kept_bytes = if keep { LOOSEST_FIT * source_bytes } else { 0 };
-    needs
 }
 
 pub struct Done {
-    /// One for each rendition.
-    pub outputs: Vec<Output>,
+    /// Each target's key and output. An encoder may decline one and not the others.
+    pub outputs: Vec<(usize, Result<Output, Declined>)>,
     /// What `trim` found, unless all is border.
     pub content: Option<Rect>,
     pub kept: Option<Kept>,
     pub times: StageTimes,
-    /// The whole batch's results, for the coefficients in them.
+    /// The decoder's share of the results.
     #[cfg(test)]
-    pub results: Bytes,
+    pub report: Bytes,
+    /// Of the whole batch's streams.
+    #[cfg(test)]
+    pub bytes_read: usize,
 }
 
 pub enum Output {
-    Jpeg(EncodedJpeg),
+    Encoded(Box<dyn Encoded>),
     /// Four samples a pixel, at the plan's size.
     Rgba(Bytes),
-}
-
-/// The device's time in each stage, for the whole batch that a job was in.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct StageTimes {
-    pub decode: Duration,
-    pub resize: Duration,
-    pub encode: Duration,
 }

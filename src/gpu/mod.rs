@@ -1,34 +1,28 @@
 //! The OpenCL engine: runs batches of [`Job`]s on one device. It starts no thread and never blocks on a batch.
 
 mod batch;
-mod capacity;
-mod cl;
 mod declined;
-mod decode;
 mod device;
-mod discover;
-mod encode;
-mod huffman;
 mod job;
-mod kernels;
-mod layout;
-mod pinned;
-mod pool;
+mod open;
+mod pass;
 mod render;
-#[cfg(test)]
-pub mod sabotage;
+mod runtime;
 mod self_test;
-mod slot;
-mod streams;
 #[cfg(test)]
 mod tests;
 
-pub use capacity::Capacity;
-pub use cl::Fault;
+// Each codec's pass: its folder, here and in `kernels/`, and whether it decodes or encodes.
+pass::list! {
+    jpeg_decode: Decoder,
+    jpeg_encode: Encoder,
+}
+
 pub use declined::Declined;
-pub use decode::JpegInput;
-pub use device::{Gpu, Settings};
-pub use discover::{DeviceInfo, DeviceKind, Discovery, discover};
-pub use encode::{EncodedJpeg, encodes};
-pub use job::{Done, Input, Job, Kept, Output, Rendition, StageTimes, Upload};
-pub use pinned::{HostBuffer, Pinned};
+pub use device::{Draft, Finished, Gpu, JobId, Settings};
+pub use job::{Class, Done, Input, Job, Kept, Output, Target, Upload};
+pub use open::LeftOut;
+pub use pass::{Decoder, Encoded, Encoder, Passes};
+#[cfg(test)]
+pub use runtime::sabotage;
+pub use runtime::{Capacity, DeviceInfo, DeviceKind, Discovery, Fault, HostBuffer, Pinned, StageTimes, discover};

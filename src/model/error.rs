@@ -33,7 +33,7 @@ pub enum ErrorKind {
 #[error("{detail}")]
 pub struct Error {
     pub kind: ErrorKind,
-    /// The cause and the mend, safe to show to the client.
+    /// The cause and the remedy, safe to show to the client.
     pub detail: String,
     /// For the log only.
     pub private: Option<String>,
@@ -82,8 +82,8 @@ impl Error {
     }
 
     pub fn internal(cause: impl Display) -> Self {
-        Self::new(ErrorKind::Internal, "The server failed; its log has the cause under this request's id.")
-            .because(cause)
+        let detail = "The server failed; its log has the cause under this request's id.";
+        Self::new(ErrorKind::Internal, detail).because(cause)
     }
 }
 

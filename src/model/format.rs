@@ -4,21 +4,32 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 /// A format that is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray, Deserialize, Serialize)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
+    /// JPEG.
     #[serde(alias = "jpg")]
     Jpeg,
+    /// PNG.
     Png,
+    /// WebP.
     Webp,
+    /// GIF.
     Gif,
+    /// TIFF.
     Tiff,
+    /// Windows bitmap.
     Bmp,
+    /// Windows icon.
     Ico,
+    /// JPEG XL.
     Jxl,
+    /// SVG.
     Svg,
+    /// HEVC in HEIF.
     Heic,
+    /// AV1 in HEIF.
     Avif,
 }
 
@@ -30,18 +41,21 @@ impl Format {
 }
 
 /// A format that is written.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, Deserialize, Serialize, utoipa::ToSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, Deserialize, Serialize)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[serde(rename_all = "lowercase")]
 pub enum OutputFormat {
+    /// JPEG.
     #[strum(to_string = "jpeg", serialize = "jpg")]
     #[serde(alias = "jpg")]
     Jpeg,
+    /// PNG.
     Png,
+    /// WebP, lossy or lossless.
     Webp,
+    /// AVIF.
     Avif,
+    /// GIF.
     Gif,
 }
 
@@ -58,6 +72,7 @@ impl OutputFormat {
         }
     }
 
+    /// As in a Content-Type header.
     pub fn media_type(self) -> &'static str {
         match self {
             Self::Jpeg => "image/jpeg",
@@ -68,6 +83,7 @@ impl OutputFormat {
         }
     }
 
+    /// Whether it is written with transparency.
     pub fn holds_alpha(self) -> bool {
         match self {
             Self::Png | Self::Webp | Self::Avif | Self::Gif => true,
@@ -75,6 +91,7 @@ impl OutputFormat {
         }
     }
 
+    /// Whether it is written with more than one frame.
     pub fn holds_animation(self) -> bool {
         match self {
             Self::Gif | Self::Webp => true,
@@ -101,14 +118,18 @@ impl OutputFormat {
     }
 }
 
+/// How much of a JPEG's colour is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
 pub enum Subsampling {
+    /// 4:2:0: one chroma sample for each 2 x 2 pixels.
     #[strum(to_string = "420", serialize = "4:2:0")]
     Half,
+    /// 4:4:4: one for each pixel.
     #[strum(to_string = "444", serialize = "4:4:4")]
     None,
 }
 
+/// A format with all the settings of its encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Jpeg { quality: u8, subsampling: Subsampling, progressive: bool },

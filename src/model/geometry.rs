@@ -4,9 +4,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Rounds a length half up, to at least 1. The nudge keeps a half that floating point missed by an ulp.
+/// Keeps a half that floating point missed by an ulp.
+const ROUNDING_NUDGE: f64 = 1e-9;
+
+/// Rounds a length half up, to at least 1.
 pub fn round_half_up(length: f64) -> u32 {
-    ((length + 0.5 + 1e-9).floor() as u32).max(1)
+    let rounded = (length + 0.5 + ROUNDING_NUDGE).floor() as u32;
+    rounded.max(1)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -38,12 +42,15 @@ impl Size {
     }
 
     pub fn scaled(self, factor: f64) -> Self {
-        Self::new(round_half_up(f64::from(self.width) * factor), round_half_up(f64::from(self.height) * factor))
+        let width = round_half_up(f64::from(self.width) * factor);
+        let height = round_half_up(f64::from(self.height) * factor);
+        Self::new(width, height)
     }
 
     /// This size, reduced if need be so that neither side passes `side`.
     pub fn at_most(self, side: u32) -> Self {
-        self.scaled((f64::from(side) / f64::from(self.longest_side())).min(1.0))
+        let factor = f64::from(side) / f64::from(self.longest_side());
+        self.scaled(factor.min(1.0))
     }
 
     pub fn contains(self, other: Self) -> bool {
@@ -63,6 +70,12 @@ pub struct Point {
     pub y: u32,
 }
 
+impl Point {
+    pub(super) fn transposed(self) -> Self {
+        Self { x: self.y, y: self.x }
+    }
+}
+
 /// A rectangle of whole pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rect {
@@ -78,7 +91,8 @@ impl Rect {
 
     pub fn union(self, other: Self) -> Self {
         let both = Window::from(self).union(other.into());
-        Self { x: both.x as u32, y: both.y as u32, size: Size::new(both.width as u32, both.height as u32) }
+        let size = Size::new(both.width as u32, both.height as u32);
+        Self { x: both.x as u32, y: both.y as u32, size }
     }
 }
 
@@ -95,17 +109,25 @@ impl Window {
     /// The part of `area` that shows when it is scaled to `scaled` and `size` pixels are cut out at `at`.
     pub fn cut(area: Rect, scaled: (f64, f64), at: (f64, f64), size: Size) -> Self {
         let area = Self::from(area);
-        let step = (area.width / scaled.0, area.height / scaled.1);
+        let (scaled_width, scaled_height) = scaled;
+        let (left, top) = at;
+        let step_x = area.width / scaled_width;
+        let step_y = area.height / scaled_height;
         Self {
-            x: area.x + at.0 * step.0,
-            y: area.y + at.1 * step.1,
-            width: f64::from(size.width) * step.0,
-            height: f64::from(size.height) * step.1,
+            x: area.x + left * step_x,
+            y: area.y + top * step_y,
+            width: f64::from(size.width) * step_x,
+            height: f64::from(size.height) * step_y,
         }
     }
 
+    pub(super) fn transposed(self) -> Self {
+        Self { x: self.y, y: self.x, width: self.height, height: self.width }
+    }
+
     pub fn union(self, other: Self) -> Self {
-        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let x = self.x.min(other.x);
+        let y = self.y.min(other.y);
         let right = (self.x + self.width).max(other.x + other.width);
         let bottom = (self.y + self.height).max(other.y + other.height);
         Self { x, y, width: right - x, height: bottom - y }
@@ -133,19 +155,16 @@ impl View {
     /// One pixel for each `by` x `by` of the source. The last row and column may overhang it.
     pub fn reduced(source: Size, by: u32) -> Self {
         let size = source.in_cells(by);
-        let side = |pixels: u32| f64::from(pixels) * f64::from(by);
-        Self { window: Window { x: 0.0, y: 0.0, width: side(size.width), height: side(size.height) }, size }
+        let width = f64::from(size.width) * f64::from(by);
+        let height = f64::from(size.height) * f64::from(by);
+        let window = Window { x: 0.0, y: 0.0, width, height };
+        Self { window, size }
     }
 
     /// The pixels of a `source`, which this view shows whole, that a rectangle of ours touches.
     pub fn on_source(self, rect: Rect, source: Size) -> Rect {
-        let span = |start: u32, length: u32, ours: u32, theirs: u32| {
-            let scaled = |at: u32| u64::from(at) * u64::from(theirs);
-            let first = scaled(start) / u64::from(ours);
-            (first as u32, (scaled(start + length).div_ceil(ours.into()) - first) as u32)
-        };
-        let (x, width) = span(rect.x, rect.size.width, self.size.width, source.width);
-        let (y, height) = span(rect.y, rect.size.height, self.size.height, source.height);
+        let (x, width) = rescale_run(rect.x, rect.size.width, self.size.width, source.width);
+        let (y, height) = rescale_run(rect.y, rect.size.height, self.size.height, source.height);
         Rect { x, y, size: Size::new(width, height) }
     }
 
@@ -153,6 +172,15 @@ impl View {
     pub fn reduction(self) -> u32 {
         round_half_up(self.window.width / f64::from(self.size.width))
     }
+}
+
+/// The start and the length of all that a run of pixels touches, when its side goes from `from` pixels to `to`.
+fn rescale_run(start: u32, length: u32, from: u32, to: u32) -> (u32, u32) {
+    let from = u64::from(from);
+    let to = u64::from(to);
+    let first = u64::from(start) * to / from;
+    let end = (u64::from(start + length) * to).div_ceil(from);
+    (first as u32, (end - first) as u32)
 }
 
 /// The outcome of a dialect's size arithmetic. Coordinates refer to the picture as turned.
@@ -169,13 +197,12 @@ pub struct Framing {
 }
 
 impl Framing {
-    pub fn padded(self, Padding { top, right, bottom, left }: Padding) -> Self {
-        let grown = |side: u32, before: u32, after: u32| side.saturating_add(before).saturating_add(after);
-        Self {
-            canvas: Size::new(grown(self.canvas.width, left, right), grown(self.canvas.height, top, bottom)),
-            at: Point { x: self.at.x.saturating_add(left), y: self.at.y.saturating_add(top) },
-            ..self
-        }
+    pub fn padded(self, padding: Padding) -> Self {
+        let width = self.canvas.width.saturating_add(padding.left).saturating_add(padding.right);
+        let height = self.canvas.height.saturating_add(padding.top).saturating_add(padding.bottom);
+        let x = self.at.x.saturating_add(padding.left);
+        let y = self.at.y.saturating_add(padding.top);
+        Self { canvas: Size::new(width, height), at: Point { x, y }, ..self }
     }
 }
 

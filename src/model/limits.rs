@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::{Error, Format, Result, Size};
 
@@ -40,6 +41,36 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// Allows every format, and more of everything than a picture needs. The memory budgets follow from the machine.
+    pub fn none() -> Self {
+        // Each lies far below its type's maximum, so that arithmetic on it, or on an `Instant`, cannot overflow.
+        const BYTES: ByteSize = ByteSize::tib(1);
+        const COUNT: u32 = 1 << 28;
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+        Self {
+            upload_bytes: BYTES,
+            source_megapixels: f64::INFINITY,
+            result_megapixels: f64::INFINITY,
+            avif_megapixels: f64::INFINITY,
+            frames: COUNT,
+            jpeg_scans: COUNT,
+            svg_elements: COUNT,
+            svg_depth: COUNT,
+            svg_filters: COUNT,
+            svg_memory_bytes: BYTES,
+            svg_time: YEAR,
+            input_formats: Format::VARIANTS.to_vec(),
+            memory_bytes: None,
+            device_memory_bytes: None,
+            queue_jobs: COUNT as usize,
+            admission_wait: YEAR,
+            queue_timeout: YEAR,
+            upload_timeout: YEAR,
+            idle_timeout: YEAR,
+            processing_timeout: YEAR,
+        }
+    }
+
     pub fn check_upload(&self, bytes: u64) -> Result<()> {
         if bytes > self.upload_bytes.as_u64() {
             let size = format!("{bytes} bytes or more");
@@ -72,17 +103,4 @@ fn check_pixels(what: &str, size: Size, frames: u32, limit: f64, setting: &str) 
     let frames = if frames > 1 { format!(" in {frames} frames") } else { String::new() };
     let value = format!("{size}{frames}, {megapixels:.1} megapixels");
     Err(Error::too_large(what, value, format!("{limit} megapixels"), setting))
-}
-
-/// The built-in settings.
-pub const DEFAULT_SETTINGS: &str = include_str!("../../config/default.toml");
-
-impl Default for Limits {
-    fn default() -> Self {
-        #[derive(Deserialize)]
-        struct Settings {
-            limits: Limits,
-        }
-        toml::from_str::<Settings>(DEFAULT_SETTINGS).expect("the built-in settings are valid").limits
-    }
 }

@@ -5,50 +5,78 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Color, Framing, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling};
+use super::{Color, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling};
 
+/// How to make one result of a picture. The default keeps its size and format.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// With only one side given, the other follows the ratio. With neither, the size stays.
     pub width: Option<u32>,
+    /// See `width`.
     pub height: Option<u32>,
+    /// Only matters if both sides are given.
     pub fit: Fit,
+    /// Allow scaling up.
     pub enlarge: bool,
+    /// Multiplies `width`, `height` and `padding`.
     pub dpr: f64,
+    /// What `Fit::Cover` keeps, and where `Fit::Contain` puts the picture.
     pub gravity: Gravity,
+    /// The part to use, of the picture as turned and trimmed.
     pub crop: Option<Rect>,
+    /// Added around the picture.
     pub padding: Padding,
     /// Replaces the arithmetic of the options above. Smart gravity still moves the window that it yields.
     pub sizing: Option<Arc<dyn Sizing>>,
     /// Whether the file's own orientation applies.
     pub upright: bool,
+    /// Follows the file's own orientation.
     pub rotate: Orientation,
+    /// Follows `rotate`.
     pub flip: Orientation,
     /// Cut away a border whose samples differ from the corner's by no more than this.
     pub trim: Option<u8>,
+    /// For scaling.
     pub filter: Filter,
+    /// Decode a JPEG at 1/2, 1/4 or 1/8, if that leaves the filter at least twice the pixels a side.
     pub fast_decode: bool,
+    /// Resample in linear light.
     pub linear: bool,
+    /// The sigma of a Gaussian, in the result's pixels.
     pub blur: f32,
+    /// The sigma of an unsharp mask.
     pub sharpen: f32,
+    /// The side of a block; 1 changes nothing.
     pub pixelate: u32,
+    /// Take the colour away.
     pub grayscale: bool,
+    /// Fills padding and lies under transparency.
     pub background: Color,
     /// Takes the place of `background`, but only in a result that is padded.
     pub padding_color: Option<Color>,
+    /// Laid over the finished picture.
     pub watermark: Option<Watermark>,
+    /// Of the result.
     pub format: FormatChoice,
+    /// 1 to 100, for JPEG, lossy WebP and AVIF.
     pub quality: Option<u8>,
     /// Stands in for `quality`; the first entry for a format counts.
     pub format_quality: Vec<(OutputFormat, u8)>,
+    /// For JPEG. Without it, the quality decides.
     pub subsampling: Option<Subsampling>,
+    /// For JPEG.
     pub progressive: bool,
     /// Refuse a PNG result, which cannot be interlaced, rather than leave `progressive` without effect.
     pub must_interlace: bool,
+    /// For WebP.
     pub lossless: bool,
+    /// Use the highest quality, up to `quality`, whose result is no larger.
     pub max_bytes: Option<u64>,
     /// Without it, a `max_bytes` that cannot be met is an error.
     pub quality_if_none_fits: Option<u8>,
+    /// Keep all frames, if the format holds them.
     pub animated: bool,
+    /// Carry the source's metadata over to the result.
     pub keep_metadata: bool,
 }
 
@@ -97,47 +125,69 @@ impl Default for Options {
 pub trait Sizing: Debug + Send + Sync {
     /// Frames `area`, the picture as turned and trimmed. A `scalable` source loses nothing by being enlarged.
     fn frame(&self, area: Rect, scalable: bool) -> Result<Framing>;
+
+    /// Writes a tag that no other implementation uses, then every field that affects the framing.
+    fn write_key(&self, key: &mut KeyWriter);
 }
 
+/// How a picture is scaled to a box of another shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Fit {
+    /// The largest size that fits in the box.
     Inside,
+    /// The smallest size that covers the box.
     Outside,
+    /// Covers the box, and is cut to its ratio.
     Cover,
+    /// As `Inside`, padded to the box.
     Contain,
+    /// Scales each side on its own.
     Fill,
 }
 
+/// The resampling filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Filter {
+    /// A sinc of three lobes.
     Lanczos3,
+    /// A soft cubic.
     Mitchell,
+    /// A sharp cubic.
     CatmullRom,
+    /// A triangle.
     Bilinear,
+    /// The average of the pixels covered.
     Box,
+    /// The nearest pixel, without anti-aliasing.
     Nearest,
+    /// One linear tap, without anti-aliasing.
     Sampled,
 }
 
+/// Which part of a picture is kept, or where it lies on a larger one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gravity {
     /// The share of the spare room that lies to the left and above.
     Anchor(f64, f64),
     /// A point, in fractions of the picture, to keep as near the middle as can be.
     Focus(f64, f64),
+    /// Where there are edges, colour and skin tones.
     Smart,
 }
 
 impl Gravity {
+    /// The middle.
     pub const CENTER: Self = Self::Anchor(0.5, 0.5);
 }
 
+/// How a result's format is chosen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FormatChoice {
     /// The source's format, or the nearest that is written.
     Source,
+    /// This one, whatever that loses.
     Exactly(OutputFormat),
     /// The first of those that the client accepts, best first, which keeps the picture's alpha and animation.
     Accepted(Vec<OutputFormat>),
@@ -145,12 +195,14 @@ pub enum FormatChoice {
     Preferred(Vec<OutputFormat>),
 }
 
+/// A picture to lay over a result.
 #[derive(Clone, Debug)]
 pub struct Watermark {
+    /// In sRGB.
     pub picture: Arc<Pixels>,
-    /// Of the picture's file.
-    #[expect(dead_code, reason = "cache keys and ETags are made from the Debug form, which must tell marks apart")]
+    /// The SHA-256 of the picture's file, which stands for it in cache keys.
     pub digest: [u8; 32],
+    /// Where on the result it lies.
     pub gravity: Gravity,
     /// Pixels kept free between the mark and the result's edges.
     pub margin: (u32, u32),
@@ -158,5 +210,6 @@ pub struct Watermark {
     pub margins_give_way: bool,
     /// The share of the result's sides that the mark is fitted into; `None` keeps its own size where that fits.
     pub scale: Option<f64>,
+    /// From 0 to 1.
     pub opacity: f32,
 }

@@ -31,15 +31,18 @@ impl Orientation {
 
     /// A value outside 1 to 8 means no turn.
     pub fn from_exif(value: u32) -> Self {
-        Self::EXIF.get(value.wrapping_sub(1) as usize).copied().unwrap_or(Self::NORMAL)
+        let index = value.wrapping_sub(1) as usize;
+        Self::EXIF.get(index).copied().unwrap_or(Self::NORMAL)
     }
 
     pub fn to_exif(self) -> u8 {
-        Self::EXIF.iter().position(|&other| other == self).map_or(1, |index| index as u8 + 1)
+        let index = Self::EXIF.iter().position(|&other| other == self);
+        index.map_or(1, |index| index as u8 + 1)
     }
 
     pub fn clockwise(quarter_turns: i64) -> Self {
-        Self::from_exif([1, 6, 3, 8][quarter_turns.rem_euclid(4) as usize])
+        const EXIF_BY_QUARTER_TURNS: [u32; 4] = [1, 6, 3, 8];
+        Self::from_exif(EXIF_BY_QUARTER_TURNS[quarter_turns.rem_euclid(4) as usize])
     }
 
     pub const fn mirrored(left_right: bool, top_bottom: bool) -> Self {
@@ -48,8 +51,10 @@ impl Orientation {
 
     /// This orientation followed by `next`.
     pub fn then(self, next: Self) -> Self {
-        let (x, y) = if next.transpose { (self.mirror_y, self.mirror_x) } else { (self.mirror_x, self.mirror_y) };
-        Self::new(self.transpose ^ next.transpose, x ^ next.mirror_x, y ^ next.mirror_y)
+        // A later transposition exchanges the axes of our mirrorings.
+        let mirror_x = if next.transpose { self.mirror_y } else { self.mirror_x };
+        let mirror_y = if next.transpose { self.mirror_x } else { self.mirror_y };
+        Self::new(self.transpose ^ next.transpose, mirror_x ^ next.mirror_x, mirror_y ^ next.mirror_y)
     }
 
     pub fn inverse(self) -> Self {
@@ -62,8 +67,7 @@ impl Orientation {
 
     /// Where a window of a picture of size `within` lies once that picture is turned.
     pub fn window(self, window: Window, within: Size) -> Window {
-        let Window { x, y, width, height } = window;
-        let (x, y, width, height) = if self.transpose { (y, x, height, width) } else { (x, y, width, height) };
+        let Window { x, y, width, height } = if self.transpose { window.transposed() } else { window };
         let turned = self.size(within);
         Window {
             x: if self.mirror_x { f64::from(turned.width) - x - width } else { x },
@@ -79,7 +83,7 @@ impl Orientation {
     }
 
     pub fn point(self, point: Point, within: Size) -> Point {
-        let (x, y) = if self.transpose { (point.y, point.x) } else { (point.x, point.y) };
+        let Point { x, y } = if self.transpose { point.transposed() } else { point };
         let turned = self.size(within);
         Point {
             x: if self.mirror_x { turned.width - 1 - x } else { x },
@@ -94,7 +98,8 @@ mod tests {
 
     #[test]
     fn composition_and_inverse_agree_with_moving_a_point() {
-        let (size, point) = (Size::new(7, 4), Point { x: 1, y: 0 });
+        let size = Size::new(7, 4);
+        let point = Point { x: 1, y: 0 };
         for first in Orientation::EXIF {
             assert_eq!(first.then(first.inverse()), Orientation::NORMAL);
             for second in Orientation::EXIF {
@@ -106,7 +111,8 @@ mod tests {
 
     #[test]
     fn a_clockwise_turn_takes_the_top_left_corner_to_the_top_right() {
-        assert_eq!(Orientation::clockwise(1).point(Point::default(), Size::new(7, 4)), Point { x: 3, y: 0 });
+        let corner = Orientation::clockwise(1).point(Point::default(), Size::new(7, 4));
+        assert_eq!(corner, Point { x: 3, y: 0 });
         assert_eq!(Orientation::clockwise(-1).to_exif(), 8);
     }
 }

@@ -4,6 +4,9 @@ use std::fmt;
 
 use super::Size;
 
+/// Keeps the blend of two transparent colours from dividing by zero.
+const LEAST_COVER: f32 = 1e-9;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channels {
     Rgb = 3,
@@ -40,9 +43,18 @@ impl Pixels {
     pub fn from_fn(size: Size, channels: Channels, mut color: impl FnMut(u32, u32) -> [u8; 4]) -> Self {
         let mut data = Vec::with_capacity(size.area() as usize * channels.count());
         for y in 0..size.height {
+            // A loop for each, so that the length of the copy is a constant.
             match channels {
-                Channels::Rgb => (0..size.width).for_each(|x| data.extend_from_slice(&color(x, y)[..3])),
-                Channels::Rgba => (0..size.width).for_each(|x| data.extend_from_slice(&color(x, y))),
+                Channels::Rgb => {
+                    for x in 0..size.width {
+                        data.extend_from_slice(&color(x, y)[..3]);
+                    }
+                }
+                Channels::Rgba => {
+                    for x in 0..size.width {
+                        data.extend_from_slice(&color(x, y));
+                    }
+                }
             }
         }
         Self::new(size, channels, data)
@@ -57,7 +69,8 @@ impl Pixels {
     }
 
     pub fn row(&self, y: u32) -> &[u8] {
-        &self.data[y as usize * self.stride()..][..self.stride()]
+        let stride = self.stride();
+        &self.data[y as usize * stride..][..stride]
     }
 
     /// One pixel, opaque if the picture has no alpha.
@@ -76,12 +89,9 @@ impl Pixels {
     /// A copy with an opaque alpha channel added, or with its alpha channel left out.
     pub fn to_channels(&self, channels: Channels) -> Self {
         let data = match (self.channels, channels) {
-            (Channels::Rgb, Channels::Rgba) => {
-                let pixels = self.data.as_chunks::<3>().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]);
-                pixels.collect::<Vec<_>>().into_flattened()
-            }
-            (Channels::Rgba, Channels::Rgb) => return Self::from_rgba(self.size, &self.data, channels),
-            _ => self.data.clone(),
+            (Channels::Rgb, Channels::Rgba) => add_alpha(&self.data),
+            (Channels::Rgba, Channels::Rgb) => drop_alpha(&self.data),
+            (Channels::Rgb, Channels::Rgb) | (Channels::Rgba, Channels::Rgba) => self.data.clone(),
         };
         Self::new(self.size, channels, data)
     }
@@ -94,12 +104,20 @@ impl Pixels {
     pub fn from_rgba(size: Size, rgba: &[u8], channels: Channels) -> Self {
         let data = match channels {
             Channels::Rgba => rgba.to_vec(),
-            Channels::Rgb => {
-                rgba.as_chunks::<4>().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened()
-            }
+            Channels::Rgb => drop_alpha(rgba),
         };
         Self::new(size, channels, data)
     }
+}
+
+fn add_alpha(rgb: &[u8]) -> Vec<u8> {
+    let pixels: Vec<[u8; 4]> = rgb.as_chunks::<3>().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
+    pixels.into_flattened()
+}
+
+fn drop_alpha(rgba: &[u8]) -> Vec<u8> {
+    let pixels: Vec<[u8; 3]> = rgba.as_chunks::<4>().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
+    pixels.into_flattened()
 }
 
 impl fmt::Debug for Pixels {
@@ -123,8 +141,12 @@ impl Color {
     pub const TRANSPARENT: Self = Self([0; 4]);
     pub const WHITE: Self = Self([u8::MAX; 4]);
 
+    pub fn alpha(self) -> u8 {
+        self.0[3]
+    }
+
     pub fn is_opaque(self) -> bool {
-        self.0[3] == u8::MAX
+        self.alpha() == u8::MAX
     }
 
     /// This colour, at `opacity`, laid over another.
@@ -133,11 +155,15 @@ impl Color {
         if self.is_opaque() && opacity >= 1.0 {
             return self;
         }
-        let top = f32::from(self.0[3]) * opacity / 255.0;
-        let bottom = f32::from(under.0[3]) / 255.0 * (1.0 - top);
-        let alpha = top + bottom;
-        let mix = |c: usize| (f32::from(self.0[c]) * top + f32::from(under.0[c]) * bottom) / alpha.max(1e-9);
-        Self([mix(0), mix(1), mix(2), alpha * 255.0].map(|sample| (sample + 0.5) as u8))
+        let top_cover = f32::from(self.alpha()) * opacity / 255.0;
+        let under_cover = f32::from(under.alpha()) / 255.0 * (1.0 - top_cover);
+        let cover = top_cover + under_cover;
+        let mix = |channel: usize| {
+            let premultiplied = f32::from(self.0[channel]) * top_cover + f32::from(under.0[channel]) * under_cover;
+            premultiplied / cover.max(LEAST_COVER)
+        };
+        let levels = [mix(0), mix(1), mix(2), cover * 255.0];
+        Self(levels.map(|level| (level + 0.5) as u8))
     }
 }
 

@@ -12,24 +12,36 @@ pub struct Bundles {
 }
 
 impl Bundles {
+    /// How many results make a bundle.
     pub const RESULTS: u32 = 4;
 
-    /// Result `i` reads from `starts[i]` with `weights(i)`. If they are `uniform`, each is the one before, a pixel further on.
+    /// Result `i` reads from `starts[i]` with `weights(i)`.
+    /// If they are `uniform`, each is the one before, a pixel further on.
     pub(super) fn new<'a>(starts: &[i32], weights: impl Fn(usize) -> &'a [f32], uniform: bool) -> Self {
-        let each = Self::RESULTS as usize;
-        let bundles = || starts.chunks(each);
-        let spread = bundles().map(|starts| starts[starts.len() - 1] - starts[0]).max().unwrap_or(0);
-        let reach = spread as u32 + weights(0).len() as u32;
-        let (length, distinct) = (reach as usize * each, if uniform { 1 } else { bundles().len() });
-        let mut values = vec![0.0; distinct * length];
-        for (bundle, (starts, values)) in bundles().zip(values.chunks_exact_mut(length)).enumerate() {
-            for (result, start) in starts.iter().enumerate() {
-                let own = values[(start - starts[0]) as usize * each + result..].iter_mut().step_by(each);
-                own.zip(weights(bundle * each + result)).for_each(|(value, weight)| *value = *weight);
+        let per_bundle = Self::RESULTS as usize;
+        let bundles = || starts.chunks(per_bundle);
+        let widest_spread = bundles().map(|bundle| bundle[bundle.len() - 1] - bundle[0]).max().unwrap_or(0);
+        let taps = weights(0).len();
+        let reach = widest_spread as u32 + taps as u32;
+        let values_per_bundle = reach as usize * per_bundle;
+        let distinct = if uniform { 1 } else { bundles().len() };
+
+        let mut values = vec![0.0; distinct * values_per_bundle];
+        for (index, bundle) in bundles().take(distinct).enumerate() {
+            let bundle_values = &mut values[index * values_per_bundle..][..values_per_bundle];
+            for (result, &start) in bundle.iter().enumerate() {
+                let first_pixel = (start - bundle[0]) as usize;
+                for (tap, &weight) in weights(index * per_bundle + result).iter().enumerate() {
+                    bundle_values[(first_pixel + tap) * per_bundle + result] = weight;
+                }
             }
         }
-        let stride = if distinct == 1 { 0 } else { length as u32 };
-        Self { starts: bundles().map(|starts| starts[0]).collect(), reach, stride, values }
+        Self {
+            starts: bundles().map(|bundle| bundle[0]).collect(),
+            reach,
+            stride: if distinct == 1 { 0 } else { values_per_bundle as u32 },
+            values,
+        }
     }
 
     pub fn words(&self) -> u64 {

@@ -8,10 +8,8 @@ const FULL_CHROMA_FROM_QUALITY: u8 = 90;
 
 /// `transparent` says whether the result would have alpha in a format that holds it.
 pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encoding {
-    let format = format(subject, options, transparent);
-    let for_format = options.format_quality.iter().find(|(known, _)| *known == format).map(|(_, quality)| *quality);
-    let usual = if format == OutputFormat::Avif { DEFAULT_AVIF_QUALITY } else { DEFAULT_QUALITY };
-    let quality = options.quality.or(for_format).unwrap_or(usual);
+    let format = choose_format(subject, options, transparent);
+    let quality = choose_quality(options, format);
     match format {
         OutputFormat::Jpeg => {
             let usual = if quality >= FULL_CHROMA_FROM_QUALITY { Subsampling::None } else { Subsampling::Half };
@@ -26,27 +24,38 @@ pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encodi
     }
 }
 
-fn format(subject: &Subject, options: &Options, transparent: bool) -> OutputFormat {
-    let drawn = matches!(subject.format, Format::Bmp | Format::Ico | Format::Svg);
-    let plain = if transparent || drawn { OutputFormat::Png } else { OutputFormat::Jpeg };
-    let own = OutputFormat::of(subject.format);
-    match &options.format {
-        FormatChoice::Exactly(format) => *format,
-        FormatChoice::Source => own.unwrap_or(plain),
-        choice @ (FormatChoice::Accepted(accepted) | FormatChoice::Preferred(accepted)) => {
-            let animated = options.animated && subject.frames > 1;
-            let keeps_all = |format: &OutputFormat| {
-                (format.holds_alpha() || !transparent) && (format.holds_animation() || !animated)
-            };
-            let own = own.filter(|own| own.is_universal());
-            let own = own.filter(|own| matches!(choice, FormatChoice::Preferred(_)) || keeps_all(own));
-            accepted
-                .iter()
-                .copied()
-                .find(keeps_all)
-                .or(own)
-                .or(Some(plain).filter(keeps_all))
-                .unwrap_or(OutputFormat::Gif)
-        }
+fn choose_quality(options: &Options, format: OutputFormat) -> u8 {
+    let entry = options.format_quality.iter().find(|(known, _)| *known == format);
+    let for_format = entry.map(|&(_, quality)| quality);
+    let usual = if format == OutputFormat::Avif { DEFAULT_AVIF_QUALITY } else { DEFAULT_QUALITY };
+    options.quality.or(for_format).unwrap_or(usual)
+}
+
+fn choose_format(subject: &Subject, options: &Options, transparent: bool) -> OutputFormat {
+    let is_graphic = matches!(subject.format, Format::Bmp | Format::Ico | Format::Svg);
+    let fallback = if transparent || is_graphic { OutputFormat::Png } else { OutputFormat::Jpeg };
+    let own_format = OutputFormat::of(subject.format);
+    let accepted = match &options.format {
+        FormatChoice::Exactly(format) => return *format,
+        FormatChoice::Source => return own_format.unwrap_or(fallback),
+        FormatChoice::Accepted(accepted) | FormatChoice::Preferred(accepted) => accepted,
+    };
+
+    let animated = options.animated && subject.frames > 1;
+    let loses_nothing = |format: OutputFormat| {
+        let keeps_alpha = format.holds_alpha() || !transparent;
+        let keeps_animation = format.holds_animation() || !animated;
+        keeps_alpha && keeps_animation
+    };
+    if let Some(&best) = accepted.iter().find(|&&format| loses_nothing(format)) {
+        return best;
     }
+    let own_may_lose = matches!(options.format, FormatChoice::Preferred(_));
+    if let Some(own) = own_format
+        && own.is_universal()
+        && (own_may_lose || loses_nothing(own))
+    {
+        return own;
+    }
+    if loses_nothing(fallback) { fallback } else { OutputFormat::Gif }
 }

@@ -2,84 +2,116 @@
 
 use crate::model::{Error, Fit, Framing, Gravity, Options, Padding, Point, Rect, Result, Size, Window, round_half_up};
 
+/// Frames `area`, the picture as turned and trimmed. A `scalable` source loses nothing by being enlarged.
 pub fn native(options: &Options, area: Rect, scalable: bool) -> Result<Framing> {
-    let area = options.crop.map_or(Ok(area), |crop| cropped(area, crop))?;
-    let by_dpr = |length: u32| round_half_up(f64::from(length) * options.dpr);
-    let most = if options.enlarge || scalable { f64::INFINITY } else { 1.0 };
-    let (source_width, source_height) = (f64::from(area.size.width), f64::from(area.size.height));
-    let whole = |size: Size| Framing { area, window: area.into(), size, canvas: size, at: Point::default() };
-    let uniform = |factor: f64| whole(area.size.scaled(factor.min(most)));
-
-    let framing = match (options.width.map(by_dpr), options.height.map(by_dpr)) {
-        (None, None) => whole(area.size),
-        (Some(width), None) => uniform(f64::from(width) / source_width),
-        (None, Some(height)) => uniform(f64::from(height) / source_height),
-        (Some(width), Some(height)) => {
-            let frame = Size::new(width, height);
-            let (across, down) = (f64::from(width) / source_width, f64::from(height) / source_height);
-            match options.fit {
-                Fit::Inside => uniform(across.min(down)),
-                Fit::Outside => uniform(across.max(down)),
-                Fit::Fill => whole(Size::new(
-                    round_half_up(source_width * across.min(most)),
-                    round_half_up(source_height * down.min(most)),
-                )),
-                Fit::Contain => {
-                    let inside = uniform(across.min(down));
-                    Framing { canvas: frame, at: place(options.gravity, inside.size, frame), ..inside }
-                }
-                Fit::Cover => {
-                    let wanted = across.max(down);
-                    let factor = wanted.min(most);
-                    let size = frame.scaled(factor / wanted);
-                    let side = |source: f64, cut: u32| (source * factor + 0.5).floor().max(cut.into());
-                    let scaled = (side(source_width, size.width), side(source_height, size.height));
-                    Framing {
-                        window: Window::cut(area, scaled, cut_at(options.gravity, size, scaled), size),
-                        ..whole(size)
-                    }
-                }
-            }
-        }
+    let area = match options.crop {
+        Some(part) => crop(area, part)?,
+        None => area,
     };
-    Ok(padded(framing, options))
+    let most_scale = if options.enlarge || scalable { f64::INFINITY } else { 1.0 };
+    let framing = fit(options, area, most_scale);
+    Ok(framing.padded(scale_padding(options.padding, options.dpr)))
 }
 
-fn cropped(area: Rect, crop: Rect) -> Result<Rect> {
-    let far_corner = Size::new(crop.x.saturating_add(crop.size.width), crop.y.saturating_add(crop.size.height));
-    if !area.size.contains(far_corner) {
+/// The shares of the spare room that lie to the left of a picture and above it, when it is laid on a larger one.
+pub fn spare_shares(gravity: Gravity) -> (f64, f64) {
+    match gravity {
+        Gravity::Anchor(x, y) | Gravity::Focus(x, y) => (x, y),
+        Gravity::Smart => (0.5, 0.5),
+    }
+}
+
+fn crop(area: Rect, part: Rect) -> Result<Rect> {
+    let right = part.x.saturating_add(part.size.width);
+    let bottom = part.y.saturating_add(part.size.height);
+    if !area.size.contains(Size::new(right, bottom)) {
         return Err(Error::invalid(format!(
             "crop={},{},{},{} reaches outside the picture, which is {}.",
-            crop.x, crop.y, crop.size.width, crop.size.height, area.size
+            part.x, part.y, part.size.width, part.size.height, area.size
         )));
     }
-    Ok(Rect { x: area.x + crop.x, y: area.y + crop.y, size: crop.size })
+    Ok(Rect { x: area.x + part.x, y: area.y + part.y, size: part.size })
 }
 
-/// Where a cut of `size` begins in a picture of size `scaled`.
-fn cut_at(gravity: Gravity, size: Size, scaled: (f64, f64)) -> (f64, f64) {
-    let (width, height) = (f64::from(size.width), f64::from(size.height));
-    let centred = |focus: f64, cut: f64, whole: f64| (focus * whole - cut / 2.0).round().clamp(0.0, whole - cut);
+/// Scales `area` to the width and height that are asked for, but by no more than `most_scale`.
+fn fit(options: &Options, area: Rect, most_scale: f64) -> Framing {
+    let source_width = f64::from(area.size.width);
+    let source_height = f64::from(area.size.height);
+    let by_dpr = |length: u32| round_half_up(f64::from(length) * options.dpr);
+    let uniform = |scale: f64| show_whole(area, area.size.scaled(scale.min(most_scale)));
+
+    let frame = match (options.width.map(by_dpr), options.height.map(by_dpr)) {
+        (None, None) => return show_whole(area, area.size),
+        (Some(width), None) => return uniform(f64::from(width) / source_width),
+        (None, Some(height)) => return uniform(f64::from(height) / source_height),
+        (Some(width), Some(height)) => Size::new(width, height),
+    };
+    let scale_x = f64::from(frame.width) / source_width;
+    let scale_y = f64::from(frame.height) / source_height;
+    match options.fit {
+        Fit::Inside => uniform(scale_x.min(scale_y)),
+        Fit::Outside => uniform(scale_x.max(scale_y)),
+        Fit::Fill => {
+            let width = round_half_up(source_width * scale_x.min(most_scale));
+            let height = round_half_up(source_height * scale_y.min(most_scale));
+            show_whole(area, Size::new(width, height))
+        }
+        Fit::Contain => {
+            let inside = uniform(scale_x.min(scale_y));
+            let at = place(options.gravity, inside.size, frame);
+            Framing { canvas: frame, at, ..inside }
+        }
+        Fit::Cover => {
+            let wanted_scale = scale_x.max(scale_y);
+            let scale = wanted_scale.min(most_scale);
+            // A source that may not grow enough still gives a result of the frame's shape.
+            let size = frame.scaled(scale / wanted_scale);
+            scale_and_cut(area, scale, size, options.gravity)
+        }
+    }
+}
+
+/// All of `area`, scaled to `size`.
+fn show_whole(area: Rect, size: Size) -> Framing {
+    Framing { area, window: area.into(), size, canvas: size, at: Point::default() }
+}
+
+/// `size` pixels of `area` as it is at `scale`.
+fn scale_and_cut(area: Rect, scale: f64, size: Size, gravity: Gravity) -> Framing {
+    let scaled_side = |source: u32, cut: u32| (f64::from(source) * scale + 0.5).floor().max(f64::from(cut));
+    let scaled_width = scaled_side(area.size.width, size.width);
+    let scaled_height = scaled_side(area.size.height, size.height);
+    let (share_x, share_y) = spare_shares(gravity);
+    let left = start_of_cut(gravity, share_x, size.width, scaled_width);
+    let top = start_of_cut(gravity, share_y, size.height, scaled_height);
+    let window = Window::cut(area, (scaled_width, scaled_height), (left, top), size);
+    Framing { window, ..show_whole(area, size) }
+}
+
+/// Where a run of `cut` pixels begins on a side of length `whole`. `share` is the gravity's along that side.
+fn start_of_cut(gravity: Gravity, share: f64, cut: u32, whole: f64) -> f64 {
+    let cut = f64::from(cut);
+    let spare = whole - cut;
     match gravity {
-        Gravity::Anchor(x, y) => (((scaled.0 - width) * x).floor(), ((scaled.1 - height) * y).floor()),
-        Gravity::Focus(x, y) => (centred(x, width, scaled.0), centred(y, height, scaled.1)),
-        Gravity::Smart => cut_at(Gravity::CENTER, size, scaled),
+        Gravity::Anchor(..) | Gravity::Smart => (spare * share).floor(),
+        Gravity::Focus(..) => (share * whole - cut / 2.0).round().clamp(0.0, spare),
     }
 }
 
 /// Where `inner` lies on `outer`.
 fn place(gravity: Gravity, inner: Size, outer: Size) -> Point {
-    let (x, y) = match gravity {
-        Gravity::Anchor(x, y) | Gravity::Focus(x, y) => (x, y),
-        Gravity::Smart => (0.5, 0.5),
-    };
-    let offset = |share: f64, inner: u32, outer: u32| (f64::from(outer.saturating_sub(inner)) * share) as u32;
-    Point { x: offset(x, inner.width, outer.width), y: offset(y, inner.height, outer.height) }
+    let (share_x, share_y) = spare_shares(gravity);
+    let spare_width = f64::from(outer.width.saturating_sub(inner.width));
+    let spare_height = f64::from(outer.height.saturating_sub(inner.height));
+    Point { x: (spare_width * share_x) as u32, y: (spare_height * share_y) as u32 }
 }
 
-fn padded(framing: Framing, options: &Options) -> Framing {
-    let padding = options.padding;
-    let [top, right, bottom, left] = [padding.top, padding.right, padding.bottom, padding.left]
-        .map(|length| (f64::from(length) * options.dpr).round() as u32);
-    framing.padded(Padding { top, right, bottom, left })
+fn scale_padding(padding: Padding, dpr: f64) -> Padding {
+    let scale = |length: u32| (f64::from(length) * dpr).round() as u32;
+    Padding {
+        top: scale(padding.top),
+        right: scale(padding.right),
+        bottom: scale(padding.bottom),
+        left: scale(padding.left),
+    }
 }

@@ -2,25 +2,29 @@
 
 mod bundles;
 mod encoding;
+mod filters;
 mod framing;
-mod legs;
+mod renditions;
 mod resample;
 mod smart;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod view;
+mod watermark;
 mod weights;
 
 pub use bundles::Bundles;
-pub use legs::{Leg, Start, legs};
+pub use renditions::{Rendition, Start, renditions};
 pub use resample::{Axis, Resample, Sampling};
 pub use smart::SURVEY_SIDE;
 pub use steps::{SHARPEN_AMOUNT, Step};
+pub use view::view_for;
 pub use weights::{Taps, Weights};
 
 use crate::model::{
-    Encoding, Error, ErrorKind, Format, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect,
-    Result, Size, Subject, View, Window, round_half_up,
+    Encoding, Error, ErrorKind, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect, Result,
+    Size, Subject,
 };
 
 /// What only the pixels can tell, for the options that depend on them.
@@ -50,24 +54,19 @@ pub struct Plan {
 impl Plan {
     pub fn new(subject: &Subject, options: &Options, findings: &Findings, limits: &Limits) -> Result<Self> {
         let (orientation, framing) = frame(subject, options, findings)?;
-        let shows_through = subject.has_alpha || framing.canvas != framing.size;
-        let background = options.padding_color.filter(|_| framing.canvas != framing.size).unwrap_or(options.background);
-        let encoding = encoding::choose(subject, options, shows_through && !background.is_opaque());
+        let is_padded = framing.canvas != framing.size;
+        let shows_through = subject.has_alpha || is_padded;
+        let wanted_background =
+            if is_padded { options.padding_color.unwrap_or(options.background) } else { options.background };
+
+        let encoding = encoding::choose(subject, options, shows_through && !wanted_background.is_opaque());
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();
-        limits.check_result(framing.canvas, if animated { subject.frames } else { 1 })?;
-        if framing.canvas.longest_side() > format.longest_side() {
-            let (size, longest) = (framing.canvas, format.longest_side());
-            let detail = format!("The result is {size}, and {format} holds {longest} pixels a side. Ask for less.");
-            return Err(Error::new(ErrorKind::TooLarge, detail));
-        }
-        if options.must_interlace && format == OutputFormat::Png {
-            return Err(Error::invalid("interlace is not supported for PNG."));
-        }
-        if format == OutputFormat::Avif {
-            limits.check_avif(framing.canvas)?;
-        }
-        let background = steps::background(background, format);
+        let frames = if animated { subject.frames } else { 1 };
+        limits.check_result(framing.canvas, frames)?;
+        check_format(format, framing.canvas, options, limits)?;
+
+        let background = steps::background(wanted_background, format);
         Ok(Self {
             resample: Resample::new(&framing, orientation, subject.size, options),
             orientation,
@@ -85,12 +84,8 @@ impl Plan {
     /// A small copy, no side above `side`, of all that `options` may show: turned, trimmed and cropped.
     pub fn survey(subject: &Subject, options: &Options, findings: &Findings, side: u32) -> Result<Self> {
         let (orientation, framing) = frame(subject, options, findings)?;
-        Ok(Self::small_copy(
-            subject,
-            orientation,
-            &Framing { window: framing.area.into(), size: framing.area.size, ..framing },
-            side,
-        ))
+        let whole_area = Framing { window: framing.area.into(), size: framing.area.size, ..framing };
+        Ok(Self::small_copy(subject, orientation, &whole_area, side))
     }
 
     /// A small copy of what `options` do show, without their steps.
@@ -101,7 +96,8 @@ impl Plan {
 
     fn small_copy(subject: &Subject, orientation: Orientation, framing: &Framing, side: u32) -> Self {
         let size = framing.size.at_most(side);
-        let resample = Resample::new(&Framing { size, ..*framing }, orientation, subject.size, &Options::default());
+        let small = Framing { size, ..*framing };
+        let resample = Resample::new(&small, orientation, subject.size, &Options::default());
         Self {
             // A wide filter that makes few pixels leaves a GPU idle, and halving does not.
             resample: Resample { most_reduction: u32::MAX, ..resample },
@@ -118,38 +114,36 @@ impl Plan {
     }
 }
 
-/// The smallest decode that serves every one of `plans`.
-pub fn view_for<'a>(subject: &Subject, plans: impl Iterator<Item = &'a Plan> + Clone) -> View {
-    let resamples = plans.map(|plan| &plan.resample);
-    match subject.format {
-        Format::Jpeg => View::reduced(
-            subject.size,
-            resamples.map(Resample::reduction).min().unwrap_or(1).min(resample::MOST_DECODER_REDUCTION),
-        ),
-        format if format.is_drawing() => drawing(resamples).unwrap_or(View::whole(subject.size)),
-        _ => View::whole(subject.size),
+/// Refuses a result that cannot be written in `format`.
+fn check_format(format: OutputFormat, size: Size, options: &Options, limits: &Limits) -> Result<()> {
+    let longest = format.longest_side();
+    if size.longest_side() > longest {
+        let detail = format!("The result is {size}, and {format} holds {longest} pixels a side. Ask for less.");
+        return Err(Error::new(ErrorKind::TooLarge, detail));
     }
+    if options.must_interlace && format == OutputFormat::Png {
+        return Err(Error::invalid("interlace is not supported for PNG."));
+    }
+    if format == OutputFormat::Avif {
+        limits.check_avif(size)?;
+    }
+    Ok(())
 }
 
-/// A drawing is made at the finest scale that is asked for, and only where it shows.
-fn drawing<'a>(resamples: impl Iterator<Item = &'a Resample> + Clone) -> Option<View> {
-    let window = resamples.clone().map(|resample| resample.window).reduce(Window::union)?;
-    let finest = |scale: fn(&Resample) -> f64| resamples.clone().map(scale).fold(0.0, f64::max);
-    let width = window.width * finest(|resample| f64::from(resample.size.width) / resample.window.width);
-    let height = window.height * finest(|resample| f64::from(resample.size.height) / resample.window.height);
-    Some(View { window, size: Size::new(round_half_up(width), round_half_up(height)) })
-}
-
+/// How the source is turned, and what the result shows of it once it is.
 fn frame(subject: &Subject, options: &Options, findings: &Findings) -> Result<(Orientation, Framing)> {
-    let own = if options.upright { subject.orientation } else { Orientation::NORMAL };
-    let orientation = own.then(options.rotate).then(options.flip);
-    let area = orientation.rect(findings.content.unwrap_or(Rect::whole(subject.size)), subject.size);
+    let own_orientation = if options.upright { subject.orientation } else { Orientation::NORMAL };
+    let orientation = own_orientation.then(options.rotate).then(options.flip);
+    let content = findings.content.unwrap_or(Rect::whole(subject.size));
+    let area = orientation.rect(content, subject.size);
     let scalable = subject.format.is_drawing();
     let mut framing = match &options.sizing {
         Some(sizing) => sizing.frame(area, scalable)?,
         None => framing::native(options, area, scalable)?,
     };
-    if let (Gravity::Smart, Some(survey)) = (options.gravity, &findings.survey) {
+    if options.gravity == Gravity::Smart
+        && let Some(survey) = &findings.survey
+    {
         framing.window = smart::place(&framing, survey);
     }
     Ok((orientation, framing))

@@ -1,10 +1,14 @@
 //! The scaling step, and how it lies on a decoded picture.
 
+use std::ops::Range;
+
 use crate::model::{Filter, Framing, Options, Orientation, Rect, Size, View, Window};
 
 pub(super) const MOST_DECODER_REDUCTION: u32 = 8;
 /// A reduced decode leaves the filter at least this much to do; less looks soft.
 pub(super) const LEAST_SHRINK_AFTER_DECODE: f64 = 2.0;
+/// A position this near a pixel's edge is taken to lie on it.
+const SNAP_DISTANCE: f64 = 1e-6;
 
 /// Scales `window` to `size`, reading only `area`. All are in the source's stored orientation and full size.
 #[derive(Clone, Copy, Debug)]
@@ -37,9 +41,31 @@ pub struct Axis {
     pub samples: u32,
 }
 
+/// One side of a [`Window`].
+#[derive(Clone, Copy)]
+struct Span {
+    start: f64,
+    length: f64,
+}
+
+impl Span {
+    fn horizontal(window: Window) -> Self {
+        Self { start: window.x, length: window.width }
+    }
+
+    fn vertical(window: Window) -> Self {
+        Self { start: window.y, length: window.height }
+    }
+
+    fn end(self) -> f64 {
+        self.start + self.length
+    }
+}
+
 impl Resample {
     pub(super) fn new(framing: &Framing, orientation: Orientation, stored: Size, options: &Options) -> Self {
-        let (back, turned) = (orientation.inverse(), orientation.size(stored));
+        let back = orientation.inverse();
+        let turned = orientation.size(stored);
         Self {
             area: back.rect(framing.area, turned),
             window: back.window(framing.window, turned),
@@ -55,17 +81,21 @@ impl Resample {
         if self.linear || matches!(self.filter, Filter::Nearest | Filter::Sampled) {
             return 1;
         }
-        let shrink =
-            f64::min(self.window.width / f64::from(self.size.width), self.window.height / f64::from(self.size.height));
-        1 << ((shrink / LEAST_SHRINK_AFTER_DECODE) as u32).clamp(1, self.most_reduction).ilog2()
+        let shrink_x = self.window.width / f64::from(self.size.width);
+        let shrink_y = self.window.height / f64::from(self.size.height);
+        let spare_shrink = (shrink_x.min(shrink_y) / LEAST_SHRINK_AFTER_DECODE) as u32;
+        let halvings = spare_shrink.clamp(1, self.most_reduction).ilog2();
+        1 << halvings
     }
 
+    /// This scaling, in the pixels of a picture that shows `view`.
     pub fn on(&self, view: View) -> Sampling {
-        let (area, window, seen) = (Window::from(self.area), self.window, view.window);
-        let spans = |pick: fn(Window) -> (f64, f64)| [area, window, seen].map(pick);
+        let axis = |span: fn(Window) -> Span, pixels: u32, samples: u32| {
+            Axis::new(span(self.area.into()), span(self.window), span(view.window), pixels, samples)
+        };
         Sampling {
-            x: Axis::new(spans(|w| (w.x, w.width)), view.size.width, self.size.width),
-            y: Axis::new(spans(|w| (w.y, w.height)), view.size.height, self.size.height),
+            x: axis(Span::horizontal, view.size.width, self.size.width),
+            y: axis(Span::vertical, view.size.height, self.size.height),
             filter: self.filter,
             linear: self.linear,
         }
@@ -75,8 +105,8 @@ impl Resample {
 impl Sampling {
     /// Scales all of a picture.
     pub fn whole(from: Size, to: Size) -> Self {
-        let axis = |from: u32, samples| Axis { first: 0, end: from, start: 0.0, length: from.into(), samples };
-        let (x, y) = (axis(from.width, to.width), axis(from.height, to.height));
+        let x = Axis::whole(from.width, to.width);
+        let y = Axis::whole(from.height, to.height);
         Self { x, y, filter: Filter::Lanczos3, linear: false }
     }
 
@@ -92,16 +122,19 @@ impl Sampling {
 }
 
 impl Axis {
-    /// Each span is a start and a length in the source's pixels; `pixels` decoded ones cover `seen`.
-    fn new([area, window, seen]: [(f64, f64); 3], pixels: u32, samples: u32) -> Self {
-        let scale = f64::from(pixels) / seen.1;
-        // Rounding error must not turn a copy into a resampling, nor push a window off the picture.
-        let snap = |value: f64| if (value - value.round()).abs() < 1e-6 { value.round() } else { value };
-        let decoded = |at: f64| snap((at - seen.0) * scale).clamp(0.0, pixels.into());
-        let first = (decoded(area.0).floor() as u32).min(pixels - 1);
-        let end = (decoded(area.0 + area.1).ceil() as u32).max(first + 1);
-        let start = decoded(window.0);
-        Self { first, end, start, length: snap(decoded(window.0 + window.1) - start), samples }
+    /// The spans are in the source's pixels; `pixels` decoded ones cover `seen`.
+    fn new(area: Span, window: Span, seen: Span, pixels: u32, samples: u32) -> Self {
+        let scale = f64::from(pixels) / seen.length;
+        let decoded = |at: f64| snap((at - seen.start) * scale).clamp(0.0, f64::from(pixels));
+        let first = (decoded(area.start).floor() as u32).min(pixels - 1);
+        let end = (decoded(area.end()).ceil() as u32).max(first + 1);
+        let start = decoded(window.start);
+        let length = snap(decoded(window.end()) - start);
+        Self { first, end, start, length, samples }
+    }
+
+    fn whole(pixels: u32, samples: u32) -> Self {
+        Self { first: 0, end: pixels, start: 0.0, length: f64::from(pixels), samples }
     }
 
     /// Source pixels for each result.
@@ -113,4 +146,24 @@ impl Axis {
     pub fn is_copy(&self) -> bool {
         self.length == f64::from(self.samples) && self.start.fract() == 0.0
     }
+
+    /// Where the middle of a result lies among the source pixels.
+    pub(super) fn centre(&self, sample: u32) -> f64 {
+        self.start + (f64::from(sample) + 0.5) * self.step()
+    }
+
+    /// The readable pixels whose middles lie within `reach` of a result's. There is always one.
+    pub(super) fn pixels_near(&self, sample: u32, reach: f64) -> Range<u32> {
+        let nearest_edge = |at: f64| ((at + 0.5).floor().max(0.0) as u32).clamp(self.first, self.end);
+        let centre = self.centre(sample);
+        let first = nearest_edge(centre - reach).min(self.end - 1);
+        let end = nearest_edge(centre + reach).max(first + 1);
+        first..end
+    }
+}
+
+/// Rounding error must not turn a copy into a resampling, nor push a window off the picture.
+fn snap(position: f64) -> f64 {
+    let nearest = position.round();
+    if (position - nearest).abs() < SNAP_DISTANCE { nearest } else { position }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Sampling, Taps, Weights};
-use crate::model::{Color, Framing, Gravity, Options, OutputFormat, Pixels, Point, Size, Watermark};
+use super::{Sampling, Taps, Weights, watermark};
+use crate::model::{Color, Framing, Options, OutputFormat, Pixels, Point, Size};
 
 /// Sharpening adds this much of the difference between a picture and its blur.
 pub const SHARPEN_AMOUNT: f32 = 1.0;
@@ -37,55 +37,37 @@ pub fn background(color: Color, format: OutputFormat) -> Color {
     if format.holds_alpha() { color } else { color.over(Color::WHITE, 1.0) }
 }
 
+/// The steps that `options` ask for, on a picture that is framed by `framing`.
 pub fn list(options: &Options, framing: &Framing, has_alpha: bool, background: Color) -> Vec<Step> {
     let Framing { size, canvas, at, .. } = *framing;
-    let both = |weights: &dyn Fn(u32) -> Arc<Weights>| Taps { x: weights(size.width), y: weights(size.height) };
     let mut steps = Vec::new();
     if options.blur >= LEAST_SIGMA {
-        steps.push(Step::Convolve(both(&|side| Weights::gaussian(side, options.blur))));
+        let blur = on_both_axes(size, |side| Weights::gaussian(side, options.blur));
+        steps.push(Step::Convolve(blur));
     }
     if options.sharpen >= LEAST_SIGMA {
-        steps.push(Step::Sharpen(both(&|side| Weights::gaussian(side, options.sharpen))));
+        let blur = on_both_axes(size, |side| Weights::gaussian(side, options.sharpen));
+        steps.push(Step::Sharpen(blur));
     }
     if options.pixelate > 1 {
-        steps.push(Step::Convolve(both(&|side| Weights::block_means(side, options.pixelate))));
-        steps.push(Step::Convolve(both(&|side| Weights::repeats(side, options.pixelate))));
+        let shrink = on_both_axes(size, |side| Weights::block_means(side, options.pixelate));
+        let enlarge = on_both_axes(size, |side| Weights::repeats(side, options.pixelate));
+        steps.push(Step::Convolve(shrink));
+        steps.push(Step::Convolve(enlarge));
     }
     if options.grayscale {
         steps.push(Step::Grayscale);
     }
-    if canvas != size || (has_alpha && background.0[3] > 0) {
+    let background_shows_through = has_alpha && background.alpha() > 0;
+    if canvas != size || background_shows_through {
         steps.push(Step::Extend { canvas, at, background });
     }
-    steps.extend(options.watermark.as_ref().map(|mark| overlay(mark, canvas)));
+    if let Some(mark) = &options.watermark {
+        steps.push(watermark::overlay(mark, canvas));
+    }
     steps
 }
 
-fn overlay(mark: &Watermark, canvas: Size) -> Step {
-    let (across, down) = mark.margin;
-    let margin =
-        if mark.margins_give_way { (across.min(canvas.width / 4), down.min(canvas.height / 4)) } else { mark.margin };
-    let room = if mark.margins_give_way {
-        Size::new(canvas.width - 2 * margin.0, canvas.height - 2 * margin.1)
-    } else {
-        canvas
-    };
-    let own = mark.picture.size;
-    let to_fit = |frame: Size| {
-        f64::min(f64::from(frame.width) / f64::from(own.width), f64::from(frame.height) / f64::from(own.height))
-    };
-    let size = own.scaled(mark.scale.map_or(1.0, |share| share * to_fit(canvas)).min(to_fit(room)));
-    let (x, y) = if let Gravity::Anchor(x, y) | Gravity::Focus(x, y) = mark.gravity { (x, y) } else { (0.5, 0.5) };
-    let along = |share: f64, margin: u32, spare: u32| {
-        (f64::from(margin) + share * (f64::from(spare) - 2.0 * f64::from(margin))).clamp(0.0, spare.into()) as u32
-    };
-    Step::Overlay {
-        picture: Arc::clone(&mark.picture),
-        sampling: Sampling::whole(own, size),
-        at: Point {
-            x: along(x, margin.0, canvas.width - size.width),
-            y: along(y, margin.1, canvas.height - size.height),
-        },
-        opacity: mark.opacity,
-    }
+fn on_both_axes(size: Size, weights_for_side: impl Fn(u32) -> Arc<Weights>) -> Taps {
+    Taps { x: weights_for_side(size.width), y: weights_for_side(size.height) }
 }

@@ -15,7 +15,7 @@ pub struct Usage {
 
 /// `None` where the system does not tell.
 pub fn usage() -> Option<Usage> {
-    look(RefreshKind::nothing(), |_, own| Usage {
+    inspect(RefreshKind::nothing(), |_, own| Usage {
         resident_bytes: own.memory(),
         processor_time: Duration::from_millis(own.accumulated_cpu_time()),
     })
@@ -23,7 +23,8 @@ pub fn usage() -> Option<Usage> {
 
 /// The host's memory, or less if a container limits it.
 pub fn memory_allowed() -> Option<u64> {
-    look(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()), |system, own| {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    inspect(ram, |system, own| {
         let groups = [system.cgroup_limits(), own.cgroup_limits()];
         groups.iter().flatten().map(|group| group.total_memory).fold(system.total_memory(), u64::min)
     })
@@ -38,9 +39,11 @@ pub fn host_processors() -> u64 {
     *COUNT as u64
 }
 
-fn look<T>(of_the_system: RefreshKind, read: impl FnOnce(&System, &Process) -> T) -> Option<T> {
-    let (mut system, own) = (System::new_with_specifics(of_the_system).ok()?, Pid::from_u32(std::process::id()));
-    let figures = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, figures);
+/// Refreshes `system_figures` and this process's own, and hands both to `read`.
+fn inspect<T>(system_figures: RefreshKind, read: impl FnOnce(&System, &Process) -> T) -> Option<T> {
+    let mut system = System::new_with_specifics(system_figures).ok()?;
+    let own = Pid::from_u32(std::process::id());
+    let own_figures = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, own_figures);
     Some(read(&system, system.process(own)?))
 }

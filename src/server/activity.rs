@@ -25,7 +25,8 @@ struct Clock {
 
 impl Default for Activity {
     fn default() -> Self {
-        Self { clock: Mutex::new(Clock { last_of_use: Instant::now(), stopped_at: None }), evicted: Notify::new() }
+        let clock = Clock { last_of_use: Instant::now(), stopped_at: None };
+        Self { clock: Mutex::new(clock), evicted: Notify::new() }
     }
 }
 
@@ -60,7 +61,8 @@ pub async fn track(request: Request, next: Next) -> Response {
     let response = next.run(request).await;
     activity.was_of_use();
     activity.set_served(false);
-    if response.body().size_hint().exact().is_some() { response } else { response.map(|body| streamed(body, activity)) }
+    let has_length = response.body().size_hint().exact().is_some();
+    if has_length { response } else { response.map(|body| streamed(body, activity)) }
 }
 
 /// While a streamed reply waits for its next piece, it is the client that waits for us.

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use super::access::Access;
+use super::dialects::Dialect;
 use super::metrics::Metrics;
-use super::remote::Remote;
-use crate::dialect::{Catalog, imgproxy};
+use super::sources::Sources;
+use crate::cache::Cache;
+use crate::dialect::Catalog;
 use crate::engine::Engine;
 
 /// What every handler sees.
@@ -14,19 +17,13 @@ pub struct App {
     pub engine: Arc<Engine>,
     pub access: Access,
     pub catalog: Catalog,
-    pub remote: Remote,
-    pub imgproxy: Option<Imgproxy>,
-    pub imaginary: bool,
-    pub started: std::time::Instant,
+    pub sources: Sources,
+    pub cache: Cache,
+    /// Those that are enabled.
+    pub dialects: Vec<Arc<dyn Dialect>>,
+    pub started: Instant,
     pub metrics: Metrics,
     pub draining: AtomicBool,
-}
-
-pub struct Imgproxy {
-    pub settings: imgproxy::Settings,
-    /// Pairs of a key and a salt.
-    pub secrets: Vec<(Vec<u8>, Vec<u8>)>,
-    pub signature_bytes: usize,
 }
 
 pub type Shared = axum::extract::State<Arc<App>>;

@@ -24,6 +24,7 @@ pub struct Connection {
     /// When the reply now being sent first had to wait.
     held_up_since: Option<Instant>,
     pause: Option<Pin<Box<Sleep>>>,
+    /// Bytes read or written since the connection was last of use.
     moved: usize,
 }
 
@@ -67,11 +68,14 @@ impl AsyncWrite for Connection {
         let written = Pin::new(&mut self.socket).poll_write_vectored(context, slices);
         if let Poll::Ready(outcome) = &written {
             self.pause = None;
-            self.count(*outcome.as_ref().unwrap_or(&0));
+            if let Ok(bytes) = outcome {
+                self.count(*bytes);
+            }
             return written;
         }
         let now = Instant::now();
-        let until = Instant::min(now + self.longest_pause, *self.held_up_since.get_or_insert(now) + self.longest_reply);
+        let held_up_since = *self.held_up_since.get_or_insert(now);
+        let until = Instant::min(now + self.longest_pause, held_up_since + self.longest_reply);
         let pause = self.pause.get_or_insert_with(|| Box::pin(sleep_until(until)));
         pause.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
     }

@@ -7,12 +7,18 @@ use axum::http::{Version, header};
 use crate::model::{Error, ErrorKind, Result};
 
 pub async fn check(request: Request) -> Result<Request> {
-    let mut hosts = request.headers().get_all(header::HOST).iter().map(|host| host.as_bytes());
-    let sound = match (hosts.next(), hosts.next()) {
-        (None, _) => request.version() < Version::HTTP_11,
-        (Some(host), None) => host.is_empty() || (Authority::try_from(host).is_ok() && !host.contains(&b'@')),
-        _ => false,
+    let mut hosts = request.headers().get_all(header::HOST).iter();
+    let is_sound = match hosts.next() {
+        Some(host) => names_a_host(host.as_bytes()) && hosts.next().is_none(),
+        None => request.version() < Version::HTTP_11,
     };
-    let refusal = || Error::new(ErrorKind::BadRequest, "The request needs one Host header, of the form name:port.");
-    sound.then_some(request).ok_or_else(refusal)
+    if !is_sound {
+        return Err(Error::new(ErrorKind::BadRequest, "The request needs one Host header, of the form name:port."));
+    }
+    Ok(request)
+}
+
+/// The RFC allows an empty value and forbids a user's name. `headers::Host` does the opposite of both.
+fn names_a_host(value: &[u8]) -> bool {
+    value.is_empty() || (Authority::try_from(value).is_ok() && !value.contains(&b'@'))
 }

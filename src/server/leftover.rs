@@ -15,7 +15,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Frame, SizeHint};
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::activity::Activity;
 
@@ -27,20 +27,22 @@ pub async fn discard_leftover(request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
     let activity = parts.extensions.get::<Arc<Activity>>().cloned().unwrap_or_default();
     let awaits_permission = parts.headers.contains_key(header::EXPECT);
-    let (unread, mut left_over) = oneshot::channel();
-    let body = Body::new(Watched { body, unread: Some(unread), started: false, activity });
+    let (hand_back, mut handed_back) = oneshot::channel();
+    let body = Body::new(Watched { body, hand_back: Some(hand_back), started: false, activity });
     let mut response = next.run(Request::from_parts(parts, body)).await;
-    if let Ok((mut body, started)) = left_over.try_recv() {
-        // Reading a body that the client has not been asked for yet would ask for it.
-        let invited = started || !awaits_permission;
-        if !invited || timeout(BEFORE_ANSWERING, discard(&mut body)).await.is_err() {
-            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-            tokio::spawn(async move {
-                tokio::time::sleep(if invited { Duration::ZERO } else { BEFORE_ANSWERING }).await;
-                timeout(AFTER_ANSWERING, discard(&mut body)).await
-            });
-        }
+    let Ok(Leftover { mut body, started }) = handed_back.try_recv() else { return response };
+
+    // Reading a body that the client has not been asked for yet would ask for it.
+    let invited = started || !awaits_permission;
+    if invited && timeout(BEFORE_ANSWERING, discard(&mut body)).await.is_ok() {
+        return response;
     }
+    response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    let delay = if invited { Duration::ZERO } else { BEFORE_ANSWERING };
+    tokio::spawn(async move {
+        sleep(delay).await;
+        timeout(AFTER_ANSWERING, discard(&mut body)).await
+    });
     response
 }
 
@@ -48,10 +50,16 @@ async fn discard(body: &mut Body) {
     while let Some(Ok(_)) = body.frame().await {}
 }
 
+struct Leftover {
+    body: Body,
+    /// Whether any of it had been asked for.
+    started: bool,
+}
+
 /// Hands its body back if it is dropped before the end.
 struct Watched {
     body: Body,
-    unread: Option<oneshot::Sender<(Body, bool)>>,
+    hand_back: Option<oneshot::Sender<Leftover>>,
     started: bool,
     activity: Arc<Activity>,
 }
@@ -69,7 +77,7 @@ impl HttpBody for Watched {
         self.activity.set_served(frame.is_ready());
         let frame = ready!(frame);
         if !matches!(frame, Some(Ok(_))) {
-            self.unread = None;
+            self.hand_back = None;
         }
         Poll::Ready(frame)
     }
@@ -82,8 +90,11 @@ impl HttpBody for Watched {
 impl Drop for Watched {
     fn drop(&mut self) {
         self.activity.set_served(true);
-        if let Some(unread) = self.unread.take().filter(|_| !self.body.is_end_stream()) {
-            let _ = unread.send((std::mem::take(&mut self.body), self.started));
+        if let Some(hand_back) = self.hand_back.take()
+            && !self.body.is_end_stream()
+        {
+            let body = std::mem::take(&mut self.body);
+            let _ = hand_back.send(Leftover { body, started: self.started });
         }
     }
 }

@@ -12,7 +12,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
+use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::sleep;
 
 use super::activity::Activity;
@@ -20,6 +20,8 @@ use super::connection::Connection;
 
 /// hyper's buffer for one connection. Smaller ones cost system calls on large uploads.
 const READ_BUFFER_BYTES: usize = 256 << 10;
+/// However small the memory budget is, it allows this many.
+const FEWEST_CONNECTIONS: u64 = 64;
 /// A connection that has been quiet for less than this is about to be of use, and is not closed to make room.
 const LEAST_IDLE: Duration = Duration::from_millis(100);
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(10);
@@ -37,60 +39,107 @@ pub struct Patience {
 impl Patience {
     /// Connections' buffers lie outside the memory budget, so a small budget allows fewer of them.
     pub fn within(self, memory_bytes: u64) -> Self {
-        Self {
-            connections: self.connections.min((memory_bytes / 2 / READ_BUFFER_BYTES as u64).max(64) as usize),
-            ..self
-        }
+        let affordable = (memory_bytes / 2 / READ_BUFFER_BYTES as u64).max(FEWEST_CONNECTIONS);
+        Self { connections: self.connections.min(affordable as usize), ..self }
     }
 }
 
 /// Serves until `stop`, and then until every request in flight has been answered.
 pub async fn serve(listener: TcpListener, router: Router, patience: Patience, stop: impl Future<Output = ()>) {
-    let (mut stop, (stopping, stopped)) = (pin!(stop), watch::channel(()));
-    let (mut tasks, mut open) = (JoinSet::new(), HashMap::new());
+    let mut stop = pin!(stop);
+    let mut connections = Connections::new(router, patience);
+    // Accepted, but without room so far.
     let mut waiting: Option<TcpStream> = None;
     loop {
-        if let Some(socket) = waiting.take_if(|_| tasks.len() < patience.connections) {
-            let activity = Arc::new(Activity::default());
-            let task = tasks.spawn(converse(socket, router.clone(), Arc::clone(&activity), patience, stopped.clone()));
-            open.insert(task.id(), activity);
-        } else if waiting.is_some() {
-            evict_idlest(&open);
+        if waiting.is_some() && connections.is_full() {
+            connections.evict_idlest();
+        } else if let Some(socket) = waiting.take() {
+            connections.start(socket);
         }
         tokio::select! {
             () = &mut stop => break,
-            Some(ended) = tasks.join_next_with_id() => drop(open.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id))),
+            Some(ended) = connections.tasks.join_next_with_id() => connections.forget(ended),
             () = sleep(LOOK_AGAIN_AFTER), if waiting.is_some() => {}
             accepted = listener.accept(), if waiting.is_none() => match accepted {
                 Ok((socket, _)) => waiting = Some(socket),
                 // Most likely the process is out of file descriptors.
                 Err(_) => {
-                    evict_idlest(&open);
+                    connections.evict_idlest();
                     sleep(LOOK_AGAIN_AFTER).await;
                 }
             },
         }
     }
-    // The kernel has already accepted some connections for us, and closing the listener would reset them.
-    let backlog = listener
-        .into_std()
-        .map(|listener| std::iter::from_fn(|| listener.accept().ok()).take(patience.connections).collect());
-    let backlog: Vec<(std::net::TcpStream, _)> = backlog.unwrap_or_default();
-    let backlog = backlog
-        .into_iter()
-        .filter_map(|(socket, _)| socket.set_nonblocking(true).and_then(|()| TcpStream::from_std(socket)).ok());
+    let backlog = close(listener, patience.connections);
     for socket in waiting.into_iter().chain(backlog) {
-        tasks.spawn(converse(socket, router.clone(), Arc::default(), patience, stopped.clone()));
+        connections.start(socket);
     }
-    drop(stopping);
-    while tasks.join_next().await.is_some() {}
+    connections.finish().await;
 }
 
-fn evict_idlest(open: &HashMap<tokio::task::Id, Arc<Activity>>) {
-    let idle = open.values().filter_map(|activity| Some((activity.idle_since()?, activity)));
-    if let Some((_, activity)) = idle.min_by_key(|(since, _)| *since).filter(|(since, _)| since.elapsed() >= LEAST_IDLE)
-    {
-        activity.evicted.notify_one();
+/// Returns up to `most` connections that the kernel has already accepted for us, which closing would reset.
+fn close(listener: TcpListener, most: usize) -> Vec<TcpStream> {
+    let Ok(listener) = listener.into_std() else { return Vec::new() };
+    let mut backlog = Vec::new();
+    for _ in 0..most {
+        let Ok((socket, _)) = listener.accept() else { break };
+        if socket.set_nonblocking(true).is_ok()
+            && let Ok(socket) = TcpStream::from_std(socket)
+        {
+            backlog.push(socket);
+        }
+    }
+    backlog
+}
+
+/// The open connections, each with its task.
+struct Connections {
+    router: Router,
+    patience: Patience,
+    tasks: JoinSet<()>,
+    activities: HashMap<task::Id, Arc<Activity>>,
+    /// Dropping it tells every connection that the server stops.
+    serving: watch::Sender<()>,
+}
+
+impl Connections {
+    fn new(router: Router, patience: Patience) -> Self {
+        Self { router, patience, tasks: JoinSet::new(), activities: HashMap::new(), serving: watch::Sender::new(()) }
+    }
+
+    fn is_full(&self) -> bool {
+        self.tasks.len() >= self.patience.connections
+    }
+
+    fn start(&mut self, socket: TcpStream) {
+        let activity = Arc::new(Activity::default());
+        let stopped = self.serving.subscribe();
+        let conversation = converse(socket, self.router.clone(), Arc::clone(&activity), self.patience, stopped);
+        let id = self.tasks.spawn(conversation).id();
+        self.activities.insert(id, activity);
+    }
+
+    fn forget(&mut self, ended: Result<(task::Id, ()), JoinError>) {
+        let id = match ended {
+            Ok((id, ())) => id,
+            Err(error) => error.id(),
+        };
+        self.activities.remove(&id);
+    }
+
+    fn evict_idlest(&self) {
+        let idle = self.activities.values().filter_map(|activity| Some((activity.idle_since()?, activity)));
+        if let Some((since, idlest)) = idle.min_by_key(|(since, _)| *since)
+            && since.elapsed() >= LEAST_IDLE
+        {
+            idlest.evicted.notify_one();
+        }
+    }
+
+    async fn finish(self) {
+        let Self { mut tasks, serving, .. } = self;
+        drop(serving);
+        while tasks.join_next().await.is_some() {}
     }
 }
 

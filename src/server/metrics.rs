@@ -20,17 +20,7 @@ pub struct Metrics(&'static PrometheusHandle);
 impl Metrics {
     pub fn install() -> Self {
         static HANDLE: OnceLock<PrometheusHandle> = OnceLock::new();
-        Self(HANDLE.get_or_init(|| {
-            let builder = PrometheusBuilder::new().set_buckets(&SECONDS);
-            let builder =
-                builder.and_then(|it| it.set_buckets_for_metric(Matcher::Suffix("batch_size".into()), &BATCH_SIZES));
-            let recorder = builder.expect("the buckets are not empty").build_recorder();
-            let handle = recorder.handle();
-            // A program that embeds the server may have a recorder of its own, which then gets our metrics.
-            let _ = metrics::set_global_recorder(recorder);
-            describe();
-            handle
-        }))
+        Self(HANDLE.get_or_init(install_recorder))
     }
 
     pub async fn keep_up(self) {
@@ -41,10 +31,24 @@ impl Metrics {
     }
 
     pub fn render(&self) -> String {
-        metrics::gauge!("pantograph_resident_memory_bytes")
-            .set(process::usage().unwrap_or_default().resident_bytes as f64);
+        let resident_bytes = process::usage().unwrap_or_default().resident_bytes;
+        metrics::gauge!("pantograph_resident_memory_bytes").set(resident_bytes as f64);
         self.0.render()
     }
+}
+
+fn install_recorder() -> PrometheusHandle {
+    let recorder = PrometheusBuilder::new()
+        .set_buckets(&SECONDS)
+        .expect("there are buckets for seconds")
+        .set_buckets_for_metric(Matcher::Suffix("batch_size".into()), &BATCH_SIZES)
+        .expect("there are buckets for batch sizes")
+        .build_recorder();
+    let handle = recorder.handle();
+    // A program that embeds the server may have a recorder of its own, which then gets our metrics.
+    let _ = metrics::set_global_recorder(recorder);
+    describe();
+    handle
 }
 
 fn describe() {
@@ -56,11 +60,14 @@ fn describe() {
     describe_gauge!("pantograph_memory_budget_bytes", "The memory budget.");
     describe_gauge!("pantograph_resident_memory_bytes", "The process's resident memory.");
     describe_gauge!("pantograph_device_up", "1 while a device serves, 0 while it has failed.");
+    describe_gauge!("pantograph_pass_up", "1 if a device's pass serves, 0 if it failed its self-test.");
+    describe_counter!("pantograph_decoder_panics_total", "Third-party decoders that crashed on a file, by format.");
     describe_counter!("pantograph_fallbacks_total", "Work meant for a device that the CPU did, by reason.");
     describe_counter!("pantograph_cache_requests_total", "Results from sources that were made (miss) or shared (hit).");
     describe_histogram!("pantograph_batch_size", "Jobs in each batch on a device.");
     describe_gauge!("pantograph_device_memory_bytes", "Memory held on a device.");
     describe_gauge!("pantograph_pool_bytes", "The part of that in pooled images.");
     describe_counter!("pantograph_pool_allocations_total", "Images allocated on a device.");
+    describe_counter!("pantograph_watermark_uploads_total", "Watermarks copied to a device.");
     describe_counter!("pantograph_kernel_nanoseconds_total", "A device's time in each kernel, under gpu.profile.");
 }

@@ -3,8 +3,11 @@
 mod access;
 mod activity;
 mod app;
+mod caching;
 mod connection;
 mod cors;
+pub mod dialects;
+mod form;
 mod host;
 mod leftover;
 mod listener;
@@ -12,23 +15,25 @@ mod metrics;
 mod observe;
 mod openapi;
 mod problem;
-mod remote;
 mod reply;
 mod routes;
+mod schema;
+mod sources;
 mod upload;
 mod vary;
 
 use std::sync::Arc;
 
-pub use self::metrics::Metrics;
-pub use access::Access;
-use app::Shared;
-pub use app::{App, Imgproxy};
-use axum::routing::{any, get, post};
+use axum::routing::{get, post};
 use axum::{Router, middleware};
-pub use cors::Origin;
-pub use listener::{Patience, serve};
-pub use remote::{Remote, Served};
+
+pub use self::access::Access;
+pub use self::app::App;
+use self::app::Shared;
+pub use self::cors::Origin;
+pub use self::listener::{Patience, serve};
+pub use self::metrics::Metrics;
+pub use self::sources::{Served, Sources};
 
 /// The service. `/metrics` is left out if it has a port of its own.
 pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Router {
@@ -36,37 +41,37 @@ pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Ro
         .route("/resize", post(routes::resize))
         .route("/variants", post(routes::variants))
         .route("/info", post(routes::info))
-        .route("/image/{*file}", get(routes::image))
         .route("/healthz", get(routes::healthz))
         .route("/readyz", get(routes::readyz))
         .route("/openapi.json", get(openapi::document))
         .route("/", get(routes::page));
-    for (prefix, enabled, handler) in [
-        ("/imgproxy", app.imgproxy.is_some(), any(routes::imgproxy)),
-        ("/imaginary", app.imaginary, any(routes::imaginary)),
-    ] {
-        for rest in ["", "/", "/{*rest}"].iter().filter(|_| enabled) {
-            router = router.route(&format!("{prefix}{rest}"), handler.clone());
-        }
+    for dialect in &app.dialects {
+        router = dialects::mount(router, Arc::clone(dialect));
     }
     if with_metrics {
         router = router.route("/metrics", get(routes::metrics));
     }
-    router = router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method);
-    router = router.layer(middleware::map_request(host::check));
+    router = with_refusals(router);
     if !cors_origins.is_empty() {
         router = router.layer(cors::layer(cors_origins));
     }
-    let router = router
+    router
         .layer(middleware::from_fn(vary::complete))
         .layer(middleware::from_fn(observe::observe))
         .layer(middleware::from_fn(activity::track))
-        .layer(middleware::from_fn(leftover::discard_leftover));
-    router.with_state(Arc::clone(app))
+        .layer(middleware::from_fn(leftover::discard_leftover))
+        .with_state(Arc::clone(app))
 }
 
 pub fn metrics_router(app: &Arc<App>) -> Router {
     let router = Router::new().route("/metrics", get(routes::metrics));
-    let router = router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method);
-    router.layer(middleware::map_request(host::check)).with_state(Arc::clone(app))
+    with_refusals(router).with_state(Arc::clone(app))
+}
+
+/// Refuses other paths, other methods and an unsound Host. It applies to the routes that are there already.
+fn with_refusals(router: Router<Arc<App>>) -> Router<Arc<App>> {
+    router
+        .fallback(problem::no_route)
+        .method_not_allowed_fallback(problem::wrong_method)
+        .layer(middleware::map_request(host::check))
 }

@@ -7,7 +7,7 @@ use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use crate::engine::{Route, Times};
+use super::reply::{self, Work};
 use crate::model::{Error, ErrorKind};
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -22,9 +22,7 @@ const PROBES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 pub struct RequestId(pub String);
 
 pub async fn observe(mut request: Request, next: Next) -> Response {
-    let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok());
-    let given = given.filter(|id| (1..=LONGEST_ID).contains(&id.len()));
-    let id = given.map_or_else(|| format!("{:032x}", fastrand::u128(..)), String::from);
+    let id = given_id(&request).unwrap_or_else(random_id);
     let mut line = Line {
         id: id.clone(),
         method: request.method().clone(),
@@ -37,10 +35,20 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
     request.extensions_mut().insert(RequestId(id.clone()));
     let mut response = next.run(request).await;
     line.status = response.status().as_u16();
-    (line.error, line.work) = (response.extensions_mut().remove(), response.extensions_mut().remove());
-    response.headers_mut().extend(HeaderValue::try_from(id).map(|id| (REQUEST_ID, id)));
+    line.error = response.extensions_mut().remove();
+    line.work = response.extensions_mut().remove();
+    reply::set_text(response.headers_mut(), REQUEST_ID, id);
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
+}
+
+fn given_id(request: &Request) -> Option<String> {
+    let id = request.headers().get(REQUEST_ID)?.to_str().ok()?;
+    (1..=LONGEST_ID).contains(&id.len()).then(|| id.to_owned())
+}
+
+fn random_id() -> String {
+    format!("{:032x}", fastrand::u128(..))
 }
 
 /// Logged and counted when it is dropped, so a request whose client leaves is too.
@@ -52,15 +60,15 @@ struct Line {
     began: Instant,
     status: u16,
     error: Option<Error>,
-    work: Option<(Route, Times)>,
+    work: Option<Work>,
 }
 
-impl Drop for Line {
-    fn drop(&mut self) {
-        let (elapsed, Self { id, method, route, status, error, work, .. }) = (self.began.elapsed(), &*self);
-        let milliseconds = |time: Duration| time.as_micros() as f64 / 1e3;
-        let stage = |pick: fn(&Times) -> Duration| work.map(|(_, times)| milliseconds(pick(&times)));
+impl Line {
+    fn log(&self, elapsed: Duration) {
+        let Self { id, method, route, status, error, work, .. } = self;
         let error = error.as_ref();
+        let times = work.map(|work| work.times);
+        // The level of an event must be a constant.
         macro_rules! line {
             ($level:ident) => {
                 tracing::$level!(
@@ -69,24 +77,42 @@ impl Drop for Line {
                     route,
                     status,
                     ms = milliseconds(elapsed),
-                    ran = work.map(|(route, _)| route.to_string()),
-                    queue_ms = stage(|it| it.queue),
-                    decode_ms = stage(|it| it.decode),
-                    resize_ms = stage(|it| it.resize),
-                    encode_ms = stage(|it| it.encode),
-                    error = error.map(|it| it.detail.as_str()),
-                    cause = error.and_then(|it| it.private.as_deref()),
+                    ran = work.map(|work| work.route.to_string()),
+                    queue_ms = times.map(|times| milliseconds(times.queue)),
+                    decode_ms = times.map(|times| milliseconds(times.decode)),
+                    resize_ms = times.map(|times| milliseconds(times.resize)),
+                    encode_ms = times.map(|times| milliseconds(times.encode)),
+                    error = error.map(|error| error.detail.as_str()),
+                    cause = error.and_then(|error| error.private.as_deref()),
                     "request"
                 )
             };
         }
-        match error.map(|error| error.kind) {
-            Some(ErrorKind::Internal) => line!(error),
-            _ if PROBES.contains(&route.as_str()) => line!(debug),
-            _ => line!(info),
+        if error.is_some_and(|error| error.kind == ErrorKind::Internal) {
+            line!(error);
+        } else if PROBES.contains(&route.as_str()) {
+            line!(debug);
+        } else {
+            line!(info);
         }
-        metrics::histogram!("pantograph_request_duration_seconds", "route" => route.clone()).record(elapsed);
-        metrics::counter!("pantograph_requests_total", "route" => route.clone(), "status" => status.to_string())
-            .increment(1);
     }
+
+    fn count(&self, elapsed: Duration) {
+        let route = &self.route;
+        let status = self.status.to_string();
+        metrics::histogram!("pantograph_request_duration_seconds", "route" => route.clone()).record(elapsed);
+        metrics::counter!("pantograph_requests_total", "route" => route.clone(), "status" => status).increment(1);
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        let elapsed = self.began.elapsed();
+        self.log(elapsed);
+        self.count(elapsed);
+    }
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e3
 }

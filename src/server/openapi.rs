@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use axum::Json;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use strum::VariantArray;
 use utoipa::OpenApi;
 
@@ -22,67 +22,74 @@ pub async fn document() -> Json<&'static Value> {
 }
 
 fn build() -> Value {
-    let bytes = json!({ "schema": { "type": "string", "format": "binary" } });
-    let pictures: Map<_, _> =
-        OutputFormat::VARIANTS.iter().map(|format| (format.media_type().into(), bytes.clone())).collect();
-    let upload = |summary: &str, tables: &[&[Spec]], reply: Value| {
-        let mut operation = operation(summary, reply, ErrorKind::VARIANTS);
-        operation["parameters"] = tables.iter().copied().flatten().map(parameter).chain(signing_parameters()).collect();
-        operation["security"] = json!([{}, { "key": [] }]);
-        operation["requestBody"] = json!({
-            "required": true,
-            "description": "The picture, whatever the Content-Type; or a form with one file, whose other parts are options.",
-            "content": {
-                "application/octet-stream": bytes,
-                "multipart/form-data": { "schema": { "type": "object", "required": ["image"], "properties": { "image": bytes["schema"] } } },
-            },
-        });
-        json!({ "post": operation })
-    };
-    let get = |summary: &str, reply: Value| json!({ "get": operation(summary, reply, &[ErrorKind::Overloaded, ErrorKind::NotFound]) });
-
-    let mut image = operation(
-        "Resizes and converts a file of a source named in the settings.",
-        pictures.clone().into(),
-        ErrorKind::VARIANTS,
+    let resize = upload("Resizes and converts one picture.", &[RESIZE], pictures());
+    let variants = upload(
+        "Makes up to 32 results from one decode. The last file, manifest.json, is a Manifest.",
+        &[VARIANTS, RESIZE],
+        json!({ "multipart/form-data": {}, "application/zip": bytes() }),
     );
-    let place = ["source", "path"].map(
-        |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } }),
-    );
-    let buster = json!({ "name": "v", "in": "query", "description": "Any text; a new one bypasses caches.", "schema": { "type": "string" } });
-    image["parameters"] =
-        place.into_iter().chain(RESIZE.iter().map(parameter)).chain([buster]).chain(signing_parameters()).collect();
-    image["security"] = json!([{}, { "key": [] }]);
-    image["responses"]["304"] = json!({ "description": "If-None-Match has the picture's ETag." });
+    let info = upload("Describes a picture from its headers.", &[INFO], of_schema("application/json", "Description"));
+    let text = || json!({ "text/plain": {} });
+    let readiness = of_schema("application/json", "Readiness");
 
     let mut document = json!(Schemas::openapi());
     document["components"]["securitySchemes"] = json!({ "key": { "type": "http", "scheme": "bearer" } });
     document["paths"] = json!({
-        "/resize": upload("Resizes and converts one picture.", &[RESIZE], pictures.into()),
-        "/variants": upload(
-            "Makes up to 32 results from one decode. The last file, manifest.json, is a Manifest.",
-            &[VARIANTS, RESIZE],
-            json!({ "multipart/form-data": {}, "application/zip": bytes }),
-        ),
-        "/info": upload("Describes a picture from its headers.", &[INFO], of_schema("application/json", "Description")),
-        "/image/{source}/{path}": { "get": image },
-        "/healthz": get("Whether the process is alive.", json!({ "text/plain": {} })),
-        "/readyz": get("Whether the server takes work, and on which devices.", of_schema("application/json", "Readiness")),
-        "/metrics": get("Prometheus metrics, unless they have a port of their own.", json!({ "text/plain": {} })),
+        "/resize": { "post": resize },
+        "/variants": { "post": variants },
+        "/info": { "post": info },
+        "/image/{source}/{path}": { "get": image() },
+        "/healthz": { "get": probe("Whether the process is alive.", text()) },
+        "/readyz": { "get": probe("Whether the server takes work, and on which devices.", readiness) },
+        "/metrics": { "get": probe("Prometheus metrics, unless they have a port of their own.", text()) },
     });
     document
 }
 
-fn of_schema(media_type: &str, name: &str) -> Value {
-    json!({ media_type: { "schema": { "$ref": format!("#/components/schemas/{name}") } } })
+fn upload(summary: &str, tables: &[&[Spec]], reply: Value) -> Value {
+    let options = tables.iter().copied().flatten().map(parameter).collect();
+    let about = "The picture, whatever the Content-Type; or a form with one file, whose other parts are options.";
+    let form = json!({ "type": "object", "required": ["image"], "properties": { "image": binary() } });
+    let mut upload = guarded(summary, options, reply);
+    upload["requestBody"] = json!({
+        "required": true,
+        "description": about,
+        "content": { "application/octet-stream": bytes(), "multipart/form-data": { "schema": form } },
+    });
+    upload
+}
+
+fn image() -> Value {
+    let mut parameters = vec![path_parameter("source"), path_parameter("path")];
+    parameters.extend(RESIZE.iter().map(parameter));
+    parameters.push(query_parameter("v", "Any text; a new one bypasses caches.", json!({ "type": "string" })));
+    let mut image = guarded("Resizes and converts a file of a source named in the settings.", parameters, pictures());
+    image["responses"]["304"] = json!({ "description": "If-None-Match has the picture's ETag." });
+    image
+}
+
+fn probe(summary: &str, reply: Value) -> Value {
+    operation(summary, reply, &[ErrorKind::Overloaded, ErrorKind::NotFound])
+}
+
+/// An operation that may need a key or a signature, and can fail in every way.
+fn guarded(summary: &str, mut parameters: Vec<Value>, reply: Value) -> Value {
+    let seconds = json!({ "type": "integer", "minimum": 0 });
+    let text = json!({ "type": "string" });
+    parameters.push(query_parameter("expires", "When the URL stops working, in Unix seconds.", seconds));
+    parameters.push(query_parameter("signature", "In place of a key; it must come last.", text));
+    let mut guarded = operation(summary, reply, ErrorKind::VARIANTS);
+    guarded["parameters"] = parameters.into();
+    guarded["security"] = json!([{}, { "key": [] }]);
+    guarded
 }
 
 fn operation(summary: &str, reply: Value, errors: &[ErrorKind]) -> Value {
     let mut responses = json!({ "200": { "description": "Success.", "content": reply } });
     for status in errors.iter().map(|&kind| status_of(kind)) {
         let codes: Vec<&str> = errors.iter().filter(|&&kind| status_of(kind) == status).map(Into::into).collect();
-        responses[status.as_str()] =
-            json!({ "description": codes.join(", "), "content": of_schema("application/problem+json", "Problem") });
+        let problem = of_schema("application/problem+json", "Problem");
+        responses[status.as_str()] = json!({ "description": codes.join(", "), "content": problem });
     }
     json!({ "summary": summary, "responses": responses })
 }
@@ -96,12 +103,33 @@ fn parameter(spec: &Spec) -> Value {
         Kind::Text(form) | Kind::List(form) => json!({ "type": "string", "description": form }),
     };
     let alias = spec.alias.map(|alias| format!(" Also written {alias}.")).unwrap_or_default();
-    json!({ "name": spec.name, "in": "query", "required": spec.name == "widths", "description": format!("{}{alias}", spec.about), "schema": schema })
+    let mut parameter = query_parameter(spec.name, &format!("{}{alias}", spec.about), schema);
+    parameter["required"] = (spec.name == "widths").into();
+    parameter
 }
 
-fn signing_parameters() -> [Value; 2] {
-    [
-        json!({ "name": "expires", "in": "query", "description": "When the URL stops working, in Unix seconds.", "schema": { "type": "integer", "minimum": 0 } }),
-        json!({ "name": "signature", "in": "query", "description": "In place of a key; it must come last.", "schema": { "type": "string" } }),
-    ]
+fn query_parameter(name: &str, description: &str, schema: Value) -> Value {
+    json!({ "name": name, "in": "query", "description": description, "schema": schema })
+}
+
+fn path_parameter(name: &str) -> Value {
+    json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } })
+}
+
+fn of_schema(media_type: &str, name: &str) -> Value {
+    json!({ media_type: { "schema": { "$ref": format!("#/components/schemas/{name}") } } })
+}
+
+/// A reply in any format that is written.
+fn pictures() -> Value {
+    let by_media_type = OutputFormat::VARIANTS.iter().map(|format| (format.media_type().to_owned(), bytes()));
+    Value::Object(by_media_type.collect())
+}
+
+fn bytes() -> Value {
+    json!({ "schema": binary() })
+}
+
+fn binary() -> Value {
+    json!({ "type": "string", "format": "binary" })
 }

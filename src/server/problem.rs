@@ -38,7 +38,8 @@ pub fn status_of(kind: ErrorKind) -> StatusCode {
 
 /// Gives any dialect's error reply the headers that all errors have, and carries the error to the log.
 pub fn with_error(mut response: Response, error: Error) -> Response {
-    let (status, headers) = (response.status(), response.headers_mut());
+    let status = response.status();
+    let headers = response.headers_mut();
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     if error.kind == ErrorKind::Overloaded {
         headers.insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
@@ -55,7 +56,8 @@ impl IntoResponse for Error {
         let status = status_of(self.kind);
         let title = status.canonical_reason().unwrap_or("Error");
         let problem = Problem { status: status.as_u16(), title, code: self.kind.into(), detail: self.detail.clone() };
-        with_error((status, [(header::CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response(), self)
+        let response = (status, [(header::CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response();
+        with_error(response, self)
     }
 }
 
@@ -64,10 +66,8 @@ pub async fn no_route(uri: Uri) -> Error {
 }
 
 pub async fn wrong_method(method: Method, uri: Uri) -> Error {
-    let detail = format!(
-        "{} does not take {}. The Allow header says what it takes.",
-        quoted(uri.path()),
-        quoted(method.as_str())
-    );
+    let path = quoted(uri.path());
+    let method = quoted(method.as_str());
+    let detail = format!("{path} does not take {method}. The Allow header says what it takes.");
     Error::new(ErrorKind::MethodNotAllowed, detail)
 }

@@ -6,13 +6,15 @@ use reqwest::Client;
 use reqwest::redirect::Policy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const USER_AGENT: &str = concat!("pantograph/", env!("CARGO_PKG_VERSION"));
 
 pub fn client(redirects: Policy) -> Result<Client, String> {
     // This fails only if a program that embeds the server has chosen a provider already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = Client::builder().redirect(redirects).user_agent(concat!("pantograph/", env!("CARGO_PKG_VERSION")));
-    builder
+    Client::builder()
+        .redirect(redirects)
+        .user_agent(USER_AGENT)
         .connect_timeout(CONNECT_TIMEOUT)
         .build()
         .map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))

@@ -2,13 +2,14 @@
 
 use std::fs::Metadata;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt};
 use tokio_util::io::ReaderStream;
 
 use super::download::{Download, failed};
 use super::path::FilePath;
+use super::version::Version;
 use crate::model::{Error, Result, Upstream};
 
 const CHUNK_BYTES: usize = 1 << 20;
@@ -23,30 +24,47 @@ impl Folder {
         }
     }
 
-    async fn resolve(&self, path: &FilePath) -> Result<(PathBuf, Metadata)> {
-        let (folder, relative) = (self.0.clone(), path.names.iter().collect::<PathBuf>());
-        // The folder is resolved each time, since a deployment may point a link at a new one.
-        let resolve = move || {
-            let root = folder.canonicalize()?;
-            let file = root.join(relative).canonicalize()?;
-            let metadata = file.metadata()?;
-            Ok::<_, io::Error>((file.starts_with(root) && metadata.is_file()).then_some((file, metadata)))
-        };
-        let resolved = tokio::task::spawn_blocking(resolve).await.map_err(Error::internal)?;
-        resolved.map_err(|error| path.missing().because(error))?.ok_or_else(|| path.missing())
+    async fn resolve(&self, path: &FilePath) -> Result<Found> {
+        let folder = self.0.clone();
+        let relative: PathBuf = path.names.iter().collect();
+        let found = tokio::task::spawn_blocking(move || find(&folder, &relative)).await.map_err(Error::internal)?;
+        match found {
+            Ok(Some(found)) => Ok(found),
+            Ok(None) => Err(path.missing()),
+            Err(error) => Err(path.missing().because(error)),
+        }
     }
 
-    pub async fn version(&self, path: &FilePath) -> Result<String> {
-        let (file, metadata) = self.resolve(path).await?;
-        Ok(format!("{file:?} {} {:?}", metadata.len(), metadata.modified().ok()))
+    pub async fn version(&self, path: &FilePath) -> Result<Version> {
+        let Found { file, metadata } = self.resolve(path).await?;
+        Ok(Version { file, length: metadata.len(), modified: metadata.modified().ok() })
     }
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
-        let unreadable =
-            |error: io::Error| failed("has the file, but it cannot be read", Upstream::Unreachable).because(error);
-        let (file, metadata) = self.resolve(path).await?;
+        let Found { file, metadata } = self.resolve(path).await?;
         let file = tokio::fs::File::open(file).await.map_err(unreadable)?;
-        let chunks = ReaderStream::with_capacity(file, (metadata.len() as usize).clamp(1, CHUNK_BYTES));
-        Ok(Download { length: Some(metadata.len()), chunks: chunks.map_err(unreadable).boxed() })
+        let chunk_bytes = (metadata.len() as usize).clamp(1, CHUNK_BYTES);
+        let chunks = ReaderStream::with_capacity(file, chunk_bytes).map_err(unreadable).boxed();
+        Ok(Download { length: Some(metadata.len()), chunks })
     }
+}
+
+struct Found {
+    /// With every link followed.
+    file: PathBuf,
+    metadata: Metadata,
+}
+
+/// `None` if it is no file, or lies outside the folder.
+fn find(folder: &Path, relative: &Path) -> io::Result<Option<Found>> {
+    // The folder is resolved each time, since a deployment may point a link at a new one.
+    let root = folder.canonicalize()?;
+    let file = root.join(relative).canonicalize()?;
+    let metadata = file.metadata()?;
+    let is_ours = file.starts_with(root) && metadata.is_file();
+    Ok(is_ours.then_some(Found { file, metadata }))
+}
+
+fn unreadable(error: io::Error) -> Error {
+    failed("has the file, but it cannot be read", Upstream::Unreachable).because(error)
 }

@@ -6,6 +6,7 @@ mod folder;
 mod origin;
 mod path;
 mod s3;
+mod version;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use std::time::Duration;
 pub use download::{Download, too_slow};
 pub use path::FilePath;
 use url::Url;
+pub use version::Version;
 
 use crate::model::Result;
 
@@ -37,9 +39,12 @@ impl Source {
         timeout: Duration,
     ) -> Result<Self, String> {
         let url = || Url::parse(location).map_err(|error| format!("its location is not a URL: {error}"));
-        let backend = match location.split_once("://").map(|(scheme, _)| scheme.to_lowercase()).as_deref() {
+        let scheme = location.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
+        if scheme.as_deref() != Some("s3") && (region.is_some() || endpoint.is_some()) {
+            return Err("region and endpoint are only for s3:// locations".into());
+        }
+        let backend = match scheme.as_deref() {
             Some("s3") => Backend::S3(s3::Bucket::new(url()?, region, endpoint)?),
-            _ if region.or(endpoint).is_some() => return Err("region and endpoint are only for s3:// locations".into()),
             Some("http" | "https") => Backend::Origin(origin::Origin::new(url()?)?),
             Some(other) => return Err(format!("{other}:// is not a folder, http://, https:// or s3://")),
             None => Backend::Folder(folder::Folder::new(location)?),
@@ -48,10 +53,10 @@ impl Source {
     }
 
     /// Something that changes when the file does, if the source can tell that for next to nothing.
-    pub async fn version(&self, path: &FilePath) -> Result<String> {
+    pub async fn version(&self, path: &FilePath) -> Result<Option<Version>> {
         match &self.backend {
-            Backend::Folder(folder) => folder.version(path).await,
-            Backend::Origin(_) | Backend::S3(_) => Ok(String::new()),
+            Backend::Folder(folder) => folder.version(path).await.map(Some),
+            Backend::Origin(_) | Backend::S3(_) => Ok(None),
         }
     }
 
@@ -75,11 +80,14 @@ impl Source {
 /// The source that a whole URL lies in, by name. `local:///` is the source named `local`.
 pub fn locate<'a, T: AsRef<Source>>(sources: &'a BTreeMap<String, T>, url: &str) -> Option<(&'a str, FilePath)> {
     if let Some(path) = url.strip_prefix("local://") {
-        return Some((sources.get_key_value("local")?.0, FilePath::new(path).ok()?));
+        let (name, _) = sources.get_key_value("local")?;
+        return Some((name.as_str(), FilePath::new(path).ok()?));
     }
     let url = Url::parse(url).ok()?;
-    let inside = sources
-        .iter()
-        .filter_map(|(name, source)| Some((name.as_str(), FilePath::under(source.as_ref().base()?, &url)?)));
-    inside.min_by_key(|(_, path)| path.names.len())
+    let candidates = sources.iter().filter_map(|(name, source)| {
+        let base = source.as_ref().base()?;
+        Some((name.as_str(), FilePath::under(base, &url)?))
+    });
+    // Of sources that lie one inside the other, the innermost.
+    candidates.min_by_key(|(_, path)| path.names.len())
 }

@@ -2,7 +2,7 @@
 
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
-use reqwest::{Client, StatusCode, header};
+use reqwest::{Client, Response, StatusCode, header};
 use url::Url;
 
 use super::client::client;
@@ -19,47 +19,60 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(base: Url) -> Result<Self, String> {
-        if base.query().or(base.fragment()).is_some() {
+        if base.query().is_some() || base.fragment().is_some() {
             return Err("its location must be a base URL, without ? or #".into());
         }
         let bounds = base.clone();
-        let redirects = Policy::custom(move |attempt| match FilePath::under(&bounds, attempt.url()) {
-            Some(_) if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
-            _ => attempt.stop(),
+        let redirects = Policy::custom(move |attempt| {
+            let stays_inside = FilePath::under(&bounds, attempt.url()).is_some();
+            if stays_inside && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
         });
         Ok(Self { base, client: client(redirects)? })
     }
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
+        let url = self.url_of(path)?;
+        let response = self.get(url).await.map_err(|error| broke("cannot be reached", error))?;
+        if response.status() != StatusCode::OK {
+            return Err(refusal(response.status(), path));
+        }
+        let length = response.content_length();
+        let chunks = response.bytes_stream().map_err(|error| broke("broke off", error)).boxed();
+        Ok(Download { length, chunks })
+    }
+
+    fn url_of(&self, path: &FilePath) -> Result<Url> {
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(&path.names);
         // Some origins read a plus as a space.
-        url.set_path(&path.encoded.clone().unwrap_or_else(|| url.path().replace('+', "%2B")));
+        let encoded = path.encoded.clone().unwrap_or_else(|| url.path().replace('+', "%2B"));
+        url.set_path(&encoded);
         url.set_query(path.query.as_deref());
-        let ask = || self.client.get(url.clone()).header(header::ACCEPT_ENCODING, "identity").send();
-        let response = match ask().await {
+        Ok(url)
+    }
+
+    async fn get(&self, url: Url) -> reqwest::Result<Response> {
+        let send = || self.client.get(url.clone()).header(header::ACCEPT_ENCODING, "identity").send();
+        match send().await {
             // An origin may close an idle connection just as it is used again (RFC 9112 9.3.1).
-            Err(error) if !error.is_connect() => ask().await,
+            Err(error) if !error.is_connect() => send().await,
             outcome => outcome,
-        };
-        let response = response.map_err(|error| broke("cannot be reached", error))?;
-        match response.status() {
-            StatusCode::OK => Ok(Download {
-                length: response.content_length(),
-                chunks: response.bytes_stream().map_err(|error| broke("broke off", error)).boxed(),
-            }),
-            status @ (StatusCode::NOT_FOUND | StatusCode::GONE) => {
-                Err(Error { upstream: Some(Upstream::Status(status.as_u16())), ..path.missing() })
-            }
-            status if status.is_redirection() => {
-                Err(failed("redirects to a place outside it, or too often", Upstream::Redirected))
-            }
-            // These are about our own connection, and would bind a reply that passed them on to headers that it lacks.
-            status @ (StatusCode::METHOD_NOT_ALLOWED
-            | StatusCode::PROXY_AUTHENTICATION_REQUIRED
-            | StatusCode::UPGRADE_REQUIRED) => Err(failed(&format!("answered {status}"), Upstream::Unreachable)),
-            status => Err(failed(&format!("answered {status}"), Upstream::Status(status.as_u16()))),
         }
+    }
+}
+
+fn refusal(status: StatusCode, path: &FilePath) -> Error {
+    if status.is_redirection() {
+        return failed("redirects to a place outside it, or too often", Upstream::Redirected);
+    }
+    let passed_on = Upstream::Status(status.as_u16());
+    match status {
+        StatusCode::NOT_FOUND | StatusCode::GONE => Error { upstream: Some(passed_on), ..path.missing() },
+        // These are about our own connection, and would bind a reply that passed them on to headers that it lacks.
+        StatusCode::METHOD_NOT_ALLOWED | StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::UPGRADE_REQUIRED => {
+            failed(&format!("answered {status}"), Upstream::Unreachable)
+        }
+        _ => failed(&format!("answered {status}"), passed_on),
     }
 }
 

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::model::{Error, ErrorKind, Result, quoted};
+use crate::model::{Error, ErrorKind, KeyPart, KeyWriter, Result, quoted};
 
 /// A file's place in a source: names that cannot lead out of it, and for an HTTP origin perhaps a query.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,21 +17,16 @@ pub struct FilePath {
 impl FilePath {
     /// Reads a path as it stands in a URL.
     pub fn from_encoded(path: &str) -> Result<Self> {
-        Self::new(&percent_decode_str(path).decode_utf8().map_err(|_| not_found(path))?)
+        let decoded = percent_decode_str(path).decode_utf8().map_err(|_| not_found(path))?;
+        Self::new(&decoded)
     }
 
     pub(super) fn new(path: &str) -> Result<Self> {
         let names: Vec<String> = path.split('/').filter(|name| !name.is_empty()).map(String::from).collect();
-        // Some servers read a backslash as a slash, or ignore what follows a semicolon.
-        let leads_out = |name: &String| {
-            matches!(name.split(';').next(), Some("." | ".."))
-                || name.contains(|letter: char| letter == '\\' || letter.is_control())
-        };
-        if names.is_empty() || names.iter().any(leads_out) {
-            Err(not_found(path))
-        } else {
-            Ok(Self { names, encoded: None, query: None })
+        if names.is_empty() || names.iter().any(|name| may_lead_out(name)) {
+            return Err(not_found(path));
         }
+        Ok(Self { names, encoded: None, query: None })
     }
 
     pub fn file_name(&self) -> &str {
@@ -40,24 +35,54 @@ impl FilePath {
 
     /// The rest of `url`, if it lies under `base`.
     pub(super) fn under(base: &Url, url: &Url) -> Option<Self> {
-        let place =
-            |url: &Url| (url.scheme().to_owned(), url.host_str().map(str::to_lowercase), url.port_or_known_default());
-        let prefix = Self::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
-        let names = Self::from_encoded(url.path()).ok()?.names.strip_prefix(&prefix[..])?.to_vec();
+        if !has_same_server(base, url) {
+            return None;
+        }
+        let prefix = names_of_base(base);
         // To an origin that does not decode it, an encoded slash does not end the base's path.
-        let parted: Vec<_> =
-            url.path_segments()?.take(prefix.len()).map(|name| percent_decode_str(name).decode_utf8_lossy()).collect();
-        (parted == prefix).then_some(())?;
-        (place(base) == place(url) && !names.is_empty()).then(|| Self {
-            names,
-            encoded: Some(url.path().into()),
-            query: url.query().map(String::from),
-        })
+        let segments = url.path_segments()?.take(prefix.len());
+        let beginning: Vec<_> = segments.map(|name| percent_decode_str(name).decode_utf8_lossy()).collect();
+        if beginning != prefix {
+            return None;
+        }
+        let whole = Self::from_encoded(url.path()).ok()?;
+        let names = whole.names.strip_prefix(&prefix[..])?.to_vec();
+        if names.is_empty() {
+            return None;
+        }
+        Some(Self { names, encoded: Some(url.path().into()), query: url.query().map(String::from) })
     }
 
     pub(super) fn missing(&self) -> Error {
         not_found(&self.names.join("/"))
     }
+}
+
+impl KeyPart for FilePath {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { names, encoded, query } = self;
+        key.write(names);
+        key.write(encoded);
+        key.write(query);
+    }
+}
+
+/// The names in the path of a source's own URL.
+pub(super) fn names_of_base(base: &Url) -> Vec<String> {
+    FilePath::from_encoded(base.path()).map(|path| path.names).unwrap_or_default()
+}
+
+/// Some servers read a backslash as a slash, or ignore what follows a semicolon.
+fn may_lead_out(name: &str) -> bool {
+    let is_dots = matches!(name.split(';').next(), Some("." | ".."));
+    is_dots || name.contains(|letter: char| letter == '\\' || letter.is_control())
+}
+
+fn has_same_server(one: &Url, other: &Url) -> bool {
+    let host = |url: &Url| url.host_str().map(str::to_lowercase);
+    one.scheme() == other.scheme()
+        && host(one) == host(other)
+        && one.port_or_known_default() == other.port_or_known_default()
 }
 
 fn not_found(path: &str) -> Error {
@@ -86,6 +111,20 @@ mod tests {
             "https://cdn.example/img/..%5Ca.jpg",
         ] {
             assert_eq!(under(outside), None, "{outside}");
+        }
+    }
+
+    #[test]
+    fn what_an_origin_tells_apart_has_another_key() {
+        let base = Url::parse("https://cdn.example/img/").unwrap();
+        let key_of = |rest: &str| {
+            let path = FilePath::under(&base, &base.join(rest).unwrap()).unwrap();
+            let mut key = KeyWriter::default();
+            key.write(&path);
+            key.bytes().to_vec()
+        };
+        for other in ["a/c.jpg", "a%2Fb.jpg", "a/b.jpg?", "a/b.jpg?v=1"] {
+            assert_ne!(key_of(other), key_of("a/b.jpg"), "{other}");
         }
     }
 }

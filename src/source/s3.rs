@@ -9,8 +9,8 @@ use url::Url;
 
 use super::client::client;
 use super::download::{Download, failed};
-use super::path::FilePath;
-use crate::model::{Result, Upstream};
+use super::path::{FilePath, names_of_base};
+use crate::model::{Error, Result, Upstream};
 
 const RETRIES: usize = 2;
 
@@ -47,40 +47,37 @@ impl Bucket {
         }
         if let Some(endpoint) = endpoint {
             let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            builder = builder.with_config(
-                Key::S3Endpoint,
-                url.ok_or("its endpoint must begin with http:// or https://")?.as_str().trim_end_matches('/'),
-            );
+            let url = url.ok_or("its endpoint must begin with http:// or https://")?;
+            builder = builder.with_config(Key::S3Endpoint, url.as_str().trim_end_matches('/'));
         }
-        let prefix = FilePath::from_encoded(base.path()).map_or(Vec::new(), |prefix| prefix.names);
-        Ok(Self { store: builder.build().map_err(|error| error.to_string())?, prefix, base })
+        let store = builder.build().map_err(|error| error.to_string())?;
+        let prefix = names_of_base(&base);
+        Ok(Self { base, prefix, store })
     }
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
-        let key = Path::parse([&self.prefix[..], &path.names].concat().join("/")).map_err(|_| path.missing())?;
-        let object = self
-            .store
-            .get_opts(&key, GetOptions { version: path.query.clone(), ..GetOptions::default() })
-            .await
-            .map_err(|error| match error {
-                object_store::Error::NotFound { source, .. } if source.to_string().contains("NoSuchBucket") => {
-                    failed("has no such bucket", Upstream::Status(404))
-                }
-                object_store::Error::NotFound { .. } => path.missing(),
-                object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
-                    // The answer can quote the request's credentials, so it is not logged.
-                    failed("refused the server's credentials, or hides whether the file exists", Upstream::Status(403))
-                }
-                other => failed("cannot be reached with this region, endpoint and credentials", Upstream::Unreachable)
-                    .because(other),
-            })?;
+        let names = [&self.prefix[..], &path.names].concat();
+        let key = Path::parse(names.join("/")).map_err(|_| path.missing())?;
+        let options = GetOptions { version: path.query.clone(), ..GetOptions::default() };
+        let object = self.store.get_opts(&key, options).await.map_err(|error| refusal(error, path))?;
         let length = Some(object.meta.size);
-        Ok(Download {
-            length,
-            chunks: object
-                .into_stream()
-                .map_err(|error| failed("broke off", Upstream::Unreachable).because(error))
-                .boxed(),
-        })
+        let chunks = object.into_stream().map_err(|error| failed("broke off", Upstream::Unreachable).because(error));
+        Ok(Download { length, chunks: chunks.boxed() })
+    }
+}
+
+fn refusal(error: object_store::Error, path: &FilePath) -> Error {
+    match error {
+        object_store::Error::NotFound { source, .. } if source.to_string().contains("NoSuchBucket") => {
+            failed("has no such bucket", Upstream::Status(404))
+        }
+        object_store::Error::NotFound { .. } => path.missing(),
+        object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
+            // The answer can quote the request's credentials, so it is not logged.
+            failed("refused the server's credentials, or hides whether the file exists", Upstream::Status(403))
+        }
+        other => {
+            failed("cannot be reached with this region, endpoint and credentials", Upstream::Unreachable).because(other)
+        }
     }
 }

@@ -1,7 +1,10 @@
 //! Profiles that are three curves and a matrix, in the form that the kernels apply.
 
-use moxcms::{ColorProfile, DataColorSpace, ToneReprCurve};
+use std::ops::Range;
 
+use moxcms::{ColorProfile, DataColorSpace};
+
+use super::cms;
 use crate::model::linear_to_srgb;
 
 #[repr(C)]
@@ -22,37 +25,48 @@ impl MatrixProfile {
             return None;
         }
         match profile.color_space {
-            DataColorSpace::Gray => Some(Self { curves: [levels(&profile.gray_trc)?; 3], matrix: IDENTITY }),
-            DataColorSpace::Rgb => Some(Self {
-                curves: [levels(&profile.red_trc)?, levels(&profile.green_trc)?, levels(&profile.blue_trc)?],
-                matrix: to_srgb_primaries(profile),
-            }),
+            DataColorSpace::Gray => {
+                let grey = cms::sample_curve(profile.gray_trc.as_ref()?)?;
+                Some(Self { curves: [grey; 3], matrix: IDENTITY })
+            }
+            DataColorSpace::Rgb => {
+                let red = cms::sample_curve(profile.red_trc.as_ref()?)?;
+                let green = cms::sample_curve(profile.green_trc.as_ref()?)?;
+                let blue = cms::sample_curve(profile.blue_trc.as_ref()?)?;
+                Some(Self { curves: [red, green, blue], matrix: cms::to_srgb_primaries(profile)? })
+            }
             _ => None,
         }
     }
 
     /// Whether converting would change nothing that shows. The many sRGB profiles differ in their last digits.
     pub(super) fn is_srgb(&self) -> bool {
-        let mut entries = self.matrix.as_flattened().iter().zip(IDENTITY.as_flattened());
-        let same_level = |(level, &light): (usize, &f32)| (linear_to_srgb(light) * 255.0 - level as f32).abs() < 0.75;
-        entries.all(|(ours, identity)| (ours - identity).abs() < 0.002)
-            && self.curves.iter().all(|curve| curve.iter().enumerate().all(same_level))
+        is_identity(&self.matrix) && self.curves.iter().all(is_srgb_curve)
     }
 
     /// A profile whose white is black, whose curves do not rise, or whose numbers are not numbers, is broken.
     pub(super) fn is_sane(&self) -> bool {
+        const SANE_WHITE: Range<f32> = 0.1..10.0;
         let white = |row: &[f32; 3]| (0..3).map(|channel| row[channel] * self.curves[channel][255]).sum::<f32>();
-        self.curves.iter().all(|curve| curve.iter().all(|light| light.is_finite()) && curve[0] + 0.1 < curve[255])
-            && self.matrix.iter().all(|row| (0.1..10.0).contains(&white(row)))
+        self.curves.iter().all(is_sane_curve) && self.matrix.iter().all(|row| SANE_WHITE.contains(&white(row)))
     }
 }
 
-pub(super) fn to_srgb_primaries(profile: &ColorProfile) -> [[f32; 3]; 3] {
-    profile.transform_matrix(&ColorProfile::new_srgb()).v.map(|row| row.map(|entry| entry as f32))
+fn is_identity(matrix: &[[f32; 3]; 3]) -> bool {
+    const TOLERANCE: f32 = 0.002;
+    let mut entries = matrix.as_flattened().iter().zip(IDENTITY.as_flattened());
+    entries.all(|(ours, identity)| (ours - identity).abs() < TOLERANCE)
 }
 
-fn levels(curve: &Option<ToneReprCurve>) -> Option<[f32; 256]> {
-    let evaluator = curve.as_ref()?.make_linear_evaluator().ok()?;
-    // The library's power function is wrong at exactly 0.
-    Some(std::array::from_fn(|level| evaluator.evaluate_value((level as f32 / 255.0).max(1e-6)).clamp(0.0, 1.0)))
+fn is_srgb_curve(curve: &[f32; 256]) -> bool {
+    const TOLERANCE_IN_LEVELS: f32 = 0.75;
+    curve.iter().enumerate().all(|(level, &light)| {
+        let srgb_level = linear_to_srgb(light) * 255.0;
+        (srgb_level - level as f32).abs() < TOLERANCE_IN_LEVELS
+    })
+}
+
+fn is_sane_curve(curve: &[f32; 256]) -> bool {
+    const LEAST_RISE: f32 = 0.1;
+    curve.iter().all(|light| light.is_finite()) && curve[0] + LEAST_RISE < curve[255]
 }

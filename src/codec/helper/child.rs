@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::message::{Allowance, Ending, Errand, Message};
-use crate::model::Result;
+use super::message::{Allowance, Ending, Message, Request};
+use crate::codec::guarded::catch_panic;
+use crate::model::{Error, Result};
 use crate::process::{self, Usage, allocator, exit_at_once};
 
 const WATCH_EVERY: Duration = Duration::from_millis(5);
@@ -16,63 +17,129 @@ const WALL_CLOCK_FACTOR: u32 = 6;
 const OVERDRAFT_STEP: u64 = 4 << 20;
 const STACK_BYTES: usize = 64 << 20;
 
+/// Exit statuses.
+const ALL_SAID: i32 = 0;
+const FAILED: i32 = 1;
+const UNREADABLE_REQUEST: i32 = 2;
+
 /// Sends the server an answer, and the samples that go with it.
 pub type Answers<'a, A> = &'a dyn Fn(A, &[u8]);
 
-/// Carries out the errand and ends the process.
-pub fn serve<T: DeserializeOwned + Sync, A: Serialize>(
-    errand: &str,
-    work: fn(&T, &[u8], Answers<'_, A>) -> Result<()>,
-) -> ! {
+/// Carries out a task on a file.
+type Work<T, A> = fn(&T, &[u8], Answers<'_, A>) -> Result<()>;
+
+/// Carries out the request and ends the process.
+pub fn serve<T: DeserializeOwned + Sync, A: Serialize>(request: &str, work: Work<T, A>) -> ! {
     process::ignore_stop_signals();
     allocator::hoard_nothing();
-    let mut file = Vec::new();
-    let (Ok(Errand { task, allowance }), Ok(_)) = (serde_json::from_str(errand), io::stdin().read_to_end(&mut file))
-    else {
-        exit_at_once(2)
+    let Ok(Request { task, allowance }) = serde_json::from_str::<Request<T>>(request) else {
+        exit_at_once(UNREADABLE_REQUEST)
     };
-    let before = usage();
+    let mut file = Vec::new();
+    if io::stdin().read_to_end(&mut file).is_err() {
+        exit_at_once(UNREADABLE_REQUEST);
+    }
+    let mut watch = Watch::start(allowance);
     std::thread::scope(|scope| {
-        let answer = |answer: A, samples: &[u8]| say(Message::Answer(answer, samples.len() as u64), samples);
-        let (task, file, began) = (&task, &file, Instant::now());
-        let run = move || say(Message::<A>::Finished(work(task, file, &answer).map(|()| Ending::Done)), &[]);
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run);
-        let mut overdrawn = 0;
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = builder.spawn_scoped(scope, || run(work, &task, &file));
         while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
             std::thread::sleep(WATCH_EVERY);
-            watch(allowance, before, began, &mut overdrawn);
+            watch.look();
         }
-        exit_at_once(1)
+        exit_at_once(FAILED)
     })
 }
 
-fn watch(allowance: Allowance, before: Usage, began: Instant, overdrawn: &mut u64) {
-    let (now, tell) = (usage(), |message: Message<()>| say(message, &[]));
-    let used = now.resident_bytes.saturating_sub(before.resident_bytes);
-    if used > allowance.bytes {
-        tell(Message::Finished(Ok(Ending::OutOfMemory)));
+/// Makes a call into a third-party decoder. Its panic ends the helper, and the server counts it against the file.
+pub fn call_decoder<T>(call: impl FnOnce() -> T) -> T {
+    match catch_panic(call) {
+        Ok(value) => value,
+        Err(cause) => say_last(&Message::DecoderPanicked(cause)),
     }
-    if used.saturating_sub(allowance.booked) > *overdrawn {
-        *overdrawn = (used - allowance.booked).next_multiple_of(OVERDRAFT_STEP);
-        tell(Message::Overdrawn(*overdrawn));
+}
+
+fn run<T, A: Serialize>(work: Work<T, A>, task: &T, file: &[u8]) {
+    let answer = |answer: A, samples: &[u8]| say(&Message::Answer(answer, samples.len() as u64), samples);
+    let outcome = blame_panic_on_us(|| work(task, file, &answer));
+    say_last(&Message::Finished(outcome))
+}
+
+/// A decoder's panic never gets past [`call_decoder`], so any that arrives here is ours.
+fn blame_panic_on_us(work: impl FnOnce() -> Result<()>) -> Result<Ending> {
+    match catch_panic(work) {
+        Ok(outcome) => outcome.map(|()| Ending::Done),
+        Err(cause) => Err(Error::internal(format!("the helper process panicked: {cause}"))),
     }
-    if allowance.time.is_some_and(|time| now.processor_time.max(began.elapsed() / WALL_CLOCK_FACTOR) > time) {
-        tell(Message::Finished(Ok(Ending::OutOfTime)));
+}
+
+/// Holds the process to its allowance.
+struct Watch {
+    allowance: Allowance,
+    resident_before: u64,
+    began: Instant,
+    /// What the server has been told of.
+    overdrawn: u64,
+}
+
+impl Watch {
+    fn start(allowance: Allowance) -> Self {
+        Self { allowance, resident_before: usage().resident_bytes, began: Instant::now(), overdrawn: 0 }
+    }
+
+    fn look(&mut self) {
+        let now = usage();
+        let used = now.resident_bytes.saturating_sub(self.resident_before);
+        if used > self.allowance.bytes {
+            say_last(&Message::Finished(Ok(Ending::OutOfMemory)));
+        }
+        let unbooked = used.saturating_sub(self.allowance.booked);
+        if unbooked > self.overdrawn {
+            self.overdrawn = unbooked.next_multiple_of(OVERDRAFT_STEP);
+            say(&Message::<()>::Overdrawn(self.overdrawn), &[]);
+        }
+        let spent = now.processor_time.max(self.began.elapsed() / WALL_CLOCK_FACTOR);
+        if self.allowance.time.is_some_and(|allowed| spent > allowed) {
+            say_last(&Message::Finished(Ok(Ending::OutOfTime)));
+        }
     }
 }
 
 /// Without these figures, no limit could be kept.
 fn usage() -> Usage {
-    process::usage().unwrap_or_else(|| exit_at_once(1))
+    process::usage().unwrap_or_else(|| exit_at_once(FAILED))
 }
 
-/// The last message ends the process.
-fn say<A: Serialize>(message: Message<A>, samples: &[u8]) {
+fn say<A: Serialize>(message: &Message<A>, samples: &[u8]) {
+    if write_message(message, samples).is_err() {
+        exit_at_once(FAILED);
+    }
+}
+
+fn say_last(message: &Message<()>) -> ! {
+    // The lock is kept, so that the other thread cannot begin a message after this one.
+    let _out = io::stdout().lock();
+    say(message, &[]);
+    exit_at_once(ALL_SAID)
+}
+
+fn write_message<A: Serialize>(message: &Message<A>, samples: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    let said = serde_json::to_writer(&mut out, &message).map_err(io::Error::from);
-    let said =
-        said.and_then(|()| out.write_all(b"\n")).and_then(|()| out.write_all(samples)).and_then(|()| out.flush());
-    if said.is_err() || matches!(message, Message::Finished(_)) {
-        exit_at_once(said.is_err().into());
+    serde_json::to_writer(&mut out, message)?;
+    out.write_all(b"\n")?;
+    out.write_all(samples)?;
+    out.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ErrorKind;
+
+    #[test]
+    fn a_panic_of_ours_is_the_servers_fault() {
+        let error = blame_panic_on_us(|| panic!("a slip")).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Internal);
+        assert!(error.private.unwrap().contains("a slip"));
     }
 }

@@ -8,7 +8,7 @@ use crate::model::Error;
 
 /// The helper's argument, as JSON. The file comes on its standard input.
 #[derive(Serialize, Deserialize)]
-pub struct Errand<T> {
+pub struct Request<T> {
     pub task: T,
     pub allowance: Allowance,
 }
@@ -30,10 +30,12 @@ pub enum Message<A> {
     Answer(A, u64),
     /// It now uses up to this many bytes that were not booked.
     Overdrawn(u64),
+    /// A third-party decoder panicked with this message, and the helper ends.
+    DecoderPanicked(String),
     Finished(Result<Ending, Error>),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Ending {
     Done,
     OutOfMemory,

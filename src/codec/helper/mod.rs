@@ -2,9 +2,11 @@
 //! and that cannot be interrupted: the helper ends itself past its allowance, and a crash costs one request.
 
 mod child;
+mod launch;
 mod message;
 mod parent;
 
-pub use child::{Answers, serve};
-pub use message::{Allowance, Ending};
-pub use parent::{ask, use_own_program};
+pub use child::{Answers, call_decoder, serve};
+pub use launch::use_own_program;
+pub use message::{Allowance, Ending, Request};
+pub use parent::ask;

@@ -36,33 +36,60 @@ pub struct Plane {
 impl Layout {
     /// For decoding at 1/`reduction` of the size. `None` if an MCU has too many blocks.
     pub fn new(jpeg: &Structure, reduction: u32) -> Option<Self> {
-        // A lone component has one block an MCU, whatever its sampling factors say.
-        let alone = jpeg.components.len() == 1;
-        let factors = jpeg.components.iter().map(|it| if alone { Size::new(1, 1) } else { Size::new(it.h, it.v) });
-        let most = factors.clone().reduce(|a, b| Size::new(a.width.max(b.width), a.height.max(b.height)))?;
-        let cells =
-            |size: Size, cell: Size| Size::new(size.width.div_ceil(cell.width), size.height.div_ceil(cell.height));
-        let (size, mcus) = (jpeg.size.in_cells(reduction), cells(jpeg.size.in_cells(8), most));
-        let plane = |factors: Size| {
-            let (width, stretch_x) = block_side(most.width, factors.width, reduction);
-            let (height, stretch_y) = block_side(most.height, factors.height, reduction);
-            let (block, stretch) = (Size::new(width, height), Size::new(stretch_x, stretch_y));
+        let factors = sampling_factors(jpeg);
+        let blocks_an_mcu: u64 = factors.iter().map(|factors| factors.area()).sum();
+        if blocks_an_mcu > MOST_BLOCKS_AN_MCU {
+            return None;
+        }
+        let largest_h = factors.iter().map(|factors| factors.width).max()?;
+        let largest_v = factors.iter().map(|factors| factors.height).max()?;
+        let largest = Size::new(largest_h, largest_v);
+        let size = jpeg.size.in_cells(reduction);
+        let mcus = cells(jpeg.size.in_cells(8), largest);
+
+        let mut planes = Vec::with_capacity(factors.len());
+        for factors in factors {
+            let subsampling = cells(largest, factors);
+            let (block_width, stretch_x) = block_side(subsampling.width, reduction);
+            let (block_height, stretch_y) = block_side(subsampling.height, reduction);
+            let block = Size::new(block_width, block_height);
+            let stretch = Size::new(stretch_x, stretch_y);
             let samples = cells(size, stretch);
-            let blocks = Size::new(mcus.width * factors.width, mcus.height * factors.height);
-            let coded = cells(jpeg.size, cells(most, factors));
-            Plane { factors, blocks, used_blocks: cells(samples, block), block, stretch, samples, coded }
-        };
-        let fits = factors.clone().map(Size::area).sum::<u64>() <= MOST_BLOCKS_AN_MCU;
-        fits.then(|| Self { size, mcus, planes: factors.map(plane).collect() })
+            planes.push(Plane {
+                factors,
+                blocks: Size::new(mcus.width * factors.width, mcus.height * factors.height),
+                used_blocks: cells(samples, block),
+                block,
+                stretch,
+                samples,
+                coded: cells(jpeg.size, subsampling),
+            });
+        }
+        Some(Self { size, mcus, planes })
     }
+}
+
+/// Each component's blocks in an MCU. A lone component has one, whatever its sampling factors say.
+fn sampling_factors(jpeg: &Structure) -> Vec<Size> {
+    if jpeg.components.len() == 1 {
+        return vec![Size::new(1, 1)];
+    }
+    jpeg.components.iter().map(|component| Size::new(component.h, component.v)).collect()
+}
+
+/// How many of `cell` it takes to cover `size`.
+fn cells(size: Size, cell: Size) -> Size {
+    Size::new(size.width.div_ceil(cell.width), size.height.div_ceil(cell.height))
 }
 
 /// The side that a component's blocks are reduced to, and the pixels that each sample then covers.
 /// A subsampled component is reduced less, as far as that spares stretching it.
-fn block_side(largest_factor: u32, factor: u32, reduction: u32) -> (u32, u32) {
-    let (mut side, mut stretch) = (8 / reduction, largest_factor / factor);
-    while side < 8 && stretch % 2 == 0 {
-        (side, stretch) = (2 * side, stretch / 2);
+fn block_side(subsampling: u32, reduction: u32) -> (u32, u32) {
+    let mut side = 8 / reduction;
+    let mut stretch = subsampling;
+    while side < 8 && stretch.is_multiple_of(2) {
+        side *= 2;
+        stretch /= 2;
     }
     (side, stretch)
 }

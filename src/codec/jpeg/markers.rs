@@ -1,12 +1,23 @@
-//! Walks through a JPEG file's marker segments.
+//! Walks through a JPEG file's marker segments. The markers' names are those of T.81 table B.1.
 
 use memchr::memchr;
 
 use crate::model::{Error, Result};
 
+const TEM: u8 = 0x01;
 pub const SOF0: u8 = 0xC0;
+pub const SOF2: u8 = 0xC2;
+pub const SOF3: u8 = 0xC3;
 pub const DHT: u8 = 0xC4;
+pub const SOF5: u8 = 0xC5;
+pub const SOF7: u8 = 0xC7;
+pub const SOF9: u8 = 0xC9;
+pub const SOF10: u8 = 0xCA;
+pub const SOF11: u8 = 0xCB;
+pub const SOF13: u8 = 0xCD;
+pub const SOF15: u8 = 0xCF;
 pub const RST0: u8 = 0xD0;
+const RST7: u8 = 0xD7;
 pub const SOI: u8 = 0xD8;
 pub const EOI: u8 = 0xD9;
 pub const SOS: u8 = 0xDA;
@@ -18,7 +29,16 @@ pub const APP1: u8 = 0xE1;
 pub const APP2: u8 = 0xE2;
 pub const APP14: u8 = 0xEE;
 pub const APP15: u8 = 0xEF;
+/// The frame header of JPEG-LS (T.87).
+pub const SOF55: u8 = 0xF7;
 pub const COM: u8 = 0xFE;
+
+/// A segment's length counts the bytes that state it.
+const LENGTH_BYTES: usize = 2;
+
+pub fn is_frame_header(marker: u8) -> bool {
+    matches!(marker, SOF0..=SOF3 | SOF5..=SOF7 | SOF9..=SOF11 | SOF13..=SOF15 | SOF55)
+}
 
 pub fn malformed(what: &str) -> Error {
     Error::broken(format!("its JPEG {what} is malformed"))
@@ -42,29 +62,35 @@ impl<'a> Markers<'a> {
 
     /// The next marker and its content, or `None` at the file's end. Skips entropy-coded data and stray bytes.
     pub fn next(&mut self) -> Result<Option<(u8, &'a [u8])>> {
+        let cut_off = || Error::broken("it ends inside a JPEG marker");
         loop {
-            let Some(found) = self.bytes.get(self.at..).and_then(|rest| memchr(0xFF, rest)) else { return Ok(None) };
+            let rest = self.bytes.get(self.at..).unwrap_or_default();
+            let Some(found) = memchr(0xFF, rest) else { return Ok(None) };
             self.at += found + 1;
             match self.bytes[self.at..] {
                 [] => return Ok(None),
-                [0x00 | 0x01 | 0xD0..=0xD7 | 0xFF, ..] => {}
+                // A stuffed byte, a marker without a segment, or a fill byte.
+                [0x00 | TEM | RST0..=RST7 | 0xFF, ..] => {}
                 [marker @ (SOI | EOI), ..] => return Ok(Some((marker, &[]))),
                 [marker, high, low, ..] => {
-                    let length = usize::from(u16::from_be_bytes([high, low])).max(2);
-                    let Some(content) = self.bytes.get(self.at + 3..self.at + 1 + length) else { break };
-                    self.at += 1 + length;
+                    let length = usize::from(u16::from_be_bytes([high, low])).max(LENGTH_BYTES);
+                    let start = self.at + 1;
+                    let end = start + length;
+                    let content = self.bytes.get(start + LENGTH_BYTES..end).ok_or_else(cut_off)?;
+                    self.at = end;
                     return Ok(Some((marker, content)));
                 }
-                _ => break,
+                _ => return Err(cut_off()),
             }
         }
-        Err(Error::broken("it ends inside a JPEG marker"))
     }
 }
 
 pub fn write_segment(out: &mut Vec<u8>, marker: u8, parts: &[&[u8]]) {
-    let length = 2 + parts.iter().map(|part| part.len()).sum::<usize>();
+    let length = LENGTH_BYTES + parts.iter().map(|part| part.len()).sum::<usize>();
     out.extend([0xFF, marker]);
     out.extend((length as u16).to_be_bytes());
-    parts.iter().for_each(|part| out.extend_from_slice(part));
+    for part in parts {
+        out.extend_from_slice(part);
+    }
 }

@@ -34,11 +34,16 @@ impl ScanHeader {
         if parts.len() != 2 * usize::from(count) || count == 0 {
             return Err(malformed("scan header"));
         }
-        let part =
-            |&[id, tables]: &[u8; 2]| ScanPart { id, dc_table: (tables >> 4).into(), ac_table: (tables & 15).into() };
+        let parts = parts.as_chunks::<2>().0.iter().copied().map(ScanPart::read).collect();
         let band =
             Band { first: first.into(), last: last.into(), high_bit: (bits >> 4).into(), low_bit: (bits & 15).into() };
-        Ok(Self { parts: parts.as_chunks::<2>().0.iter().map(part).collect(), band })
+        Ok(Self { parts, band })
+    }
+}
+
+impl ScanPart {
+    fn read([id, tables]: [u8; 2]) -> Self {
+        Self { id, dc_table: (tables >> 4).into(), ac_table: (tables & 15).into() }
     }
 }
 
@@ -48,6 +53,8 @@ impl Band {
     /// A bit for each of its coefficients.
     #[inline]
     pub fn mask(self) -> u64 {
-        u64::MAX.unbounded_shl(self.first) & u64::MAX >> (63 - self.last.min(63))
+        let from_first = u64::MAX.unbounded_shl(self.first);
+        let up_to_last = u64::MAX >> (63 - self.last.min(63));
+        from_first & up_to_last
     }
 }

@@ -5,11 +5,14 @@ use crate::model::Result;
 
 /// The zigzag position of each coefficient, by rows (T.81 figure A.6).
 pub const ZIGZAG_OF: [u8; 64] = {
-    let (mut table, mut next, mut diagonal) = ([0; 64], 0, 0);
+    let mut table = [0; 64];
+    let mut next = 0;
+    let mut diagonal = 0;
     while diagonal < 15 {
         let mut step = 0;
         while step <= diagonal {
-            let (row, column) = if diagonal % 2 == 1 { (step, diagonal - step) } else { (diagonal - step, step) };
+            let row = if diagonal % 2 == 1 { step } else { diagonal - step };
+            let column = diagonal - row;
             if row < 8 && column < 8 {
                 table[8 * row + column] = next;
                 next += 1;
@@ -42,7 +45,8 @@ const EXAMPLE_QUANTISERS: [[u8; 64]; 2] = [
 pub fn quantisers(quality: u8) -> [[u8; 64]; 2] {
     let quality = u32::from(quality.clamp(1, 100));
     let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };
-    EXAMPLE_QUANTISERS.map(|table| table.map(|base| ((u32::from(base) * percent + 50) / 100).clamp(1, 255) as u8))
+    let scaled = |base: u8| ((u32::from(base) * percent + 50) / 100).clamp(1, 255) as u8;
+    EXAMPLE_QUANTISERS.map(|table| table.map(scaled))
 }
 
 /// The tables that are in force at some point of a file.
@@ -59,37 +63,46 @@ pub struct Tables {
 impl Tables {
     /// Takes in a DQT, DHT or DRI segment.
     pub fn read(&mut self, marker: u8, content: &[u8]) -> Result<()> {
-        match (marker, content) {
-            (markers::DQT, _) => self.read_quantisers(content).ok_or_else(|| malformed("quantisation table"))?,
-            (markers::DHT, _) => self.read_huffman(content).ok_or_else(|| malformed("Huffman table"))?,
-            (_, &[high, low]) => self.restart_interval = u16::from_be_bytes([high, low]).into(),
-            _ => return Err(malformed("restart interval")),
+        match marker {
+            markers::DQT => self.read_quantisers(content).ok_or_else(|| malformed("quantisation table")),
+            markers::DHT => self.read_huffman(content).ok_or_else(|| malformed("Huffman table")),
+            _ => self.read_restart_interval(content).ok_or_else(|| malformed("restart interval")),
         }
-        Ok(())
     }
 
+    /// T.81 B.2.4.1.
     fn read_quantisers(&mut self, mut content: &[u8]) -> Option<()> {
-        while let Some((&kind, rest)) = content.split_first() {
-            let width = if kind >> 4 == 0 { 1 } else { 2 };
-            let values;
-            (values, content) = rest.split_at_checked(64 * width)?;
+        while let Some((&precision_and_id, rest)) = content.split_first() {
+            let id = usize::from(precision_and_id & 15);
+            let is_wide = precision_and_id >> 4 != 0;
+            let (values, rest) = rest.split_at_checked(if is_wide { 2 * 64 } else { 64 })?;
             let value = |zigzag: u8| {
-                values[usize::from(zigzag) * width..][..width]
-                    .iter()
-                    .fold(0, |value, &byte| value << 8 | u16::from(byte))
+                let at = usize::from(zigzag);
+                if is_wide { u16::from_be_bytes([values[2 * at], values[2 * at + 1]]) } else { u16::from(values[at]) }
             };
-            *self.quantisers.get_mut(usize::from(kind & 15))? = Some(ZIGZAG_OF.map(value));
+            *self.quantisers.get_mut(id)? = Some(ZIGZAG_OF.map(value));
+            content = rest;
         }
         Some(())
     }
 
+    /// T.81 B.2.4.2.
     fn read_huffman(&mut self, mut content: &[u8]) -> Option<()> {
-        while let Some((&kind, rest)) = content.split_first() {
-            let table;
-            (table, content) = HuffmanTable::read(rest)?;
-            let class = if kind & 0x10 == 0 { &mut self.dc } else { &mut self.ac };
-            *class.get_mut(usize::from(kind & !0x10))? = Some(table);
+        const AC_CLASS: u8 = 0x10;
+        while let Some((&class_and_id, rest)) = content.split_first() {
+            let id = usize::from(class_and_id & !AC_CLASS);
+            let (table, rest) = HuffmanTable::read(rest)?;
+            let class = if class_and_id & AC_CLASS == 0 { &mut self.dc } else { &mut self.ac };
+            *class.get_mut(id)? = Some(table);
+            content = rest;
         }
+        Some(())
+    }
+
+    /// T.81 B.2.4.4.
+    fn read_restart_interval(&mut self, content: &[u8]) -> Option<()> {
+        let &[high, low] = content else { return None };
+        self.restart_interval = u16::from_be_bytes([high, low]).into();
         Some(())
     }
 }
@@ -106,8 +119,12 @@ impl HuffmanTable {
     /// Reads one table from the front of `bytes`, and returns the rest too.
     pub fn read(bytes: &[u8]) -> Option<(Self, &[u8])> {
         let (counts, rest) = bytes.split_first_chunk::<16>()?;
-        let (symbols, rest) = rest.split_at_checked(counts.iter().map(|&count| usize::from(count)).sum())?;
-        (symbols.len() <= 256).then(|| (Self { counts: *counts, symbols: symbols.to_vec() }, rest))
+        let total: usize = counts.iter().map(|&count| usize::from(count)).sum();
+        if total > 256 {
+            return None;
+        }
+        let (symbols, rest) = rest.split_at_checked(total)?;
+        Some((Self { counts: *counts, symbols: symbols.to_vec() }, rest))
     }
 
     /// Each symbol with its code's length, and the code in the top bits of sixteen.
@@ -123,6 +140,10 @@ impl HuffmanTable {
     /// Whether the codes fit their lengths with the code of all ones left over, as the standard demands, and no DC
     /// difference has over 15 bits.
     pub fn is_valid(&self, for_ac: bool) -> bool {
-        self.codes().all(|(symbol, length, code)| code + (1 << (16 - length)) < 1 << 16 && (for_ac || symbol <= 15))
+        const LARGEST_DC_SIZE: u8 = 15;
+        self.codes().all(|(symbol, length, code)| {
+            let next_code = code + (1 << (16 - length));
+            next_code < (1 << 16) && (for_ac || symbol <= LARGEST_DC_SIZE)
+        })
     }
 }

@@ -7,7 +7,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use params::Params;
+use params::{MOST_SIGMA, Params};
 use serde::Deserialize;
 use sizing::{Pipeline, Stage};
 
@@ -16,6 +16,8 @@ use crate::model::{Error, FormatChoice, Gravity, Options, OutputFormat, Result};
 
 const DEFAULT_QUALITY: u8 = 75;
 const MOST_STEPS: usize = 10;
+/// An unknown operation's name is cut to this many letters in the refusal.
+const LONGEST_NAME: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -42,6 +44,7 @@ pub struct Request {
     pub negotiates: bool,
 }
 
+/// A step as the JSON of a pipeline gives it. serde's messages, which clients see, call it by this name.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Step {
@@ -52,94 +55,129 @@ struct Step {
     ignore_failure: bool,
 }
 
+struct CheckedStep {
+    operation: Operation,
+    params: Params,
+    ignore_failure: bool,
+}
+
 /// imaginary's wording for whatever goes wrong once it has the picture.
 fn failure(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("Error while processing the image: {cause}"))
 }
 
 pub fn single(operation: Operation, fields: &Fields, accept: &str) -> Result<Request> {
-    let params = Params::read(fields)?;
-    operation.check(&params)?;
-    combine(vec![(operation, params, false)], accept)
+    let step = CheckedStep::new(operation, Params::read(fields)?, false)?;
+    combine(&[step], accept)
 }
 
 pub fn pipeline(fields: &Fields, accept: &str) -> Result<Request> {
-    let steps: Vec<Step> = serde_json::from_str(first(fields, "operations").unwrap_or("[]"))
+    let json = first(fields, "operations").unwrap_or("[]");
+    let steps: Vec<Step> = serde_json::from_str(json)
         .map_err(|error| Error::invalid(format!("Error while processing parameters, operations: {error}")))?;
-    match steps.len() {
-        0 => return Err(failure("Missing or invalid pipeline operations JSON")),
-        1..=MOST_STEPS => {}
-        _ => return Err(failure("Maximum allowed pipeline operations exceeded")),
+    if steps.is_empty() {
+        return Err(failure("Missing or invalid pipeline operations JSON"));
     }
-    let mut read = Vec::new();
+    if steps.len() > MOST_STEPS {
+        return Err(failure("Maximum allowed pipeline operations exceeded"));
+    }
+    let mut checked = Vec::new();
     for step in steps {
-        let name: String = step.operation.chars().take(40).collect();
+        let name: String = step.operation.chars().take(LONGEST_NAME).collect();
         let operation: Operation = name.parse().map_err(|_| failure(format!("Unsupported operation name: {name}")))?;
         let params = Params::from_json(step.params.unwrap_or_default())?;
-        match operation.check(&params) {
-            Ok(()) => read.push((operation, params, step.ignore_failure)),
+        match CheckedStep::new(operation, params, step.ignore_failure) {
+            Ok(usable) => checked.push(usable),
             Err(_) if step.ignore_failure => {}
             Err(error) => return Err(error),
         }
     }
-    combine(read, accept)
+    combine(&checked, accept)
+}
+
+impl CheckedStep {
+    fn new(operation: Operation, params: Params, ignore_failure: bool) -> Result<Self> {
+        if let Some(missing) = operation.missing_params(&params) {
+            return Err(failure(format!("Missing required {missing}")));
+        }
+        // autorotate ignores every parameter.
+        let params = if operation == Operation::AutoRotate { Params::default() } else { params };
+        Ok(Self { operation, params, ignore_failure })
+    }
 }
 
 impl Operation {
-    fn check(self, params: &Params) -> Result<()> {
-        let (either, both) = (params.width > 0 || params.height > 0, params.width > 0 && params.height > 0);
-        let missing = match self {
-            Self::Resize | Self::Crop | Self::SmartCrop if !either => "param: height or width",
-            Self::Fit | Self::Enlarge if !both => "params: height, width",
-            Self::Thumbnail if !either => "params: width or height",
-            Self::Extract if params.area.size.area() == 0 => "params: areawidth or areaheight",
-            Self::Rotate if params.rotate == 0 => "param: rotate",
-            Self::Convert if params.type_name.is_empty() => "param: type",
-            Self::Blur if params.sigma == 0.0 => "param: sigma or minampl",
-            _ => return Ok(()),
-        };
-        Err(failure(format!("Missing required {missing}")))
+    /// What it needs and was not given, in imaginary's words.
+    fn missing_params(self, params: &Params) -> Option<&'static str> {
+        let lacks_both_sides = params.width == 0 && params.height == 0;
+        let lacks_a_side = params.width == 0 || params.height == 0;
+        match self {
+            Self::Resize | Self::Crop | Self::SmartCrop => lacks_both_sides.then_some("param: height or width"),
+            Self::Fit | Self::Enlarge => lacks_a_side.then_some("params: height, width"),
+            Self::Thumbnail => lacks_both_sides.then_some("params: width or height"),
+            Self::Extract => (params.area.size.area() == 0).then_some("params: areawidth or areaheight"),
+            Self::Rotate => (params.rotate == 0).then_some("param: rotate"),
+            Self::Convert => params.type_name.is_empty().then_some("param: type"),
+            Self::Blur => (params.sigma == 0.0).then_some("param: sigma or minampl"),
+            Self::AutoRotate | Self::Flip | Self::Flop => None,
+        }
     }
 }
 
-fn combine(steps: Vec<(Operation, Params, bool)>, accept: &str) -> Result<Request> {
+fn combine(steps: &[CheckedStep], accept: &str) -> Result<Request> {
     let mut options =
         Options { quality: Some(DEFAULT_QUALITY), keep_metadata: true, animated: false, ..Options::default() };
-    let (mut pipeline, mut negotiates) = (Pipeline::default(), false);
-    for (index, (operation, params, ignore_failure)) in steps.into_iter().enumerate() {
-        let params = if operation == Operation::AutoRotate { Params::default() } else { params };
-        let stage = Stage::new(operation, &params, ignore_failure);
-        if stage.changes_size() && (options.blur > 0.0 || options.gravity == Gravity::Smart) {
-            return Err(failure("a step that changes the size is not supported after blur or smartcrop"));
-        }
-        if index == 0 {
-            options.upright = !params.norotation && params.rotate == 0;
-        }
-        if stage.is_smart() {
-            options.gravity = Gravity::Smart;
-        }
-        options.rotate = options.rotate.then(stage.turn);
+    if let Some(CheckedStep { params, .. }) = steps.first() {
+        options.upright = !params.norotation && params.rotate == 0;
+    }
+    let mut pipeline = Pipeline::default();
+    for step in steps {
+        let stage = Stage::new(step.operation, &step.params, step.ignore_failure);
+        add_geometry(&mut options, &stage)?;
+        add_effects(&mut options, &step.params);
+        add_encoding(&mut options, &step.params, accept);
         pipeline.stages.push(stage);
-
-        options.blur = options.blur.hypot(params.sigma).min(100.0);
-        options.grayscale |= params.grey;
-        options.background = params.background.unwrap_or(options.background);
-        options.keep_metadata &= !params.stripmeta;
-        options.padding_color = params.padding_color.or(options.padding_color);
-        (options.progressive, options.must_interlace) = (params.interlace, params.interlace);
-        options.quality = params.quality.or(options.quality);
-        negotiates |= params.type_name == "auto";
-        let chosen = params.format.or_else(|| first_accepted(accept).filter(|_| params.type_name == "auto"));
-        options.format = chosen.map_or(options.format, FormatChoice::Exactly);
     }
     options.sizing = Some(Arc::new(pipeline));
+    let negotiates = steps.iter().any(|step| step.params.negotiates());
     Ok(Request { options, negotiates })
+}
+
+fn add_geometry(options: &mut Options, stage: &Stage) -> Result<()> {
+    if stage.changes_size() && (options.blur > 0.0 || options.gravity == Gravity::Smart) {
+        return Err(failure("a step that changes the size is not supported after blur or smartcrop"));
+    }
+    if stage.is_smart() {
+        options.gravity = Gravity::Smart;
+    }
+    options.rotate = options.rotate.then(stage.turn);
+    Ok(())
+}
+
+fn add_effects(options: &mut Options, params: &Params) {
+    // Two Gaussian blurs make one, whose variance is the sum of theirs.
+    options.blur = options.blur.hypot(params.sigma).min(MOST_SIGMA);
+    options.grayscale |= params.grey;
+    options.background = params.background.unwrap_or(options.background);
+    options.padding_color = params.padding_color.or(options.padding_color);
+}
+
+fn add_encoding(options: &mut Options, params: &Params, accept: &str) {
+    options.keep_metadata &= !params.stripmeta;
+    options.progressive = params.interlace;
+    options.must_interlace = params.interlace;
+    options.quality = params.quality.or(options.quality);
+    let format = if params.negotiates() { first_accepted(accept) } else { params.format };
+    if let Some(format) = format {
+        options.format = FormatChoice::Exactly(format);
+    }
 }
 
 /// imaginary goes by the order of the header, and ignores q-values.
 fn first_accepted(accept: &str) -> Option<OutputFormat> {
-    let known = [OutputFormat::Webp, OutputFormat::Png, OutputFormat::Jpeg];
+    const KNOWN: [OutputFormat; 3] = [OutputFormat::Webp, OutputFormat::Png, OutputFormat::Jpeg];
     accept.split(',').find_map(|range| {
-        known.into_iter().find(|format| range.split(';').next().map(str::trim) == Some(format.media_type()))
+        let media_type = range.split(';').next()?.trim();
+        KNOWN.into_iter().find(|format| format.media_type() == media_type)
     })
 }

@@ -1,8 +1,15 @@
 //! imaginary's size arithmetic. Each step works on what the last one left, without any pixel being made.
 
+use std::ops::Range;
+
 use super::params::Params;
 use super::{Operation, failure};
-use crate::model::{Framing, Gravity, Orientation, Point, Rect, Result, Size, Sizing, Window, round_half_up};
+use crate::model::{
+    Framing, Gravity, KeyPart, KeyWriter, Orientation, Point, Rect, Result, Size, Sizing, Window, round_half_up,
+};
+
+/// An edge that floating point puts this little beyond a pixel's boundary does not touch the next pixel.
+const EDGE_TOLERANCE: f64 = 1e-6;
 
 #[derive(Debug, Default)]
 pub struct Pipeline {
@@ -31,15 +38,16 @@ impl Stage {
             Operation::Enlarge => params.nocrop != Some(true),
             other => matches!(other, Operation::Crop | Operation::SmartCrop),
         };
-        let (pad, enlarge) =
-            (params.embed || matches!(operation, Operation::Resize | Operation::Fit), operation == Operation::Enlarge);
+        let pad = params.embed || matches!(operation, Operation::Resize | Operation::Fit);
+        let enlarge = operation == Operation::Enlarge;
         let force = params.force || !(crop || pad || enlarge || params.rotate > 0);
         let mirror = Orientation::mirrored(
             params.flip || operation == Operation::Flip,
             params.flop || operation == Operation::Flop,
         );
+        let quarter_turns = (params.rotate / 90).min(3);
         Self {
-            turn: Orientation::clockwise((params.rotate / 90).min(3).into()).then(mirror),
+            turn: Orientation::clockwise(quarter_turns.into()).then(mirror),
             frame: Size::new(params.width, params.height),
             shrinks_frame: operation == Operation::Fit,
             crop,
@@ -60,48 +68,72 @@ impl Stage {
         self.gravity == Gravity::Smart && self.crop && !self.force
     }
 
-    /// The box, with both its sides, and the size that the picture is scaled to.
-    fn sizes(&self, source: Size) -> (Size, Size) {
-        let (across, down) = (
-            f64::from(self.frame.width) / f64::from(source.width),
-            f64::from(self.frame.height) / f64::from(source.height),
-        );
-        let (frame, factor) = match (self.frame.width, self.frame.height) {
-            (0, 0) => (source, 1.0),
-            (width, 0) if self.crop => (Size::new(width, source.height), 1.0),
-            (0, height) if self.crop => (Size::new(source.width, height), 1.0),
-            (0, _) | (_, 0) => (source.scaled(across.max(down)), across.max(down)),
-            _ if self.shrinks_frame => (source.scaled(across.min(down)), across.min(down)),
-            _ => (self.frame, if self.crop { across.max(down) } else { across.min(down) }),
-        };
-        if self.force {
-            (frame, frame)
-        } else if !self.enlarge && source.width < frame.width && source.height < frame.height {
-            (source, source)
+    /// The box, with both its sides, and the factor by which the picture is scaled to it.
+    fn frame_and_factor(&self, source: Size) -> (Size, f64) {
+        let Size { width, height } = self.frame;
+        let across = f64::from(width) / f64::from(source.width);
+        let down = f64::from(height) / f64::from(source.height);
+        let to_cover = across.max(down);
+        let to_fit = across.min(down);
+        if width == 0 && height == 0 {
+            (source, 1.0)
+        } else if self.crop && height == 0 {
+            (Size::new(width, source.height), 1.0)
+        } else if self.crop && width == 0 {
+            (Size::new(source.width, height), 1.0)
+        } else if width == 0 || height == 0 {
+            (source.scaled(to_cover), to_cover)
+        } else if self.shrinks_frame {
+            (source.scaled(to_fit), to_fit)
+        } else if self.crop {
+            (self.frame, to_cover)
         } else {
-            (frame, source.scaled(factor))
+            (self.frame, to_fit)
+        }
+    }
+
+    fn sizes(&self, source: Size) -> Sizes {
+        let (frame, factor) = self.frame_and_factor(source);
+        if self.force {
+            Sizes { frame, scaled: frame }
+        } else if !self.enlarge && source.width < frame.width && source.height < frame.height {
+            Sizes { frame: source, scaled: source }
+        } else {
+            Sizes { frame, scaled: source.scaled(factor) }
         }
     }
 
     fn apply(&self, mut picture: Picture) -> Result<Picture> {
-        let (frame, scaled) = self.sizes(picture.canvas);
+        let Sizes { frame, scaled } = self.sizes(picture.canvas);
         picture.scale(scaled);
-        let (spare_x, spare_y) =
-            (f64::from(scaled.width) - f64::from(frame.width), f64::from(scaled.height) - f64::from(frame.height));
+        let spare_x = f64::from(scaled.width) - f64::from(frame.width);
+        let spare_y = f64::from(scaled.height) - f64::from(frame.height);
         if self.crop || self.gravity == Gravity::Smart {
-            let (x, y) = if let Gravity::Anchor(x, y) = self.gravity { (x, y) } else { (0.5, 0.5) };
+            let (share_x, share_y) = match self.gravity {
+                Gravity::Anchor(x, y) => (x, y),
+                Gravity::Focus(..) | Gravity::Smart => (0.5, 0.5),
+            };
+            let left = (spare_x.max(0.0) * share_x).ceil();
+            let top = (spare_y.max(0.0) * share_y).ceil();
             let size = Size::new(frame.width.min(scaled.width), frame.height.min(scaled.height));
-            picture.reframe(((spare_x.max(0.0) * x).ceil(), (spare_y.max(0.0) * y).ceil()), size, self.is_smart())?;
+            picture.reframe(left, top, size, self.is_smart())?;
         } else if self.pad {
-            picture.reframe(((spare_x / 2.0).ceil(), (spare_y / 2.0).ceil()), frame, false)?;
+            picture.reframe((spare_x / 2.0).ceil(), (spare_y / 2.0).ceil(), frame, false)?;
         } else if let Some(Rect { x, y, size }) = self.extract {
             if !scaled.contains(Size::new(x + size.width, y + size.height)) {
                 return Err(failure(format!("extract_area: the area reaches outside the picture, which is {scaled}")));
             }
-            picture.reframe((x.into(), y.into()), size, false)?;
+            picture.reframe(x.into(), y.into(), size, false)?;
         }
         Ok(picture)
     }
+}
+
+struct Sizes {
+    /// The box, with both its sides.
+    frame: Size,
+    /// The size that the picture is scaled to.
+    scaled: Size,
 }
 
 /// What the steps so far would have made: `window` of the source lies at `place` on the canvas.
@@ -116,31 +148,42 @@ struct Picture {
 }
 
 impl Picture {
+    fn whole(source: Size) -> Self {
+        let whole = Window::from(Rect::whole(source));
+        Self { source, area: whole, window: whole, place: whole, canvas: source }
+    }
+
     fn turn(&mut self, turn: Orientation) {
-        (self.area, self.window) = (turn.window(self.area, self.source), turn.window(self.window, self.source));
-        (self.place, self.canvas, self.source) =
-            (turn.window(self.place, self.canvas), turn.size(self.canvas), turn.size(self.source));
+        self.area = turn.window(self.area, self.source);
+        self.window = turn.window(self.window, self.source);
+        self.place = turn.window(self.place, self.canvas);
+        self.source = turn.size(self.source);
+        self.canvas = turn.size(self.canvas);
     }
 
     fn scale(&mut self, to: Size) {
-        let (across, down) =
-            (f64::from(to.width) / f64::from(self.canvas.width), f64::from(to.height) / f64::from(self.canvas.height));
+        let across = f64::from(to.width) / f64::from(self.canvas.width);
+        let down = f64::from(to.height) / f64::from(self.canvas.height);
         let Window { x, y, width, height } = self.place;
-        (self.place, self.canvas) =
-            (Window { x: x * across, y: y * down, width: width * across, height: height * down }, to);
+        self.place = Window { x: x * across, y: y * down, width: width * across, height: height * down };
+        self.canvas = to;
     }
 
-    /// Replaces the canvas with one of `size` whose corner lies `at` on the old one. A `smart` cut may yet be moved.
-    fn reframe(&mut self, at: (f64, f64), size: Size, smart: bool) -> Result<()> {
+    /// Replaces the canvas with one of `size` whose corner lies at `x`, `y` on the old one. A `smart` cut may yet be
+    /// moved.
+    fn reframe(&mut self, x: f64, y: f64, size: Size, smart: bool) -> Result<()> {
         let Self { place, window, .. } = *self;
-        let (left, top) = (place.x.max(at.0), place.y.max(at.1));
-        let width = (place.x + place.width).min(at.0 + f64::from(size.width)) - left;
-        let height = (place.y + place.height).min(at.1 + f64::from(size.height)) - top;
+        let left = place.x.max(x);
+        let top = place.y.max(y);
+        let width = (place.x + place.width).min(x + f64::from(size.width)) - left;
+        let height = (place.y + place.height).min(y + f64::from(size.height)) - top;
         if width <= 0.0 || height <= 0.0 {
             return Err(failure("the area holds nothing but padding"));
         }
-        let (across, down) = (window.width / place.width, window.height / place.height);
-        (self.place, self.canvas) = (Window { x: left - at.0, y: top - at.1, width, height }, size);
+        let across = window.width / place.width;
+        let down = window.height / place.height;
+        self.place = Window { x: left - x, y: top - y, width, height };
+        self.canvas = size;
         self.window = Window {
             x: window.x + (left - place.x) * across,
             y: window.y + (top - place.y) * down,
@@ -150,32 +193,98 @@ impl Picture {
         self.area = if smart { window } else { self.window };
         Ok(())
     }
+
+    /// The same in whole pixels.
+    fn framing(self, source: Size) -> Framing {
+        let Self { area, window, place, canvas, .. } = self;
+        let columns = touched(area.x, area.width, source.width);
+        let rows = touched(area.y, area.height, source.height);
+        let area_size = Size::new(columns.end - columns.start, rows.end - rows.start);
+        let area = Rect { x: columns.start, y: rows.start, size: area_size };
+
+        let width = round_half_up(place.width).min(canvas.width);
+        let height = round_half_up(place.height).min(canvas.height);
+        let x = (place.x.round() as u32).min(canvas.width - width);
+        let y = (place.y.round() as u32).min(canvas.height - height);
+        Framing { area, window, size: Size::new(width, height), canvas, at: Point { x, y } }
+    }
+}
+
+/// The pixels, of a side that has `pixels`, that a span touches. There is at least one.
+fn touched(start: f64, length: f64, pixels: u32) -> Range<u32> {
+    let first = ((start + EDGE_TOLERANCE) as u32).min(pixels - 1);
+    let end = (start + length - EDGE_TOLERANCE).ceil() as u32;
+    first..end.clamp(first + 1, pixels)
 }
 
 impl Sizing for Pipeline {
     fn frame(&self, turned: Rect, _scalable: bool) -> Result<Framing> {
         let all_turns = self.stages.iter().fold(Orientation::NORMAL, |turns, stage| turns.then(stage.turn));
-        let source = all_turns.inverse().size(turned.size);
-        let whole = Rect::whole(source).into();
-        let mut picture = Picture { source, area: whole, window: whole, place: whole, canvas: source };
+        let mut picture = Picture::whole(all_turns.inverse().size(turned.size));
         for stage in &self.stages {
             picture.turn(stage.turn);
-            picture =
-                stage.apply(picture).or_else(|error| if stage.ignore_failure { Ok(picture) } else { Err(error) })?;
+            match stage.apply(picture) {
+                Ok(changed) => picture = changed,
+                Err(_) if stage.ignore_failure => {}
+                Err(error) => return Err(error),
+            }
         }
-        let Picture { area, window, place, canvas, .. } = picture;
-        let touched = |start: f64, length: f64, most: u32| {
-            let first = ((start + 1e-6) as u32).min(most - 1);
-            (first, ((start + length - 1e-6).ceil() as u32).clamp(first + 1, most) - first)
-        };
-        let ((x, width), (y, height)) =
-            (touched(area.x, area.width, turned.size.width), touched(area.y, area.height, turned.size.height));
-        let size =
-            Size::new(round_half_up(place.width).min(canvas.width), round_half_up(place.height).min(canvas.height));
-        let at = Point {
-            x: (place.x.round() as u32).min(canvas.width - size.width),
-            y: (place.y.round() as u32).min(canvas.height - size.height),
-        };
-        Ok(Framing { area: Rect { x, y, size: Size::new(width, height) }, window, size, canvas, at })
+        Ok(picture.framing(turned.size))
+    }
+
+    fn write_key(&self, key: &mut KeyWriter) {
+        let Self { stages } = self;
+        key.write("imaginary");
+        key.write(stages);
+    }
+}
+
+impl KeyPart for Stage {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { turn, frame, shrinks_frame, crop, pad, force, enlarge, gravity, extract, ignore_failure } = self;
+        key.write(turn);
+        key.write(frame);
+        key.write(shrinks_frame);
+        key.write(crop);
+        key.write(pad);
+        key.write(force);
+        key.write(enlarge);
+        key.write(gravity);
+        key.write(extract);
+        key.write(ignore_failure);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn each_field_changes_the_key() {
+        let changes: &[fn(&mut Stage)] = &[
+            |_| {},
+            |it| it.turn = Orientation::clockwise(1),
+            |it| it.frame.width = 2,
+            |it| it.frame.height = 2,
+            |it| it.shrinks_frame = !it.shrinks_frame,
+            |it| it.crop = !it.crop,
+            |it| it.pad = !it.pad,
+            |it| it.force = !it.force,
+            |it| it.enlarge = !it.enlarge,
+            |it| it.gravity = Gravity::Smart,
+            |it| it.extract = Some(Rect::whole(Size::new(2, 2))),
+            |it| it.ignore_failure = true,
+        ];
+        let mut seen = HashSet::new();
+        for change in changes {
+            let mut stage = Stage::new(Operation::Resize, &Params::default(), false);
+            change(&mut stage);
+            let pipeline = Pipeline { stages: vec![stage] };
+            let mut key = KeyWriter::default();
+            pipeline.write_key(&mut key);
+            assert!(seen.insert(key.bytes().to_vec()), "{pipeline:?} has the key of another");
+        }
     }
 }

@@ -1,12 +1,17 @@
 use super::*;
 use crate::dialect::native::query_fields;
-use crate::model::{Cancel, Size, View};
+use crate::model::{Cancel, Pixels, Size, View};
 use crate::testing::{self, noise, plan};
 
 fn request(url: &str) -> Result<Request> {
     let (route, query) = url.split_once('?').unwrap();
     let fields = query_fields(query).unwrap();
     if route == "pipeline" { pipeline(&fields, "") } else { single(route.parse().unwrap(), &fields, "") }
+}
+
+fn render(source: &Pixels, options: &Options) -> Pixels {
+    let plan = plan(source.size, false, options);
+    crate::cpu::render(source, View::whole(source.size), None, &plan, &Cancel::default()).unwrap()
 }
 
 #[test]
@@ -36,29 +41,27 @@ fn sizes_are_imaginarys() {
         ("enlarge?width=2000&height=2000&nocrop=true", "2000x1333", "2000x1333"),
     ] {
         let plan = plan(Size::new(1200, 800), false, &request(url).unwrap().options);
-        assert_eq!([plan.size, plan.resample.size].map(|size| size.to_string()), [size, picture], "{url}");
+        assert_eq!(plan.size.to_string(), size, "{url}");
+        assert_eq!(plan.resample.size.to_string(), picture, "{url}");
     }
 }
 
 #[test]
 fn a_pipeline_gives_what_its_steps_would_one_after_another() {
-    let render = |source: &crate::model::Pixels, options: &Options| {
-        crate::cpu::render(
-            source,
-            View::whole(source.size),
-            None,
-            &plan(source.size, false, options),
-            &Cancel::default(),
-        )
-        .unwrap()
-    };
-    let json = r#"[{"operation":"extract","params":{"left":3,"top":2,"areawidth":20,"areaheight":"11"}},
-        {"operation":"rotate","params":{"rotate":90}}, {"operation":"extract","params":{"areawidth":99,"areaheight":9},"ignore_failure":true},
-        {"operation":"crop","params":{"height":8,"gravity":"south"}}, {"operation":"flip"}]"#;
+    let json = r#"[
+        {"operation":"extract","params":{"left":3,"top":2,"areawidth":20,"areaheight":"11"}},
+        {"operation":"rotate","params":{"rotate":90}},
+        {"operation":"extract","params":{"areawidth":99,"areaheight":9},"ignore_failure":true},
+        {"operation":"crop","params":{"height":8,"gravity":"south"}},
+        {"operation":"flip"}
+    ]"#;
     let source = noise(Size::new(31, 17), 1);
-    let steps = ["crop=3,2,20,11", "rotate=90", "crop=0,12,11,8", "flip=horizontal"];
-    let stepwise = steps.iter().fold(source.clone(), |picture, step| render(&picture, &testing::options(step)));
-    assert_eq!(render(&source, &request(&format!("pipeline?operations={json}")).unwrap().options), stepwise);
+    let mut stepwise = source.clone();
+    for step in ["crop=3,2,20,11", "rotate=90", "crop=0,12,11,8", "flip=horizontal"] {
+        stepwise = render(&stepwise, &testing::options(step));
+    }
+    let at_once = request(&format!("pipeline?operations={json}")).unwrap();
+    assert_eq!(render(&source, &at_once.options), stepwise);
 }
 
 #[test]

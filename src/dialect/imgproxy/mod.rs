@@ -1,19 +1,29 @@
 //! imgproxy's URLs. An option that we do not carry out is refused by name.
 
 mod arguments;
+mod names;
 mod options;
+mod request;
 mod settings;
 mod sizing;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 
 use arguments::BASE64;
 use base64::Engine;
-pub use options::Request;
 use percent_encoding::percent_decode_str;
+pub use request::Request;
 pub use settings::Settings;
 
 use crate::model::{Error, Result, quoted};
+
+/// What follows the options.
+struct Source {
+    url: String,
+    /// The format that is asked for, or empty.
+    extension: String,
+}
 
 /// Finds a mistake in a preset before a request does.
 pub fn check_preset(name: &str, settings: &Settings) -> Result<()> {
@@ -22,13 +32,24 @@ pub fn check_preset(name: &str, settings: &Settings) -> Result<()> {
 
 /// Undoes what proxies do to a path, as imgproxy does before it checks the signature.
 pub fn repair(path: &str) -> String {
-    let Some((options, source)) = path.split_once("/plain/") else { return path.replace("%3A", ":") };
-    let source = match source.split_once(":/") {
-        Some(("local", rest)) if !rest.starts_with('/') => format!("local:///{rest}"),
-        Some((scheme, rest)) if !rest.starts_with('/') && !scheme.contains('/') => format!("{scheme}://{rest}"),
-        _ => source.into(),
-    };
-    format!("{}/plain/{source}", options.replace("%3A", ":"))
+    match path.split_once("/plain/") {
+        Some((options, url)) => format!("{}/plain/{}", restore_colons(options), restore_slashes(url)),
+        None => restore_colons(path),
+    }
+}
+
+fn restore_colons(options: &str) -> String {
+    options.replace("%3A", ":")
+}
+
+/// A proxy may have merged the slashes after the scheme.
+fn restore_slashes(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once(":/") else { return url.to_owned() };
+    if rest.starts_with('/') || scheme.contains('/') {
+        return url.to_owned();
+    }
+    let slashes = if scheme == "local" { "///" } else { "//" };
+    format!("{scheme}:{slashes}{rest}")
 }
 
 /// Reads what follows the signature. Returns the source's URL too.
@@ -38,33 +59,44 @@ pub fn parse(path: &str, settings: &Settings, accept: &str) -> Result<(Request, 
         request.apply("preset:default", settings)?;
     }
     let segments: Vec<&str> = path.trim_start_matches('/').split('/').collect();
-    let count =
+    let option_count =
         if settings.only_presets { 1 } else { segments.iter().take_while(|segment| segment.contains(':')).count() };
-    for option in &segments[..count] {
-        request.apply(&if settings.only_presets { format!("preset:{option}") } else { (*option).into() }, settings)?;
+    let (options, rest) = segments.split_at(option_count);
+    for option in options {
+        if settings.only_presets {
+            request.apply(&format!("preset:{option}"), settings)?;
+        } else {
+            request.apply(option, settings)?;
+        }
     }
-    let (source, extension) = source(&segments[count..])?;
+    let Source { mut url, extension } = read_source(rest)?;
     if !extension.is_empty() {
         request.apply(&format!("format:{extension}"), settings)?;
     }
-    let source = if source.starts_with(&settings.base_url) { source } else { format!("{}{source}", settings.base_url) };
-    Ok((request.finish(), source))
+    if !url.starts_with(&settings.base_url) {
+        url.insert_str(0, &settings.base_url);
+    }
+    Ok((request.finish(), url))
 }
 
-/// The URL, and the extension after it.
-fn source(segments: &[&str]) -> Result<(String, String)> {
-    let (plain, text, mark) = match segments {
-        ["plain", rest @ ..] => (true, rest.join("/"), '@'),
+fn read_source(segments: &[&str]) -> Result<Source> {
+    let source = match segments {
+        ["plain", rest @ ..] => decode_source(&rest.join("/"), '@', |url| Some(percent_decode_str(url).collect())),
         ["enc", ..] => return Err(Error::invalid("encrypted sources (enc) are not supported")),
-        _ => (false, segments.concat(), '.'),
+        _ => decode_source(&segments.concat(), '.', |url| BASE64.decode(url).ok()),
     };
-    let (encoded, extension) = text.split_once(mark).unwrap_or((&text, ""));
-    let bytes = if plain { Some(percent_decode_str(encoded).collect()) } else { BASE64.decode(encoded).ok() };
-    match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
-        Some(url) if !url.is_empty() && !extension.contains(mark) => Ok((url, extension.into())),
-        _ => Err(Error::invalid(format!(
-            "{} is neither plain/URL@extension nor a URL in base64",
-            quoted(&segments.join("/"))
-        ))),
+    source.ok_or_else(|| {
+        let text = quoted(&segments.join("/"));
+        Error::invalid(format!("{text} is neither plain/URL@extension nor a URL in base64"))
+    })
+}
+
+/// `separator` stands between the encoded URL and the extension.
+fn decode_source(text: &str, separator: char, decode: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Source> {
+    let (encoded, extension) = text.split_once(separator).unwrap_or((text, ""));
+    let url = String::from_utf8(decode(encoded)?).ok()?;
+    if url.is_empty() || extension.contains(separator) {
+        return None;
     }
+    Some(Source { url, extension: extension.to_owned() })
 }

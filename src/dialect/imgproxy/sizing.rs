@@ -1,6 +1,6 @@
 //! imgproxy's size arithmetic.
 
-use crate::model::{Framing, Gravity, Padding, Point, Rect, Result, Size, Sizing, Window};
+use crate::model::{Framing, Gravity, KeyPart, KeyWriter, Padding, Point, Rect, Result, Size, Sizing, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
@@ -64,32 +64,65 @@ impl Default for Geometry {
     }
 }
 
-impl Placing {
-    fn place(self, inner: Size, outer: (f64, f64), dpr: f64) -> (f64, f64) {
-        let (shares, focus) = match self.gravity {
-            Gravity::Anchor(x, y) => ((x, y), false),
-            Gravity::Focus(x, y) => ((x, y), true),
-            Gravity::Smart => ((0.5, 0.5), false),
-        };
-        let along = |share: f64, offset: f64, inner: u32, outer: f64| {
-            let (room, offset) = (
-                outer - f64::from(inner),
-                f64::round_ties_even(if offset.abs() >= 1.0 { offset * dpr } else { outer * offset }),
-            );
-            let at = match share {
-                _ if focus => f64::round_ties_even(outer * share) - f64::from(inner / 2),
-                0.0 => offset,
-                1.0 => room - offset,
-                _ => f64::round_ties_even((room + 1.0) / 2.0) + offset,
-            };
-            at.clamp(0.0, room.max(0.0))
-        };
-        (along(shares.0, self.offset.0, inner.width, outer.0), along(shares.1, self.offset.1, inner.height, outer.1))
+/// A length along each axis, in pixels that need not be whole.
+#[derive(Clone, Copy)]
+struct Sides {
+    width: f64,
+    height: f64,
+}
+
+impl From<Size> for Sides {
+    fn from(size: Size) -> Self {
+        Self { width: size.width.into(), height: size.height.into() }
     }
 }
 
-fn sides(size: Size) -> (f64, f64) {
-    (size.width.into(), size.height.into())
+struct Shrink {
+    /// The factor by which the width shrinks.
+    x: f64,
+    /// The factor by which the height shrinks.
+    y: f64,
+    /// The part of the dpr that could be honoured.
+    dpr: f64,
+}
+
+impl Placing {
+    /// Where the corner of `inner` lies within `outer`.
+    fn place(self, inner: Size, outer: Sides, dpr: f64) -> (f64, f64) {
+        let (share_x, share_y) = match self.gravity {
+            Gravity::Anchor(x, y) | Gravity::Focus(x, y) => (x, y),
+            Gravity::Smart => (0.5, 0.5),
+        };
+        let x = self.place_along(share_x, self.offset.0, inner.width, outer.width, dpr);
+        let y = self.place_along(share_y, self.offset.1, inner.height, outer.height, dpr);
+        (x, y)
+    }
+
+    fn place_along(self, share: f64, offset: f64, inner: u32, outer: f64, dpr: f64) -> f64 {
+        let room = outer - f64::from(inner);
+        let offset = if offset.abs() >= 1.0 { offset * dpr } else { outer * offset };
+        let offset = offset.round_ties_even();
+        let at = if matches!(self.gravity, Gravity::Focus(..)) {
+            (outer * share).round_ties_even() - f64::from(inner / 2)
+        } else if share == 0.0 {
+            offset
+        } else if share == 1.0 {
+            room - offset
+        } else {
+            ((room + 1.0) / 2.0).round_ties_even() + offset
+        };
+        at.clamp(0.0, room.max(0.0))
+    }
+
+    /// Grows the canvas to at least `least`, and places what it held on the new one.
+    fn extend(self, framing: Framing, least: Sides, dpr: f64) -> Framing {
+        let width = framing.canvas.width.max(least.width as u32);
+        let height = framing.canvas.height.max(least.height as u32);
+        let canvas = Size::new(width, height);
+        let (x, y) = self.place(framing.canvas, canvas.into(), dpr);
+        let at = Point { x: framing.at.x + x as u32, y: framing.at.y + y as u32 };
+        Framing { canvas, at, ..framing }
+    }
 }
 
 impl Geometry {
@@ -108,83 +141,213 @@ impl Geometry {
             _ => (wanted as u32).min(whole),
         };
         let size = Size::new(side(self.crop.0, area.size.width), side(self.crop.1, area.size.height));
-        let (x, y) = self.crop_placing.unwrap_or(self.placing).place(size, sides(area.size), 1.0);
+        let placing = self.crop_placing.unwrap_or(self.placing);
+        let (x, y) = placing.place(size, area.size.into(), 1.0);
         Rect { x: area.x + x as u32, y: area.y + y as u32, size }
     }
 
-    /// The factors by which each side shrinks, and the part of the dpr that could be honoured.
-    fn shrink(&self, (width, height): (f64, f64), scalable: bool) -> ((f64, f64), f64) {
-        let own = |source: f64, wanted: u32| if wanted == 0 { 1.0 } else { source / f64::from(wanted) };
-        let (mut x, mut y) = (own(width, self.width), own(height, self.height));
-        if self.resizing != Resizing::Force {
-            let fits = self.resizing == Resizing::Fit
-                || (self.resizing == Resizing::Auto && (width >= height) != (self.width >= self.height));
-            x = match (self.width, self.height) {
-                (0, _) => y,
-                (_, 0) => x,
-                _ if fits => x.max(y),
-                _ => x.min(y),
-            };
-            y = x;
+    /// Whether the whole picture stays within the box, rather than fill it.
+    fn fits(&self, source: Sides) -> bool {
+        let lies_crosswise = (source.width >= source.height) != (self.width >= self.height);
+        self.resizing == Resizing::Fit || (self.resizing == Resizing::Auto && lies_crosswise)
+    }
+
+    /// The factors that the width and height alone ask for.
+    fn shrink_to_box(&self, source: Sides) -> (f64, f64) {
+        let factor = |source: f64, wanted: u32| if wanted == 0 { 1.0 } else { source / f64::from(wanted) };
+        let x = factor(source.width, self.width);
+        let y = factor(source.height, self.height);
+        if self.resizing == Resizing::Force {
+            return (x, y);
         }
-        (x, y) = (x / self.zoom.0, y / self.zoom.1);
+        let both = if self.width == 0 {
+            y
+        } else if self.height == 0 {
+            x
+        } else if self.fits(source) {
+            x.max(y)
+        } else {
+            x.min(y)
+        };
+        (both, both)
+    }
+
+    fn shrink(&self, source: Sides, scalable: bool) -> Shrink {
+        let (mut x, mut y) = self.shrink_to_box(source);
+        x /= self.zoom.0;
+        y /= self.zoom.1;
         let mut dpr = self.dpr;
         if !self.enlarge && !scalable {
-            let least = x.min(y).min(1.0);
-            (x, y) = (x / least, y / least);
-            dpr = (if self.extend.is_some() { dpr } else { dpr / least }).min(x).min(y);
+            let smallest = x.min(y).min(1.0);
+            x /= smallest;
+            y /= smallest;
+            if self.extend.is_none() {
+                dpr /= smallest;
+            }
+            dpr = dpr.min(x).min(y);
         }
-        let lowered = |shrink: f64, source: f64, least: u32| {
-            if least == 0 { 1.0 } else { (source / f64::from(least) / shrink).min(1.0) }
+        let for_width = easing(x, source.width, self.least.0);
+        let for_both = for_width * easing(y * for_width, source.height, self.least.1);
+        Shrink { x: (x * for_both / dpr).min(source.width), y: (y * for_both / dpr).min(source.height), dpr }
+    }
+
+    /// The box in real pixels.
+    fn target(&self, dpr: f64) -> Sides {
+        let width = (f64::from(self.width) * dpr * self.zoom.0).round();
+        let height = (f64::from(self.height) * dpr * self.zoom.1).round();
+        Sides { width, height }
+    }
+
+    /// How much of the `scaled` picture is kept.
+    fn kept(&self, scaled: Sides, target: Sides) -> Size {
+        let excess = f64::max(target.width / scaled.width, target.height / scaled.height);
+        let reduction = if self.resizing == Resizing::FillDown && !self.enlarge { excess.max(1.0) } else { 1.0 };
+        let side = |target: f64, scaled: f64| {
+            let length = if target == 0.0 { scaled } else { (target / reduction).round().clamp(1.0, scaled) };
+            length as u32
         };
-        let first = lowered(x, width, self.least.0);
-        let both = first * lowered(y * first, height, self.least.1);
-        (((x * both / dpr).min(width), (y * both / dpr).min(height)), dpr)
+        Size::new(side(target.width, scaled.width), side(target.height, scaled.height))
+    }
+
+    fn scaled_padding(&self, dpr: f64) -> Padding {
+        let scaled = |length: u32| (f64::from(length) * dpr).round_ties_even() as u32;
+        let Padding { top, right, bottom, left } = self.padding;
+        Padding { top: scaled(top), right: scaled(right), bottom: scaled(bottom), left: scaled(left) }
+    }
+}
+
+/// What `shrink` must be multiplied by, so that a side of length `source` stays at least `least` long.
+fn easing(shrink: f64, source: f64, least: u32) -> f64 {
+    if least == 0 { 1.0 } else { (source / f64::from(least) / shrink).min(1.0) }
+}
+
+/// The smallest box of this `ratio` of width to height that holds `inner`.
+fn around(inner: Sides, ratio: f64) -> Sides {
+    if ratio > inner.width / inner.height {
+        Sides { width: (inner.height * ratio).round(), ..inner }
+    } else {
+        Sides { height: (inner.width / ratio).round(), ..inner }
     }
 }
 
 impl Sizing for Geometry {
     fn frame(&self, whole: Rect, scalable: bool) -> Result<Framing> {
-        let area = self.cropped(whole);
-        let source = sides(area.size);
-        let (shrink, dpr) = self.shrink(source, scalable);
-        let scaled = ((source.0 / shrink.0).round().max(1.0), (source.1 / shrink.1).round().max(1.0));
-        let target =
-            ((f64::from(self.width) * dpr * self.zoom.0).round(), (f64::from(self.height) * dpr * self.zoom.1).round());
+        let cropped = self.cropped(whole);
+        let source = Sides::from(cropped.size);
+        let Shrink { x, y, dpr } = self.shrink(source, scalable);
+        let scaled = Sides { width: (source.width / x).round().max(1.0), height: (source.height / y).round().max(1.0) };
+        let target = self.target(dpr);
+        let size = self.kept(scaled, target);
+        let corner = self.placing.place(size, scaled, dpr);
+        let window = Window::cut(cropped, (scaled.width, scaled.height), corner, size);
+        let area = if self.crops_smartly() { whole } else { cropped };
 
-        let excess = f64::max(target.0 / scaled.0, target.1 / scaled.1);
-        let reduction = if self.resizing == Resizing::FillDown && !self.enlarge { excess.max(1.0) } else { 1.0 };
-        let side = |target: f64, scaled: f64| if target == 0.0 { scaled } else { (target / reduction).round().clamp(1.0, scaled) } as u32;
-        let size = Size::new(side(target.0, scaled.0), side(target.1, scaled.1));
-        let window = Window::cut(area, scaled, self.placing.place(size, scaled, dpr), size);
-
-        let mut framing = Framing {
-            area: if self.crops_smartly() { whole } else { area },
-            window,
-            size,
-            canvas: size,
-            at: Point::default(),
-        };
-        let grow = |framing: &mut Framing, placing: Placing, (width, height): (f64, f64)| {
-            let canvas = Size::new(framing.canvas.width.max(width as u32), framing.canvas.height.max(height as u32));
-            let (x, y) = placing.place(framing.canvas, sides(canvas), dpr);
-            (framing.canvas, framing.at) = (canvas, Point { x: framing.at.x + x as u32, y: framing.at.y + y as u32 });
-        };
+        let mut framing = Framing { area, window, size, canvas: size, at: Point::default() };
         if let Some(placing) = self.extend {
-            grow(&mut framing, placing, target);
+            framing = placing.extend(framing, target, dpr);
         }
-        if let Some(placing) = self.extend_ratio.filter(|_| target.0 > 0.0 && target.1 > 0.0) {
-            let ((width, height), ratio) = (sides(framing.canvas), target.0 / target.1);
-            let wider = ratio > width / height;
-            grow(
-                &mut framing,
-                placing,
-                if wider { ((height * ratio).round(), height) } else { (width, (width / ratio).round()) },
-            );
+        if let Some(placing) = self.extend_ratio
+            && target.width > 0.0
+            && target.height > 0.0
+        {
+            let least = around(framing.canvas.into(), target.width / target.height);
+            framing = placing.extend(framing, least, dpr);
         }
-        let Padding { top, right, bottom, left } = self.padding;
-        let [top, right, bottom, left] =
-            [top, right, bottom, left].map(|length| f64::round_ties_even(f64::from(length) * dpr) as u32);
-        Ok(framing.padded(Padding { top, right, bottom, left }))
+        Ok(framing.padded(self.scaled_padding(dpr)))
+    }
+
+    fn write_key(&self, key: &mut KeyWriter) {
+        let Self {
+            resizing,
+            width,
+            height,
+            least,
+            zoom,
+            dpr,
+            enlarge,
+            placing,
+            extend,
+            extend_ratio,
+            crop,
+            crop_placing,
+            padding,
+        } = self;
+        key.write("imgproxy");
+        key.write(resizing);
+        key.write(width);
+        key.write(height);
+        key.write(least);
+        key.write(zoom);
+        key.write(dpr);
+        key.write(enlarge);
+        key.write(placing);
+        key.write(extend);
+        key.write(extend_ratio);
+        key.write(crop);
+        key.write(crop_placing);
+        key.write(padding);
+    }
+}
+
+impl KeyPart for Resizing {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Fit => "fit",
+            Self::Fill => "fill",
+            Self::FillDown => "fill-down",
+            Self::Force => "force",
+            Self::Auto => "auto",
+        });
+    }
+}
+
+impl KeyPart for Placing {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { gravity, offset } = self;
+        key.write(gravity);
+        key.write(offset);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn each_field_changes_the_key() {
+        let changes: &[fn(&mut Geometry)] = &[
+            |_| {},
+            |it| it.resizing = Resizing::Fill,
+            |it| it.resizing = Resizing::FillDown,
+            |it| it.resizing = Resizing::Force,
+            |it| it.resizing = Resizing::Auto,
+            |it| it.width = 2,
+            |it| it.height = 2,
+            |it| it.least.0 = 2,
+            |it| it.least.1 = 2,
+            |it| it.zoom.0 = 2.0,
+            |it| it.zoom.1 = 2.0,
+            |it| it.dpr = 2.0,
+            |it| it.enlarge = true,
+            |it| it.placing.gravity = Gravity::Smart,
+            |it| it.placing.offset.0 = 2.0,
+            |it| it.placing.offset.1 = 2.0,
+            |it| it.extend = Some(Placing::default()),
+            |it| it.extend_ratio = Some(Placing::default()),
+            |it| it.crop.0 = 2.0,
+            |it| it.crop.1 = 2.0,
+            |it| it.crop_placing = Some(Placing::default()),
+            |it| it.padding.top = 2,
+        ];
+        let mut seen = HashSet::new();
+        for change in changes {
+            let mut geometry = Geometry::default();
+            change(&mut geometry);
+            let mut key = KeyWriter::default();
+            geometry.write_key(&mut key);
+            assert!(seen.insert(key.bytes().to_vec()), "{geometry:?} has the key of another");
+        }
     }
 }

@@ -1,8 +1,9 @@
 use super::*;
-use crate::model::{Size, Window};
+use crate::model::Size;
+use crate::plan::Plan;
 use crate::testing::plan;
 
-fn planned(options: &str) -> crate::plan::Plan {
+fn planned(options: &str) -> Plan {
     let (request, _) = parse(&format!("/{options}/plain/local:///a.jpg"), &Settings::default(), "").unwrap();
     plan(Size::new(1200, 800), false, &request.options)
 }
@@ -35,8 +36,11 @@ fn sizes_are_imgproxys() {
 
 #[test]
 fn offsets_round_half_to_even() {
-    let Window { x, width, .. } = planned("rs:fill:300:300").resample.window;
-    assert_eq!([x, width].map(|length| (length * 450.0 / 1200.0).round()), [76.0, 300.0]);
+    // The source is scaled to 450x300 before it is cut.
+    let scaled = |length: f64| (length * 450.0 / 1200.0).round();
+    let window = planned("rs:fill:300:300").resample.window;
+    assert_eq!(scaled(window.x), 76.0);
+    assert_eq!(scaled(window.width), 300.0);
     assert_eq!(planned("c:100:100:soea:10:0.25").resample.area.x, 1090);
 }
 

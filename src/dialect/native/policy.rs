@@ -1,6 +1,7 @@
 //! What a source's settings allow a request without a key or a signature to ask for.
 
-use super::{Given, RESIZE, find, named};
+use super::given::{Entry, Given, find_spec, look_up};
+use super::table::RESIZE;
 use crate::dialect::Catalog;
 use crate::model::{Error, ErrorKind, Result};
 
@@ -18,67 +19,79 @@ impl Policy {
     /// Checks the settings, and writes each allowed option under its full name.
     pub fn checked(mut self, catalog: &Catalog) -> Result<Self> {
         for name in self.allowed_options.iter_mut().flatten() {
-            *name = find(&name.trim().to_lowercase(), &[RESIZE])?.name.into();
+            let spec = find_spec(&name.trim().to_lowercase(), &[RESIZE])?;
+            *name = spec.name.to_owned();
         }
-        if !self.public && (self.allowed_options.is_some() || self.widths.is_some() || self.qualities.is_some()) {
+        if !self.public && self.has_lists() {
             return Err(Error::invalid(
                 "allowed_options, widths and qualities are only for a source with public = true.",
             ));
         }
-        self.apply(Given::default(), catalog, true).map(|_| self)
+        self.read_preset(catalog)?;
+        Ok(self)
     }
 
     pub fn restricts(&self) -> bool {
-        self.public
-            && (self.allowed_options.is_some()
-                || self.widths.is_some()
-                || self.qualities.is_some()
-                || self.preset.is_some())
+        self.public && (self.has_lists() || self.preset.is_some())
     }
 
     /// Adds the source's preset and the request's. Only a request that is `vouched` for may go against the source's.
-    pub fn apply(&self, mut given: Given, catalog: &Catalog, vouched: bool) -> Result<Given> {
-        let own = self
-            .preset
-            .as_deref()
-            .map(|name| Given::read(named("preset", name, &catalog.presets)?, &[RESIZE]))
-            .transpose()?;
-        let own = own.unwrap_or_default();
-        if vouched || !self.public {
-            given = given.with_preset(catalog)?;
-            given.fill_from(own);
-            return Ok(given);
+    pub fn apply(&self, given: Given, catalog: &Catalog, vouched: bool) -> Result<Given> {
+        let preset = self.read_preset(catalog)?;
+        let mut given = given.with_preset(catalog)?;
+        if self.public && !vouched {
+            for entry in &given.entries {
+                self.check(entry, &preset)?;
+            }
         }
-        given = given.with_preset(catalog)?;
-        let fixes_size = self.widths.is_some() || own.has("width") || own.has("height");
-        for (spec, value) in &given.values {
-            let listed = match spec.name {
-                "width" => self.widths.as_ref(),
-                "quality" => self.qualities.as_ref(),
-                _ => None,
-            };
-            // These would get round a list of widths, so they must be allowed by name.
-            let resizes = fixes_size && matches!(spec.name, "dpr" | "height" | "padding") && !own.has(spec.name);
-            let named =
-                self.allowed_options.as_ref().map_or(!resizes, |names| names.iter().any(|name| name == spec.name));
-            let allowed = listed.is_some() || named || !given.is_explicit(spec.name);
-            let rule = match listed {
-                _ if !allowed => {
-                    format!(
-                        "must be among the source's allowed_options, {:?}",
-                        self.allowed_options.as_deref().unwrap_or_default()
-                    )
-                }
-                Some(listed) if !listed.contains(&(value.number() as u32)) => format!("must be one of {listed:?}"),
-                _ if own.get(spec.name).is_some_and(|fixed| fixed != value) => "is fixed by the source's preset".into(),
-                _ => continue,
-            };
-            return Err(Error::new(
-                ErrorKind::Forbidden,
-                format!("Without a key or a signature, {} {rule}.", spec.name),
-            ));
-        }
-        given.fill_from(own);
+        given.fill_from(preset);
         Ok(given)
     }
+
+    fn has_lists(&self) -> bool {
+        self.allowed_options.is_some() || self.widths.is_some() || self.qualities.is_some()
+    }
+
+    fn read_preset(&self, catalog: &Catalog) -> Result<Given> {
+        match &self.preset {
+            Some(name) => Given::read(look_up("preset", name, &catalog.presets)?, &[RESIZE]),
+            None => Ok(Given::default()),
+        }
+    }
+
+    /// Holds one option against the lists and the source's `preset`.
+    fn check(&self, entry: &Entry, preset: &Given) -> Result<()> {
+        let name = entry.spec.name;
+        let listed_values = match name {
+            "width" => self.widths.as_ref(),
+            "quality" => self.qualities.as_ref(),
+            _ => None,
+        };
+        if let Some(values) = listed_values {
+            if !values.contains(&(entry.value.number() as u32)) {
+                return Err(forbidden(name, &format!("must be one of {values:?}")));
+            }
+        } else if entry.is_explicit && !self.allows(name, preset) {
+            let names = self.allowed_options.as_deref().unwrap_or_default();
+            return Err(forbidden(name, &format!("must be among the source's allowed_options, {names:?}")));
+        }
+        if preset.get(name).is_some_and(|fixed| *fixed != entry.value) {
+            return Err(forbidden(name, "is fixed by the source's preset"));
+        }
+        Ok(())
+    }
+
+    fn allows(&self, name: &str, preset: &Given) -> bool {
+        if let Some(names) = &self.allowed_options {
+            return names.iter().any(|allowed| allowed == name);
+        }
+        let size_is_fixed = self.widths.is_some() || preset.has("width") || preset.has("height");
+        // These would get round a list of widths, so they must be allowed by name.
+        let changes_size = matches!(name, "dpr" | "height" | "padding") && !preset.has(name);
+        !(size_is_fixed && changes_size)
+    }
+}
+
+fn forbidden(option: &str, rule: &str) -> Error {
+    Error::new(ErrorKind::Forbidden, format!("Without a key or a signature, {option} {rule}."))
 }

@@ -1,21 +1,22 @@
 use super::*;
+use crate::dialect::Catalog;
+use crate::model::Options;
 use crate::model::OutputFormat::{Avif, Webp};
 use crate::testing::options;
 
-fn refusal(query: &str) -> String {
-    let read = query_fields(query).and_then(|fields| Given::read(&fields, &[RESIZE])?.with_preset(&Catalog::default()));
-    read.and_then(|given| given.options(&Catalog::default(), "")).unwrap_err().detail
+fn read(query: &str) -> Result<Options> {
+    let catalog = Catalog::default();
+    let fields = query_fields(query)?;
+    let given = Given::read(&fields, &[RESIZE])?.with_preset(&catalog)?;
+    given.options(&catalog, "")
 }
 
 #[test]
 fn options_as_people_type_them_mean_the_same() {
-    let clean = format!(
-        "{:?}",
-        options("width=300&fit=cover&enlarge=true&padding=1,2&background=%23ff0000&format=jpeg&gravity=northwest")
-    );
+    let clean = "width=300&fit=cover&enlarge=true&padding=1,2&background=%23ff0000&format=jpeg&gravity=northwest";
     let typed =
         "+W+=300.0&w=300&height=&FIT=+Cover&enlarge=ON&padding=1+,+2&background=Red&format=JPG&gravity=North-West&";
-    assert_eq!(format!("{:?}", options(typed)), clean);
+    assert_eq!(format!("{:?}", options(typed)), format!("{:?}", options(clean)));
 }
 
 #[test]
@@ -31,7 +32,8 @@ fn a_refusal_names_the_option_and_the_mend() {
         ("w=9&background=", "%23"),
         ("preset=thumb", "not in the settings"),
     ] {
-        assert!(refusal(query).contains(words), "{query}: {}", refusal(query));
+        let refusal = read(query).unwrap_err().detail;
+        assert!(refusal.contains(words), "{query}: {refusal}");
     }
 }
 

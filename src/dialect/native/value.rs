@@ -1,6 +1,7 @@
 //! The kinds of value that options take, and how people write them.
 
 use std::fmt::Display;
+use std::str::FromStr;
 
 use strum::VariantArray;
 
@@ -29,12 +30,9 @@ pub fn keywords<T: VariantArray + Display>() -> Vec<String> {
 
 impl Kind {
     pub(super) fn parse(self, text: &str) -> Option<Value> {
-        let number = |least: f64, most: f64| text.parse().ok().filter(|number| (least..=most).contains(number));
         Some(match self {
-            Self::Integer(least, most) => {
-                Value::Number(number(least as f64, most as f64).filter(|number: &f64| number.fract() == 0.0)?)
-            }
-            Self::Number(least, most) => Value::Number(number(least, most)?),
+            Self::Integer(least, most) => Value::Number(whole_number_between(text, least, most)?),
+            Self::Number(least, most) => Value::Number(number_between(text, least, most)?),
             Self::Boolean => match text.to_ascii_lowercase().as_str() {
                 "true" | "1" | "yes" | "on" => Value::Number(1.0),
                 "false" | "0" | "no" | "off" => Value::Number(0.0),
@@ -76,10 +74,20 @@ impl Value {
     }
 }
 
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
+fn number_between(text: &str, least: f64, most: f64) -> Option<f64> {
+    let number: f64 = text.parse().ok()?;
+    (least..=most).contains(&number).then_some(number)
+}
+
+/// `300.0` is whole too.
+fn whole_number_between(text: &str, least: i64, most: i64) -> Option<f64> {
+    number_between(text, least as f64, most as f64).filter(|number| number.fract() == 0.0)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|word| !word.is_empty())
 }
 
-pub fn numbers<T: std::str::FromStr>(text: &str) -> Option<Vec<T>> {
+pub fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
     words(text).map(|word| word.parse().ok()).collect()
 }

@@ -15,15 +15,23 @@ pub enum Bundle {
     Zip { archive: Box<ZipWriter<Written>>, written: Written },
 }
 
-/// What the archive has written and the client has not been sent, and how much came before that.
+/// What the archive writes to.
 #[derive(Clone, Default)]
-pub struct Written(Arc<Mutex<(Vec<u8>, u64)>>);
+pub struct Written(Arc<Mutex<Output>>);
+
+#[derive(Default)]
+struct Output {
+    /// What the client has not been sent.
+    unsent: Vec<u8>,
+    /// How many bytes came before that.
+    sent: u64,
+}
 
 /// A writer that cannot seek would get sizes after each entry's data. With prepared entries it never has to go back.
 impl Seek for Written {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let (unsent, sent) = &*self.0.lock();
-        let end = sent + unsent.len() as u64;
+        let output = self.0.lock();
+        let end = output.sent + output.unsent.len() as u64;
         if [SeekFrom::Start(end), SeekFrom::Current(0), SeekFrom::End(0)].contains(&to) {
             Ok(end)
         } else {
@@ -34,7 +42,7 @@ impl Seek for Written {
 
 impl Write for Written {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().0.write(bytes)
+        self.0.lock().unsent.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -44,17 +52,19 @@ impl Write for Written {
 
 impl Written {
     fn take(&self) -> Bytes {
-        let (unsent, sent) = &mut *self.0.lock();
-        *sent += unsent.len() as u64;
-        std::mem::take(unsent).into()
+        let mut output = self.0.lock();
+        let unsent = std::mem::take(&mut output.unsent);
+        output.sent += unsent.len() as u64;
+        unsent.into()
     }
 }
 
 impl Bundle {
-    pub fn new(zipped: bool) -> Self {
-        if !zipped {
-            return Self::Form { boundary: format!("{:032x}", fastrand::u128(..)) };
-        }
+    pub fn form() -> Self {
+        Self::Form { boundary: format!("{:032x}", fastrand::u128(..)) }
+    }
+
+    pub fn zip() -> Self {
         let written = Written::default();
         Self::Zip { archive: Box::new(ZipWriter::new(written.clone())), written }
     }
@@ -78,8 +88,8 @@ impl Bundle {
             Self::Zip { archive, written } => {
                 // A prepared entry has its size and checksum before its data, which streaming readers need.
                 let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-                let entry = PreparedZipFile::from_data(name, options, &content);
-                entry.and_then(|entry| archive.add_prepared_file(entry)).map_err(Error::internal)?;
+                let entry = PreparedZipFile::from_data(name, options, &content).map_err(Error::internal)?;
+                archive.add_prepared_file(entry).map_err(Error::internal)?;
                 // The entry ends with a copy of the content. The original is sent instead, since the budget counts it.
                 let entry = written.take();
                 let head =
@@ -92,7 +102,10 @@ impl Bundle {
     pub fn finish(self) -> Result<Bytes> {
         match self {
             Self::Form { boundary } => Ok(format!("--{boundary}--\r\n").into()),
-            Self::Zip { archive, written } => archive.finish().map(|_| written.take()).map_err(Error::internal),
+            Self::Zip { archive, written } => {
+                archive.finish().map_err(Error::internal)?;
+                Ok(written.take())
+            }
         }
     }
 }

@@ -4,11 +4,11 @@ use axum::Json;
 use axum::extract::{Request, State};
 use serde::Serialize;
 
-use crate::codec::placeholder::Placeholder;
 use crate::dialect::native::INFO;
-use crate::engine::{Info, Order, Outcome};
+use crate::engine::{Order, Outcome};
 use crate::model::Result;
 use crate::server::Shared;
+use crate::server::schema::Info;
 use crate::server::upload::Upload;
 
 /// The placeholder's fields are there only if they were asked for.
@@ -26,13 +26,14 @@ pub struct Description {
 
 pub async fn info(State(app): Shared, request: Request) -> Result<Json<Description>> {
     let Upload { file, given, .. } = Upload::read(&app, request, &[INFO]).await?;
-    let order = Order { results: Vec::new(), placeholder: given.is_on("placeholder") };
+    let order = Order { placeholder: given.is_on("placeholder"), ..Order::default() };
     let mut progress = app.engine.submit(file, order).await?;
-    let [thumbhash, blurhash, color] = match progress.next().await? {
-        Some(Outcome::Placeholder(Placeholder { thumbhash, blurhash, color })) => {
-            [thumbhash, blurhash, color].map(Some)
-        }
-        _ => Default::default(),
-    };
-    Ok(Json(Description { info: progress.info, thumbhash, blurhash, color }))
+    let mut description =
+        Description { info: Info::from(&progress.info), thumbhash: None, blurhash: None, color: None };
+    if let Some(Outcome::Placeholder(placeholder)) = progress.next().await? {
+        description.thumbhash = Some(placeholder.thumbhash);
+        description.blurhash = Some(placeholder.blurhash);
+        description.color = Some(placeholder.color);
+    }
+    Ok(Json(description))
 }

@@ -1,20 +1,16 @@
-//! One handler for each route.
+//! One handler for each route that is not a dialect's.
 
 mod bundle;
-mod image;
-mod imaginary;
-mod imgproxy;
 mod info;
+mod manifest;
 mod page;
 mod resize;
 mod status;
 mod variants;
 
-pub use self::image::image;
-pub use self::imaginary::imaginary;
-pub use self::imgproxy::imgproxy;
 pub use self::info::{Description, info};
+pub use self::manifest::Manifest;
 pub use self::page::page;
 pub use self::resize::resize;
 pub use self::status::{Readiness, healthz, metrics, readyz};
-pub use self::variants::{Manifest, variants};
+pub use self::variants::variants;

@@ -11,6 +11,8 @@ use crate::server::{Shared, reply};
 
 pub async fn resize(State(app): Shared, request: Request) -> Result<Response> {
     let Upload { file, given, accept } = Upload::read(&app, request, &[RESIZE]).await?;
-    let order = Order { results: vec![given.options(&app.catalog, &accept)?], placeholder: false };
-    Ok(reply::picture(app.engine.submit(file, order).await?.single().await?, given.negotiates()))
+    let options = given.options(&app.catalog, &accept)?;
+    let progress = app.engine.submit(file, Order::single(options)).await?;
+    let rendered = progress.single().await?;
+    Ok(reply::picture(rendered, given.negotiates()))
 }

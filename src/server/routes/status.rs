@@ -8,9 +8,9 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Serialize;
 
-use crate::engine::DeviceStatus;
 use crate::model::{Error, ErrorKind, Result};
-use crate::server::Shared;
+use crate::server::schema::DeviceStatus;
+use crate::server::{App, Shared};
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Readiness {
@@ -18,9 +18,7 @@ pub struct Readiness {
 }
 
 pub async fn healthz(State(app): Shared) -> Result<&'static str> {
-    if app.engine.has_lost_its_gpus() {
-        return Err(unavailable("Every GPU has failed, and --device gpu demands one. Restart the process."));
-    }
+    check_gpus(&app)?;
     Ok("ok\n")
 }
 
@@ -29,13 +27,21 @@ pub async fn readyz(State(app): Shared) -> Result<Json<Readiness>> {
         return Err(unavailable("The server is shutting down."));
     }
     let devices = app.engine.devices().ok_or_else(|| unavailable("The server is starting."))?;
-    healthz(State(app)).await?;
+    check_gpus(&app)?;
+    let devices = devices.into_iter().map(DeviceStatus::from).collect();
     Ok(Json(Readiness { devices }))
 }
 
 pub async fn metrics(State(app): Shared) -> impl IntoResponse {
     app.engine.observe();
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render())
+}
+
+fn check_gpus(app: &App) -> Result<()> {
+    if app.engine.has_lost_its_gpus() {
+        return Err(unavailable("Every GPU has failed, and --device gpu demands one. Restart the process."));
+    }
+    Ok(())
 }
 
 fn unavailable(detail: &str) -> Error {

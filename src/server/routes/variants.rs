@@ -1,81 +1,51 @@
 //! `POST /variants`: each result is sent when it is ready, and the manifest last.
 
-use std::collections::BTreeMap;
-
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{TryStreamExt, stream};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::bundle::Bundle;
+use super::manifest::{Manifest, file_name};
 use crate::dialect::native::{RESIZE, VARIANTS, Variants};
 use crate::dialect::prefers;
-use crate::engine::{Info, Order, Outcome, Progress};
-use crate::model::{Error, OutputFormat, Result};
+use crate::engine::{Order, Outcome, Outline, Progress};
+use crate::model::{Error, Result};
+use crate::server::Shared;
 use crate::server::observe::RequestId;
+use crate::server::reply::Work;
 use crate::server::upload::Upload;
-use crate::server::{Shared, reply};
-
-#[derive(Serialize, ToSchema)]
-pub struct Manifest {
-    source: Info,
-    /// By format, then by rising width.
-    variants: Vec<Variant>,
-    /// For each format, the value of an HTML srcset attribute.
-    srcset: BTreeMap<String, String>,
-    thumbhash: String,
-    color: String,
-    /// The results that could not be made.
-    errors: Vec<Failure>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Variant {
-    name: String,
-    format: OutputFormat,
-    width: u32,
-    height: u32,
-    bytes: usize,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Failure {
-    name: String,
-    code: &'static str,
-    detail: String,
-}
 
 pub async fn variants(State(app): Shared, request: Request) -> Result<Response> {
     let id = request.extensions().get::<RequestId>().map(|id| id.0.clone());
     let Upload { file, given, accept } = Upload::read(&app, request, &[RESIZE, VARIANTS]).await?;
     let Variants { results, url_prefix } = Variants::new(&given, &app.catalog, &accept)?;
-    let mut progress = app.engine.submit(file, Order { results, placeholder: true }).await?;
+    let order = Order { results, placeholder: true, is_repeat: Some(is_repeat) };
+    let mut progress = app.engine.submit(file, order).await?;
     // A picture that does not decode gets its status, since nothing has been sent by then.
     let first = progress.next().await?;
-    let work =
-        if let Some(Outcome::Rendered(rendered)) = &first { Some((rendered.route, rendered.times)) } else { None };
-
-    let bundle = Bundle::new(prefers(&accept, "application/zip", "multipart/form-data"));
-    let headers = [(header::CONTENT_TYPE, bundle.media_type()), (header::VARY, "Accept".into())];
-    let manifest = Manifest {
-        source: progress.info.clone(),
-        variants: Vec::new(),
-        srcset: BTreeMap::new(),
-        thumbhash: String::new(),
-        color: String::new(),
-        errors: Vec::new(),
+    let work = match &first {
+        Some(Outcome::Rendered { rendered, .. }) => Some(Work::of(rendered)),
+        _ => None,
     };
-    let pieces = stream::try_unfold(Some(Sending { first, progress, bundle, manifest, url_prefix }), Sending::step);
-    let pieces = pieces
-        .inspect_err(move |error| tracing::warn!(id, error = error.detail, cause = error.private, "a reply broke off"));
-    let body =
-        Body::from_stream(pieces.map_ok(|pieces| stream::iter(pieces.into_iter().map(Ok::<_, Error>))).try_flatten());
-    let response = (headers, body).into_response();
-    Ok(work.into_iter().fold(response, |response, (route, times)| reply::with_work(response, route, times)))
+
+    let wants_zip = prefers(&accept, "application/zip", "multipart/form-data");
+    let bundle = if wants_zip { Bundle::zip() } else { Bundle::form() };
+    let headers = [(header::CONTENT_TYPE, bundle.media_type()), (header::VARY, "Accept".into())];
+    let manifest = Manifest::new(&progress.info);
+    let sending = Sending { first, progress, bundle, manifest, url_prefix };
+    let mut response = (headers, sending.into_body(id)).into_response();
+    if let Some(work) = work {
+        work.report(&mut response);
+    }
+    Ok(response)
+}
+
+/// Widths beyond the source's all give the same picture, under the same name.
+fn is_repeat(one: &Outline, other: &Outline) -> bool {
+    one.size.width == other.size.width && one.encoding == other.encoding
 }
 
 struct Sending {
@@ -87,58 +57,49 @@ struct Sending {
 }
 
 impl Sending {
+    /// An error can no longer change the status, so it is logged under the request's `id`.
+    fn into_body(self, id: Option<String>) -> Body {
+        let log = move |error: &Error| {
+            tracing::warn!(id, error = error.detail, cause = error.private, "a reply broke off");
+        };
+        let files = stream::try_unfold(Some(self), Self::step).inspect_err(log);
+        let pieces = files.map_ok(|pieces| stream::iter(pieces.into_iter().map(Ok::<_, Error>))).try_flatten();
+        Body::from_stream(pieces)
+    }
+
+    /// The bytes for one outcome, and the state for the next step. That is `None` once the manifest has been sent.
     async fn step(state: Option<Self>) -> Result<Option<(Vec<Bytes>, Option<Self>)>> {
         let Some(mut state) = state else { return Ok(None) };
         let outcome = match state.first.take() {
             Some(first) => Some(first),
             None => state.progress.next().await?,
         };
-        Ok(Some(match outcome {
-            Some(outcome) => (state.add(outcome)?, Some(state)),
-            None => (state.finish()?, None),
-        }))
+        let Some(outcome) = outcome else { return Ok(Some((state.finish()?, None))) };
+        let pieces = state.add(outcome)?;
+        Ok(Some((pieces, Some(state))))
     }
 
     fn add(&mut self, outcome: Outcome) -> Result<Vec<Bytes>> {
-        let manifest = &mut self.manifest;
         match outcome {
-            Outcome::Rendered(result) => {
-                let (format, width, height) = (result.format, result.size.width, result.size.height);
-                let name = format!("{width}.{format}");
-                manifest.variants.push(Variant {
-                    name: name.clone(),
-                    format,
-                    width,
-                    height,
-                    bytes: result.bytes.len(),
-                });
-                return self.bundle.add(&name, format.media_type(), result.bytes);
+            Outcome::Rendered { rendered, .. } => {
+                let name = file_name(rendered.size.width, rendered.format);
+                self.manifest.add_variant(name.clone(), &rendered);
+                self.bundle.add(&name, rendered.format.media_type(), rendered.bytes)
             }
-            Outcome::Refused { size, format, error } => {
-                manifest.errors.push(Failure {
-                    name: format!("{}.{format}", size.width),
-                    code: error.kind.into(),
-                    detail: error.detail,
-                });
+            Outcome::Refused { size, format, error, .. } => {
+                self.manifest.add_failure(file_name(size.width, format), error);
+                Ok(Vec::new())
             }
             Outcome::Placeholder(placeholder) => {
-                (manifest.thumbhash, manifest.color) = (placeholder.thumbhash, placeholder.color)
+                self.manifest.set_placeholder(placeholder.thumbhash, placeholder.color);
+                Ok(Vec::new())
             }
         }
-        Ok(Vec::new())
     }
 
     fn finish(self) -> Result<Vec<Bytes>> {
-        let Self { mut manifest, mut bundle, url_prefix, .. } = self;
-        // In a srcset, a space ends the URL.
-        let url_prefix = url_prefix.replace(char::is_whitespace, "%20");
-        manifest.variants.sort_by_key(|variant| (variant.format as u8, variant.width));
-        for alike in manifest.variants.chunk_by(|a, b| a.format == b.format) {
-            let candidates: Vec<_> =
-                alike.iter().map(|variant| format!("{url_prefix}{} {}w", variant.name, variant.width)).collect();
-            manifest.srcset.insert(alike[0].format.to_string(), candidates.join(", "));
-        }
-        let json = serde_json::to_vec(&manifest).map_err(Error::internal)?;
+        let Self { manifest, mut bundle, url_prefix, .. } = self;
+        let json = manifest.into_json(&url_prefix)?;
         let mut pieces = bundle.add("manifest.json", "application/json", json.into())?;
         pieces.push(bundle.finish()?);
         Ok(pieces)

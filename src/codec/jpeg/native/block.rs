@@ -16,10 +16,24 @@ pub struct Sequential {
     pub ac: Pairs,
 }
 
-pub struct FirstDc(pub Lookup, pub Band);
-pub struct RefineDc(pub Band);
-pub struct FirstAc(pub Lookup, pub Band);
-pub struct RefineAc(pub Lookup, pub Band);
+pub struct FirstDc {
+    pub table: Lookup,
+    pub band: Band,
+}
+
+pub struct RefineDc {
+    pub band: Band,
+}
+
+pub struct FirstAc {
+    pub table: Lookup,
+    pub band: Band,
+}
+
+pub struct RefineAc {
+    pub table: Lookup,
+    pub band: Band,
+}
 
 impl BlockCoding for Sequential {
     /// Most of a photo's time goes here. One branch catches all that is not a pair of short symbols inside the block.
@@ -40,11 +54,13 @@ impl BlockCoding for Sequential {
                     *block.at(first) = pair.values[0];
                     *block.at(second) = pair.values[1];
                     bits.skip(pair.bits.into());
-                    (zigzag, ahead) = (second, ahead.wrapping_shl(pair.bits.into()));
+                    zigzag = second;
+                    ahead = ahead.wrapping_shl(pair.bits.into());
                 }
             };
-            if pair.steps[1] >= END_OF_BLOCK && zigzag + u32::from(pair.steps[0]) < 63 {
-                *block.at(zigzag + u32::from(pair.steps[0])) = pair.values[0];
+            let first = zigzag + u32::from(pair.steps[0]);
+            if pair.steps[1] >= END_OF_BLOCK && first < 63 {
+                *block.at(first) = pair.values[0];
                 bits.skip(pair.bits.into());
                 break;
             }
@@ -62,7 +78,7 @@ impl BlockCoding for Sequential {
 impl BlockCoding for FirstDc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, prediction: &mut i16, block: &mut Block<'_>) -> Option<()> {
-        let Self(table, band) = self;
+        let Self { table, band } = self;
         *prediction = prediction.wrapping_add(table.read(bits)?.value);
         *block.at(0) = *prediction << band.low_bit;
         Some(())
@@ -72,7 +88,8 @@ impl BlockCoding for FirstDc {
 impl BlockCoding for RefineDc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, _: &mut i16, block: &mut Block<'_>) -> Option<()> {
-        *block.at(0) |= (bits.append(0, 1) as i16) << self.0.low_bit;
+        let bit = bits.append(0, 1) as i16;
+        *block.at(0) |= bit << self.band.low_bit;
         Some(())
     }
 }
@@ -80,17 +97,21 @@ impl BlockCoding for RefineDc {
 impl BlockCoding for FirstAc {
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, ended: &mut i16, block: &mut Block<'_>) -> Option<()> {
-        let Self(table, band) = self;
+        let Self { table, band } = self;
         if *ended > 0 {
             *ended -= 1;
             return Some(());
         }
-        let (mut zigzag, mut nonzero) = (band.first - 1, 0);
+        let mut zigzag = band.first - 1;
+        let mut nonzero = 0;
         while zigzag < band.last {
             let entry = table.read(bits)?;
             zigzag += u32::from(entry.step);
             if zigzag > band.last {
-                *ended = (entry.step == END_OF_BLOCK).then_some(entry.value - 1)?;
+                if entry.step != END_OF_BLOCK {
+                    return None;
+                }
+                *ended = entry.value - 1;
                 break;
             }
             *block.at(zigzag) = entry.value << band.low_bit;
@@ -106,22 +127,27 @@ impl BlockCoding for RefineAc {
     /// With a mask of those, neither takes a walk through the block.
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>, ended: &mut i16, block: &mut Block<'_>) -> Option<()> {
-        let Self(table, band) = self;
+        let Self { table, band } = self;
         let known = *block.nonzero() & band.mask();
-        let (mut zeros, mut uncorrected, mut corrections) = (band.mask() & !known, known, 0);
-        while *ended == 0 && zeros | uncorrected != 0 {
+        let mut zeros = band.mask() & !known;
+        let mut uncorrected = known;
+        let mut corrections = 0;
+        while *ended == 0 && (zeros | uncorrected) != 0 {
             let entry = table.read(bits)?;
             if entry.step == END_OF_BLOCK {
                 *ended = entry.value;
                 break;
             }
+            // Each zero that the symbol skips is the lowest bit left.
             zeros = (1..entry.step).fold(zeros, |zeros, _| zeros & zeros.wrapping_sub(1));
             if zeros == 0 || entry.value.unsigned_abs() > 1 {
                 return None;
             }
-            let (zigzag, up_to_it) = (zeros.trailing_zeros(), zeros ^ (zeros - 1));
-            corrections = bits.append(corrections, (uncorrected & up_to_it).count_ones());
-            (zeros, uncorrected) = (zeros & !up_to_it, uncorrected & !up_to_it);
+            let zigzag = zeros.trailing_zeros();
+            let passed = zeros ^ (zeros - 1);
+            corrections = bits.append(corrections, (uncorrected & passed).count_ones());
+            zeros &= !passed;
+            uncorrected &= !passed;
             *block.at(zigzag) = entry.value << band.low_bit;
             *block.nonzero() |= u64::from(entry.value != 0) << zigzag;
         }
@@ -129,12 +155,17 @@ impl BlockCoding for RefineAc {
         if known == 0 {
             return Some(());
         }
-        corrections = bits.append(corrections, uncorrected.count_ones()) << (64 - known.count_ones());
+        corrections = bits.append(corrections, uncorrected.count_ones());
+        // From here the top bit of `corrections` belongs to the lowest bit of `left`.
+        corrections <<= 64 - known.count_ones();
         let mut left = known;
         while corrections != 0 {
             let value = block.at(left.trailing_zeros());
-            *value = value.wrapping_add(((*value >> 15 | 1) * (corrections >> 63) as i16) << band.low_bit);
-            (left, corrections) = (left & (left - 1), corrections << 1);
+            let sign = (*value >> 15) | 1;
+            let correction = (corrections >> 63) as i16;
+            *value = value.wrapping_add((sign * correction) << band.low_bit);
+            left &= left - 1;
+            corrections <<= 1;
         }
         Some(())
     }

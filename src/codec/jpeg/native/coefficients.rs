@@ -17,8 +17,16 @@ pub struct Group {
 
 pub struct Coefficients {
     groups: Vec<Group>,
-    /// For each component, its first group and the groups in a row.
-    places: Vec<(usize, usize)>,
+    /// One for each component.
+    places: Vec<Place>,
+}
+
+/// Where a component's groups lie.
+#[derive(Clone, Copy)]
+struct Place {
+    first: usize,
+    /// The groups in a row.
+    across: usize,
 }
 
 pub struct Block<'a> {
@@ -29,10 +37,13 @@ pub struct Block<'a> {
 impl Coefficients {
     /// Zeroes, for this many rows of MCUs.
     pub fn new(layout: &Layout, mcu_rows: u32) -> Self {
-        let (mut places, mut count) = (Vec::new(), 0);
+        let mut places = Vec::new();
+        let mut count = 0;
         for plane in &layout.planes {
-            places.push((count, groups_across(plane)));
-            count += groups_across(plane) * (mcu_rows * plane.factors.height) as usize;
+            let across = groups_across(plane);
+            let rows = (mcu_rows * plane.factors.height) as usize;
+            places.push(Place { first: count, across });
+            count += across * rows;
         }
         Self { groups: bytemuck::zeroed_vec(count), places }
     }
@@ -45,7 +56,7 @@ impl Coefficients {
 
     /// The index of the first block in a component's row `y`. The others follow it.
     pub fn row_start(&self, component: usize, y: u32) -> usize {
-        let (first, across) = self.places[component];
+        let Place { first, across } = self.places[component];
         (first + y as usize * across) * LANES
     }
 
@@ -55,7 +66,8 @@ impl Coefficients {
     }
 
     pub fn row(&self, component: usize, y: u32) -> &[Group] {
-        &self.groups[self.row_start(component, y) / LANES..][..self.places[component].1]
+        let first = self.row_start(component, y) / LANES;
+        &self.groups[first..][..self.places[component].across]
     }
 
     pub fn clear(&mut self) {

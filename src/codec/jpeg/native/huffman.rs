@@ -55,7 +55,10 @@ impl Lookup {
         for (index, code) in codes.iter().enumerate().rev() {
             let first = code.start >> (16 - FAST_BITS);
             let prefixes = &mut fast[first as usize..][..1 << FAST_BITS.saturating_sub(code.length)];
-            let entry = |offset: usize| code.entry((u64::from(first) + offset as u64) << (64 - FAST_BITS), class);
+            let entry = |offset: usize| {
+                let prefix = u64::from(first) + offset as u64;
+                code.entry(prefix << (64 - FAST_BITS), class)
+            };
             let Some(spare_bits) = FAST_BITS.checked_sub(entry(0).bits.into()) else {
                 prefixes.fill(unfinished(index));
                 continue;
@@ -85,8 +88,10 @@ impl Lookup {
 
     #[inline(always)]
     fn finish(&self, unfinished: Entry, ahead: u64) -> Option<Entry> {
-        let matches = |code: &&Code| ((ahead >> 48) as u32) < code.start + (1 << (16 - code.length));
-        Some(self.codes[unfinished.value as usize..].iter().find(matches)?.entry(ahead, self.class))
+        let next_sixteen = (ahead >> 48) as u32;
+        let candidates = &self.codes[unfinished.value as usize..];
+        let code = candidates.iter().find(|code| next_sixteen < code.end())?;
+        Some(code.entry(ahead, self.class))
     }
 }
 
@@ -100,6 +105,23 @@ pub struct Pair {
     pub values: [i16; 2],
 }
 
+impl Pair {
+    /// The pair whose bits begin with the `FAST_BITS` of `prefix`.
+    fn new(singles: &Lookup, prefix: usize) -> Self {
+        let ahead = (prefix as u64) << (64 - FAST_BITS);
+        let first = singles.fast(ahead);
+        if first.step == END_OF_BLOCK {
+            return Self { bits: first.bits, steps: [1, END_OF_BLOCK], values: [0; 2] };
+        }
+        let second = singles.fast(ahead << first.bits);
+        let bits = first.bits + second.bits;
+        if first.step == UNFINISHED || second.step == UNFINISHED || u32::from(bits) > FAST_BITS {
+            return Self { bits: first.bits, steps: [first.step; 2], values: [first.value; 2] };
+        }
+        Self { bits, steps: [first.step, first.step + second.step], values: [first.value, second.value] }
+    }
+}
+
 /// Each look-up has to wait for the one before, so finding two symbols at once nearly halves a block's time.
 pub struct Pairs {
     pub singles: Lookup,
@@ -108,19 +130,8 @@ pub struct Pairs {
 
 impl Pairs {
     pub fn new(singles: Lookup) -> Self {
-        let pair = |prefix: usize| {
-            let ahead = (prefix as u64) << (64 - FAST_BITS);
-            let Entry { bits, step, value } = singles.fast(ahead);
-            let second = singles.fast(ahead << bits);
-            match step {
-                END_OF_BLOCK => Pair { bits, steps: [1, step], values: [0; 2] },
-                ..END_OF_BLOCK if second.step != UNFINISHED && u32::from(bits + second.bits) <= FAST_BITS => {
-                    Pair { bits: bits + second.bits, steps: [step, step + second.step], values: [value, second.value] }
-                }
-                _ => Pair { bits, steps: [step; 2], values: [value; 2] },
-            }
-        };
-        Self { pairs: Box::new(std::array::from_fn(pair)), singles }
+        let pairs = Box::new(std::array::from_fn(|prefix| Pair::new(&singles, prefix)));
+        Self { singles, pairs }
     }
 
     /// The pair for the bits at the top of `ahead`. If its first symbol is too long, its steps pass any block's end.
@@ -131,19 +142,28 @@ impl Pairs {
 }
 
 impl Code {
+    /// The start of the code after it.
+    #[inline(always)]
+    fn end(self) -> u32 {
+        self.start + (1 << (16 - self.length))
+    }
+
     /// `ahead` begins with this code.
     #[inline(always)]
     fn entry(self, ahead: u64, class: Class) -> Entry {
-        let (zeros, size) = (self.symbol >> 4, u32::from(self.symbol & 15));
+        let zeros = self.symbol >> 4;
+        let size = u32::from(self.symbol & 15);
+        // The bits that follow the code.
         let extra = |count: u32| (ahead << self.length >> 1 >> (63 - count)) as i32;
-        let (count, step, value) = if class != Class::Dc && size == 0 && self.symbol != SIXTEEN_ZEROS {
-            let count = if class == Class::ProgressiveAc { zeros.into() } else { 0 };
-            (count, END_OF_BLOCK, (1 << count) + extra(count))
-        } else {
-            // EXTEND, T.81 figure F.12.
-            let raw = extra(size);
-            (size, zeros + 1, if 2 * raw < 1 << size { raw + 1 - (1 << size) } else { raw })
-        };
-        Entry { bits: (self.length + count) as u8, step, value: value as i16 }
+        let ends_block = class != Class::Dc && size == 0 && self.symbol != SIXTEEN_ZEROS;
+        if ends_block {
+            let count = if class == Class::ProgressiveAc { u32::from(zeros) } else { 0 };
+            let blocks: i32 = (1 << count) + extra(count);
+            return Entry { bits: (self.length + count) as u8, step: END_OF_BLOCK, value: blocks as i16 };
+        }
+        // EXTEND, T.81 figure F.12.
+        let raw = extra(size);
+        let value = if 2 * raw < (1 << size) { raw + 1 - (1 << size) } else { raw };
+        Entry { bits: (self.length + size) as u8, step: zeros + 1, value: value as i16 }
     }
 }

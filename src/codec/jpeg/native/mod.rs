@@ -40,9 +40,9 @@ pub fn decode(bytes: &[u8], jpeg: &Structure, reduction: u32, cancel: &Cancel) -
 /// The memory that [`decode`] needs beside its picture.
 pub fn scratch_bytes(jpeg: &Structure) -> Option<u64> {
     let layout = Layout::new(jpeg, 1)?;
-    let held = if jpeg.has_several_scans() { layout.mcus.height } else { 1 };
+    let rows_held = if jpeg.has_several_scans() { layout.mcus.height } else { 1 };
     // The canvas's two rows of samples are as large as one of coefficients.
-    Some(u64::from(held + 1) * Coefficients::bytes_a_row(&layout))
+    Some(u64::from(rows_held + 1) * Coefficients::bytes_a_row(&layout))
 }
 
 fn quantisers(jpeg: &Structure, tables: &Tables, component: usize) -> Option<[u16; 64]> {
@@ -52,8 +52,10 @@ fn quantisers(jpeg: &Structure, tables: &Tables, component: usize) -> Option<[u1
 /// Holds one row of MCUs at a time.
 fn in_one_scan(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel) -> Option<Pixels> {
     Progression::new(jpeg).add(jpeg, &jpeg.first_scan)?;
-    let quantisers = (0..layout.planes.len()).map(|index| quantisers(jpeg, &jpeg.tables, index));
-    let mut canvas = Canvas::new(layout, jpeg.color_model, &quantisers.collect::<Option<Vec<_>>>()?);
+    let components = 0..layout.planes.len();
+    let quantisers: Vec<_> =
+        components.map(|component| quantisers(jpeg, &jpeg.tables, component)).collect::<Option<_>>()?;
+    let mut canvas = Canvas::new(layout, jpeg.color_model, &quantisers);
     let mut scan = scan::open(jpeg, layout, &jpeg.tables, &jpeg.first_scan, &bytes[jpeg.data_offset..])?;
     let mut row = Coefficients::new(layout, 1);
     for _ in 0..layout.mcus.height {
@@ -65,16 +67,21 @@ fn in_one_scan(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel)
     Some(canvas.finish())
 }
 
+/// Holds the whole picture's coefficients until the last scan.
 fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel) -> Option<Pixels> {
     let mut whole = Coefficients::new(layout, layout.mcus.height);
-    let (mut markers, mut tables) = (Markers::resume(bytes, jpeg.data_offset), jpeg.tables.clone());
-    let (mut header, mut progression) = (jpeg.first_scan.clone(), Progression::new(jpeg));
+    let mut markers = Markers::resume(bytes, jpeg.data_offset);
+    let mut tables = jpeg.tables.clone();
+    let mut header = jpeg.first_scan.clone();
+    let mut progression = Progression::new(jpeg);
     // A component keeps the table that was in force at its first scan.
-    let mut latched = vec![None; layout.planes.len()];
+    let mut latched: Vec<Option<[u16; 64]>> = vec![None; layout.planes.len()];
     loop {
         progression.add(jpeg, &header)?;
         for component in header.parts.iter().filter_map(|part| jpeg.component(part.id)) {
-            latched[component] = Some(latched[component].or_else(|| quantisers(jpeg, &tables, component))?);
+            if latched[component].is_none() {
+                latched[component] = Some(quantisers(jpeg, &tables, component)?);
+            }
         }
         let mut scan = scan::open(jpeg, layout, &tables, &header, &bytes[markers.at..])?;
         for row in 0..scan.rows() {
@@ -86,7 +93,8 @@ fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Ca
         }
         header = next_scan(&mut markers, &mut tables)?;
     }
-    let mut canvas = Canvas::new(layout, jpeg.color_model, &latched.into_iter().collect::<Option<Vec<_>>>()?);
+    let quantisers: Vec<_> = latched.into_iter().collect::<Option<_>>()?;
+    let mut canvas = Canvas::new(layout, jpeg.color_model, &quantisers);
     for row in 0..layout.mcus.height {
         cancel.check().ok()?;
         canvas.add(&whole, row);
@@ -94,6 +102,7 @@ fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Ca
     Some(canvas.finish())
 }
 
+/// Takes in the tables on the way to the next scan's header.
 fn next_scan(markers: &mut Markers<'_>, tables: &mut Tables) -> Option<ScanHeader> {
     loop {
         match markers.next().ok()?? {

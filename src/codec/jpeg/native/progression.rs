@@ -14,13 +14,23 @@ impl Progression {
     pub fn add(&mut self, jpeg: &Structure, scan: &ScanHeader) -> Option<()> {
         const HIGHEST_LOW_BIT: u32 = 13;
         let Band { first, last, high_bit, low_bit } = if jpeg.progressive { scan.band } else { Band::WHOLE };
-        let is_one_kind = !jpeg.progressive || if first == 0 { last == 0 } else { scan.parts.len() == 1 };
-        if !is_one_kind || first > last || low_bit > HIGHEST_LOW_BIT || (high_bit > 0 && high_bit != low_bit + 1) {
+        // A progressive scan has DC coefficients alone, or AC coefficients of one component.
+        let is_one_kind = if first == 0 { last == 0 } else { scan.parts.len() == 1 };
+        if jpeg.progressive && !is_one_kind {
             return None;
         }
+        let is_refinement = high_bit > 0;
+        if first > last || low_bit > HIGHEST_LOW_BIT || (is_refinement && high_bit != low_bit + 1) {
+            return None;
+        }
+        let expected = is_refinement.then_some(high_bit);
         for part in &scan.parts {
-            for sent in self.0[jpeg.component(part.id)?].get_mut(first as usize..=last as usize)? {
-                (sent.replace(low_bit) == Some(high_bit).filter(|&bit| bit > 0)).then_some(())?;
+            let coefficients = &mut self.0[jpeg.component(part.id)?];
+            for sent in coefficients.get_mut(first as usize..=last as usize)? {
+                if *sent != expected {
+                    return None;
+                }
+                *sent = Some(low_bit);
             }
         }
         Some(())

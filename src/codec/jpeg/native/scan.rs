@@ -25,18 +25,20 @@ pub fn open<'a>(
     header: &ScanHeader,
     data: &'a [u8],
 ) -> Option<Box<dyn Scan + 'a>> {
-    let (band, walk) = (header.band, Walk::new(jpeg, layout, header, tables.restart_interval, data)?);
+    let walk = Walk::new(jpeg, layout, header, tables.restart_interval, data)?;
     let dc = |part: &ScanPart| Lookup::new(tables.dc.get(part.dc_table)?.as_ref()?, Class::Dc);
     let ac = |part: &ScanPart, class| Lookup::new(tables.ac.get(part.ac_table)?.as_ref()?, class);
     let parts = header.parts.iter();
+    if !jpeg.progressive {
+        let sequential = |part: &ScanPart| Some(Sequential { dc: dc(part)?, ac: Pairs::new(ac(part, Class::Ac)?) });
+        return walk.with(parts.map(sequential));
+    }
+    let band = header.band;
     match (band.first, band.high_bit) {
-        _ if !jpeg.progressive => {
-            walk.with(parts.map(|part| Some(Sequential { dc: dc(part)?, ac: Pairs::new(ac(part, Class::Ac)?) })))
-        }
-        (0, 0) => walk.with(parts.map(|part| Some(FirstDc(dc(part)?, band)))),
-        (0, _) => walk.with(parts.map(|_| Some(RefineDc(band)))),
-        (_, 0) => walk.with(parts.map(|part| Some(FirstAc(ac(part, Class::ProgressiveAc)?, band)))),
-        _ => walk.with(parts.map(|part| Some(RefineAc(ac(part, Class::ProgressiveAc)?, band)))),
+        (0, 0) => walk.with(parts.map(|part| Some(FirstDc { table: dc(part)?, band }))),
+        (0, _) => walk.with(parts.map(|_| Some(RefineDc { band }))),
+        (_, 0) => walk.with(parts.map(|part| Some(FirstAc { table: ac(part, Class::ProgressiveAc)?, band }))),
+        _ => walk.with(parts.map(|part| Some(RefineAc { table: ac(part, Class::ProgressiveAc)?, band }))),
     }
 }
 
@@ -64,28 +66,45 @@ struct Slot {
 
 struct Reader<'a, C> {
     walk: Walk<'a>,
-    /// Each part's coding, and what its last block left for the next.
-    parts: Vec<(C, i16)>,
+    parts: Vec<Part<C>>,
+}
+
+/// One of a scan's components.
+struct Part<C> {
+    coding: C,
+    /// What its last block left for the next.
+    carried: i16,
 }
 
 impl<'a> Walk<'a> {
     fn new(jpeg: &Structure, layout: &Layout, header: &ScanHeader, interval: u32, data: &'a [u8]) -> Option<Self> {
-        let (mut slots, mut mcus) = (Vec::new(), layout.mcus);
+        let mut slots = Vec::new();
+        let mut mcus = layout.mcus;
         for (part, stated) in header.parts.iter().enumerate() {
             let component = jpeg.component(stated.id)?;
             let mut factors = layout.planes[component].factors;
+            // A scan of one component has one block an MCU (T.81 A.2.2).
             if header.parts.len() == 1 {
-                (factors, mcus) = (Size::new(1, 1), layout.planes[component].used_blocks);
+                factors = Size::new(1, 1);
+                mcus = layout.planes[component].used_blocks;
             }
-            let places = (0..factors.height).flat_map(|y| (0..factors.width).map(move |x| (x, y)));
-            slots.extend(places.map(|(x, y)| Slot { part, component, factors, x, y, index: 0 }));
+            for y in 0..factors.height {
+                for x in 0..factors.width {
+                    slots.push(Slot { part, component, factors, x, y, index: 0 });
+                }
+            }
         }
         let restart_interval = if interval == 0 { u32::MAX } else { interval };
         Some(Self { mcus, slots, stream: Stream::new(data), restart_interval, until_restart: restart_interval })
     }
 
-    fn with<C: BlockCoding + 'a>(self, parts: impl Iterator<Item = Option<C>>) -> Option<Box<dyn Scan + 'a>> {
-        Some(Box::new(Reader { walk: self, parts: parts.map(|coding| Some((coding?, 0))).collect::<Option<_>>()? }))
+    /// Takes a coding for each of the scan's components. `None` if one is missing.
+    fn with<C: BlockCoding + 'a>(self, codings: impl Iterator<Item = Option<C>>) -> Option<Box<dyn Scan + 'a>> {
+        let mut parts = Vec::new();
+        for coding in codings {
+            parts.push(Part { coding: coding?, carried: 0 });
+        }
+        Some(Box::new(Reader { walk: self, parts }))
     }
 }
 
@@ -97,18 +116,23 @@ impl<C: BlockCoding> Scan for Reader<'_, C> {
     fn read_row(&mut self, coefficients: &mut Coefficients, row: u32) -> Option<()> {
         let Self { walk, parts } = self;
         for slot in &mut walk.slots {
-            slot.index = coefficients.row_start(slot.component, row * slot.factors.height + slot.y) + slot.x as usize;
+            let block_row = row * slot.factors.height + slot.y;
+            slot.index = coefficients.row_start(slot.component, block_row) + slot.x as usize;
         }
         let mut left = walk.mcus.width;
         while left > 0 {
             if walk.until_restart == 0 {
                 walk.stream.restart()?;
-                parts.iter_mut().for_each(|(_, carried)| *carried = 0);
+                for part in parts.iter_mut() {
+                    part.carried = 0;
+                }
                 walk.until_restart = walk.restart_interval;
             }
-            let run = left.min(walk.until_restart).min(Stream::BLOCKS_AT_A_TIME / walk.slots.len() as u32);
+            let mcus_at_a_time = Stream::BLOCKS_AT_A_TIME / walk.slots.len() as u32;
+            let run = left.min(walk.until_restart).min(mcus_at_a_time);
             read_run(&mut walk.stream, &mut walk.slots, parts, coefficients, run)?;
-            (left, walk.until_restart) = (left - run, walk.until_restart - run);
+            left -= run;
+            walk.until_restart -= run;
         }
         Some(())
     }
@@ -118,12 +142,12 @@ impl<C: BlockCoding> Scan for Reader<'_, C> {
 fn read_run<C: BlockCoding>(
     stream: &mut Stream<'_>,
     slots: &mut [Slot],
-    parts: &mut [(C, i16)],
+    parts: &mut [Part<C>],
     coefficients: &mut Coefficients,
     mcus: u32,
 ) -> Option<()> {
     let mut bits = stream.begin();
-    if let ([slot], [(coding, carried)]) = (&mut *slots, &mut *parts) {
+    if let ([slot], [Part { coding, carried }]) = (&mut *slots, &mut *parts) {
         for index in slot.index..slot.index + mcus as usize {
             coding.read(&mut bits, carried, &mut coefficients.block(index))?;
         }
@@ -131,7 +155,7 @@ fn read_run<C: BlockCoding>(
     } else {
         for _ in 0..mcus {
             for slot in &mut *slots {
-                let (coding, carried) = &mut parts[slot.part];
+                let Part { coding, carried } = &mut parts[slot.part];
                 coding.read(&mut bits, carried, &mut coefficients.block(slot.index))?;
                 slot.index += slot.factors.width as usize;
             }

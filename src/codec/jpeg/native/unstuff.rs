@@ -17,6 +17,7 @@ pub struct Stream<'a> {
     at: usize,
     /// Whether `rest` begins with a marker, or is empty.
     ended: bool,
+    /// The number of the next restart marker, from 0 to 7.
     restarts: u8,
 }
 
@@ -50,28 +51,48 @@ impl<'a> Stream<'a> {
 
     /// Moves past the next restart marker. `None` unless that is what comes next.
     pub fn restart(&mut self) -> Option<()> {
+        let all_read = self.ended && self.at.div_ceil(8) == self.filled;
+        if !all_read {
+            return None;
+        }
         let fill = self.rest.iter().take_while(|&&byte| byte == 0xFF).count();
-        let is_next = self.ended && self.at.div_ceil(8) == self.filled;
-        self.rest = self.rest[fill..].strip_prefix(&[RST0 + self.restarts]).filter(|_| is_next)?;
-        (self.filled, self.at, self.ended, self.restarts) = (0, 0, false, (self.restarts + 1) % 8);
+        self.rest = self.rest[fill..].strip_prefix(&[RST0 + self.restarts])?;
+        self.filled = 0;
+        self.at = 0;
+        self.ended = false;
+        self.restarts = (self.restarts + 1) % 8;
         Some(())
     }
 
     fn refill(&mut self) {
-        self.window.copy_within(self.at / 8..self.filled, 0);
-        (self.filled, self.at) = (self.filled - self.at / 8, self.at % 8);
+        let bytes_read = self.at / 8;
+        self.window.copy_within(bytes_read..self.filled, 0);
+        self.filled -= bytes_read;
+        self.at %= 8;
         while self.filled < WINDOW && !self.ended {
-            let fitting = &self.rest[..self.rest.len().min(WINDOW - self.filled)];
-            let (kept, dropped) = match memchr(0xFF, fitting) {
-                Some(at) if self.rest.get(at + 1) == Some(&0) => (at + 1, 1),
-                marker => {
-                    self.ended = marker.is_some() || fitting.is_empty();
-                    (marker.unwrap_or(fitting.len()), 0)
-                }
+            let fitting = self.rest.len().min(WINDOW - self.filled);
+            let Some(at) = memchr(0xFF, &self.rest[..fitting]) else {
+                self.ended = fitting == 0;
+                self.move_to_window(fitting);
+                continue;
             };
-            self.window[self.filled..][..kept].copy_from_slice(&fitting[..kept]);
-            (self.filled, self.rest) = (self.filled + kept, &self.rest[kept + dropped..]);
+            let is_stuffed = self.rest.get(at + 1) == Some(&0);
+            if is_stuffed {
+                self.move_to_window(at + 1);
+                self.rest = &self.rest[1..];
+            } else {
+                self.move_to_window(at);
+                self.ended = true;
+            }
         }
+    }
+
+    #[inline(always)]
+    fn move_to_window(&mut self, count: usize) {
+        let (moved, rest) = self.rest.split_at(count);
+        self.window[self.filled..][..count].copy_from_slice(moved);
+        self.filled += count;
+        self.rest = rest;
     }
 }
 
@@ -99,9 +120,10 @@ impl Bits<'_> {
     #[inline(always)]
     pub fn append(&mut self, earlier: u64, count: u32) -> u64 {
         let mut take = |earlier: u64, count: u32| {
+            // In two steps, since a count of 0 would shift by 64.
             let taken = self.peek() >> 1 >> (63 - count);
             self.skip(count);
-            earlier << count | taken
+            (earlier << count) | taken
         };
         if count <= Self::PEEKED {
             return take(earlier, count);

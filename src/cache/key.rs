@@ -1,0 +1,366 @@
+//! The digests that name a result. Each is a SHA-256 of these parts, in the encoding of [`KeyWriter`]:
+//!
+//! | Digest | Parts |
+//! |---|---|
+//! | [`Recipe`] | [`ENCODERS_VERSION`], then every option in the order in which it is written here |
+//! | [`Key`] | The recipe as bytes, the source's name, the file's path, its optional version, the list of busters |
+//! | [`Fingerprint`] | The recipe as bytes, then the file's content without a length |
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::model::{
+    Filter, Fit, FormatChoice, KeyPart, KeyWriter, Options, OutputFormat, Sizing, Subsampling, Watermark,
+};
+use crate::source::{FilePath, Version};
+
+/// Raise this with any change that gives the same file and options other bytes, so that caches drop the old ones.
+const ENCODERS_VERSION: u32 = 1;
+
+/// Stands for what is done to a file.
+#[derive(Clone, Copy)]
+pub struct Recipe([u8; 32]);
+
+/// Finds a result before its file has been read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(pub(super) [u8; 32]);
+
+/// Names a result by its file's content, so every replica has the same. Their bytes may differ, since engines do.
+#[derive(Clone, Copy)]
+pub struct Fingerprint(pub [u8; 32]);
+
+impl Recipe {
+    pub fn new(options: &Options) -> Self {
+        Self::for_encoders(ENCODERS_VERSION, options)
+    }
+
+    fn for_encoders(version: u32, options: &Options) -> Self {
+        let mut key = KeyWriter::default();
+        key.write(&version);
+        key.write(options);
+        Self(Sha256::digest(key.bytes()).into())
+    }
+
+    pub fn key(self, source_name: &str, path: &FilePath, version: Option<&Version>, busters: &[String]) -> Key {
+        let mut key = KeyWriter::default();
+        key.write_bytes(&self.0);
+        key.write(source_name);
+        key.write(path);
+        key.write(&version);
+        key.write(busters);
+        Key(Sha256::digest(key.bytes()).into())
+    }
+
+    pub fn fingerprint(self, file: &[u8]) -> Fingerprint {
+        let mut key = KeyWriter::default();
+        key.write_bytes(&self.0);
+        let digest = Sha256::new().chain_update(key.bytes()).chain_update(file).finalize();
+        Fingerprint(digest.into())
+    }
+}
+
+impl KeyPart for Options {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self {
+            width,
+            height,
+            fit,
+            enlarge,
+            dpr,
+            gravity,
+            crop,
+            padding,
+            sizing,
+            upright,
+            rotate,
+            flip,
+            trim,
+            filter,
+            fast_decode,
+            linear,
+            blur,
+            sharpen,
+            pixelate,
+            grayscale,
+            background,
+            padding_color,
+            watermark,
+            format,
+            quality,
+            format_quality,
+            subsampling,
+            progressive,
+            must_interlace,
+            lossless,
+            max_bytes,
+            quality_if_none_fits,
+            animated,
+            keep_metadata,
+        } = self;
+        key.write(width);
+        key.write(height);
+        key.write(fit);
+        key.write(enlarge);
+        key.write(dpr);
+        key.write(gravity);
+        key.write(crop);
+        key.write(padding);
+        key.write(sizing);
+        key.write(upright);
+        key.write(rotate);
+        key.write(flip);
+        key.write(trim);
+        key.write(filter);
+        key.write(fast_decode);
+        key.write(linear);
+        key.write(blur);
+        key.write(sharpen);
+        key.write(pixelate);
+        key.write(grayscale);
+        key.write(background);
+        key.write(padding_color);
+        key.write(watermark);
+        key.write(format);
+        key.write(quality);
+        key.write(format_quality);
+        key.write(subsampling);
+        key.write(progressive);
+        key.write(must_interlace);
+        key.write(lossless);
+        key.write(max_bytes);
+        key.write(quality_if_none_fits);
+        key.write(animated);
+        key.write(keep_metadata);
+    }
+}
+
+impl KeyPart for Arc<dyn Sizing> {
+    fn write_to(&self, key: &mut KeyWriter) {
+        self.write_key(key);
+    }
+}
+
+impl KeyPart for Watermark {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { picture, digest, gravity, margin, margins_give_way, scale, opacity } = self;
+        key.write_bytes(digest);
+        // The settings decide at what size a drawing is loaded.
+        key.write(&picture.size);
+        key.write(gravity);
+        key.write(margin);
+        key.write(margins_give_way);
+        key.write(scale);
+        key.write(opacity);
+    }
+}
+
+impl KeyPart for Fit {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Inside => "inside",
+            Self::Outside => "outside",
+            Self::Cover => "cover",
+            Self::Contain => "contain",
+            Self::Fill => "fill",
+        });
+    }
+}
+
+impl KeyPart for Filter {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Lanczos3 => "lanczos3",
+            Self::Mitchell => "mitchell",
+            Self::CatmullRom => "catmullrom",
+            Self::Bilinear => "bilinear",
+            Self::Box => "box",
+            Self::Nearest => "nearest",
+            Self::Sampled => "sampled",
+        });
+    }
+}
+
+impl KeyPart for FormatChoice {
+    fn write_to(&self, key: &mut KeyWriter) {
+        match self {
+            Self::Source => key.write("source"),
+            Self::Exactly(format) => {
+                key.write("exactly");
+                key.write(format);
+            }
+            Self::Accepted(formats) => {
+                key.write("accepted");
+                key.write(formats);
+            }
+            Self::Preferred(formats) => {
+                key.write("preferred");
+                key.write(formats);
+            }
+        }
+    }
+}
+
+impl KeyPart for OutputFormat {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Jpeg => "jpeg",
+            Self::Png => "png",
+            Self::Webp => "webp",
+            Self::Avif => "avif",
+            Self::Gif => "gif",
+        });
+    }
+}
+
+impl KeyPart for Subsampling {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Half => "420",
+            Self::None => "444",
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use strum::VariantArray;
+
+    use super::*;
+    use crate::dialect::imgproxy;
+    use crate::model::{Channels, Color, Gravity, Orientation, Pixels, Rect, Size};
+
+    fn mark() -> Watermark {
+        Watermark {
+            picture: Arc::new(Pixels::zeroed(Size::new(2, 1), Channels::Rgba)),
+            digest: [7; 32],
+            gravity: Gravity::Anchor(1.0, 1.0),
+            margin: (8, 9),
+            margins_give_way: true,
+            scale: Some(0.25),
+            opacity: 0.5,
+        }
+    }
+
+    fn imgproxy_sizing(option: &str) -> Option<Arc<dyn Sizing>> {
+        let path = format!("/{option}/plain/local:///a.jpg");
+        let (request, _) = imgproxy::parse(&path, &imgproxy::Settings::default(), "").unwrap();
+        request.options.sizing
+    }
+
+    fn assert_all_differ(all: impl IntoIterator<Item = Options>) {
+        let mut seen = HashSet::new();
+        for options in all {
+            assert!(seen.insert(Recipe::new(&options).0), "{options:?} has the recipe of another");
+        }
+    }
+
+    /// The digests come from another program, which follows the documented encoding.
+    #[test]
+    fn the_encoding_is_the_documented_one() {
+        let options = Options {
+            width: Some(300),
+            fit: Fit::Cover,
+            dpr: 1.5,
+            gravity: Gravity::Focus(0.25, 0.75),
+            crop: Some(Rect { x: 1, y: 2, size: Size::new(30, 40) }),
+            rotate: Orientation::clockwise(1),
+            blur: 0.5,
+            sharpen: -0.0,
+            background: Color([1, 2, 3, 4]),
+            watermark: Some(mark()),
+            format: FormatChoice::Accepted(vec![OutputFormat::Avif, OutputFormat::Webp]),
+            quality: Some(70),
+            format_quality: vec![(OutputFormat::Webp, 79)],
+            subsampling: Some(Subsampling::None),
+            ..Options::default()
+        };
+        let recipe = Recipe::for_encoders(1, &options);
+        let key = recipe.key("photos", &FilePath::from_encoded("a/b.jpg").unwrap(), None, &["2".to_owned()]);
+        let fingerprint = recipe.fingerprint(b"file");
+        assert_eq!(hex::encode(recipe.0), "0a7c82dd7239f6eda85f383ab8e74d674b4387d7a21e4a797178f7af3066ed36");
+        assert_eq!(hex::encode(key.0), "8462e19a2bcfbf3e72d50d9f77d0957e4a9dc8bea15f929dd8c3b13237d407ea");
+        assert_eq!(hex::encode(fingerprint.0), "7e3a65e83b6ba399ee2ab8fc31d45570c1fafb29ba8b735f80b7fea8a9b5d2a5");
+    }
+
+    #[test]
+    fn each_option_changes_the_recipe() {
+        let changes: &[fn(&mut Options)] = &[
+            |_| {},
+            |it| it.width = Some(2),
+            |it| it.height = Some(2),
+            |it| it.fit = Fit::Cover,
+            |it| it.enlarge = true,
+            |it| it.dpr = 2.0,
+            |it| it.gravity = Gravity::Anchor(0.0, 0.5),
+            |it| it.gravity = Gravity::Anchor(0.5, 0.0),
+            |it| it.gravity = Gravity::Focus(0.5, 0.5),
+            |it| it.gravity = Gravity::Smart,
+            |it| it.crop = Some(Rect::whole(Size::new(2, 2))),
+            |it| it.padding.top = 2,
+            |it| it.padding.right = 2,
+            |it| it.padding.bottom = 2,
+            |it| it.padding.left = 2,
+            |it| it.sizing = imgproxy_sizing("w:2"),
+            |it| it.sizing = imgproxy_sizing("w:3"),
+            |it| it.upright = false,
+            |it| it.rotate = Orientation::clockwise(2),
+            |it| it.flip = Orientation::clockwise(2),
+            |it| it.trim = Some(0),
+            |it| it.filter = Filter::Nearest,
+            |it| it.fast_decode = false,
+            |it| it.linear = true,
+            |it| it.blur = 2.0,
+            |it| it.sharpen = 2.0,
+            |it| it.pixelate = 2,
+            |it| it.grayscale = true,
+            |it| it.background = Color::WHITE,
+            |it| it.padding_color = Some(Color::WHITE),
+            |it| it.watermark = Some(mark()),
+            |it| it.watermark = Some(Watermark { digest: [8; 32], ..mark() }),
+            |it| it.watermark = Some(Watermark { gravity: Gravity::CENTER, ..mark() }),
+            |it| it.watermark = Some(Watermark { margin: (9, 8), ..mark() }),
+            |it| it.watermark = Some(Watermark { margins_give_way: false, ..mark() }),
+            |it| it.watermark = Some(Watermark { scale: None, ..mark() }),
+            |it| it.watermark = Some(Watermark { opacity: 1.0, ..mark() }),
+            |it| {
+                let picture = Arc::new(Pixels::zeroed(Size::new(4, 2), Channels::Rgba));
+                it.watermark = Some(Watermark { picture, ..mark() });
+            },
+            |it| it.format = FormatChoice::Exactly(OutputFormat::Webp),
+            |it| it.format = FormatChoice::Accepted(vec![OutputFormat::Webp]),
+            |it| it.format = FormatChoice::Preferred(vec![OutputFormat::Webp]),
+            |it| it.format = FormatChoice::Preferred(Vec::new()),
+            |it| it.quality = Some(2),
+            |it| it.format_quality = vec![(OutputFormat::Webp, 2)],
+            |it| it.format_quality = vec![(OutputFormat::Webp, 3)],
+            |it| it.format_quality = vec![(OutputFormat::Avif, 2)],
+            |it| it.subsampling = Some(Subsampling::Half),
+            |it| it.subsampling = Some(Subsampling::None),
+            |it| it.progressive = true,
+            |it| it.must_interlace = true,
+            |it| it.lossless = true,
+            |it| it.max_bytes = Some(2),
+            |it| it.quality_if_none_fits = Some(2),
+            |it| it.animated = false,
+            |it| it.keep_metadata = true,
+        ];
+        let mut all = Vec::new();
+        for change in changes {
+            let mut options = Options::default();
+            change(&mut options);
+            all.push(options);
+        }
+        assert_all_differ(all);
+    }
+
+    #[test]
+    fn each_variant_has_its_own_tag() {
+        let exactly = |format| Options { format: FormatChoice::Exactly(format), ..Options::default() };
+        assert_all_differ(Fit::VARIANTS.iter().map(|&fit| Options { fit, ..Options::default() }));
+        assert_all_differ(Filter::VARIANTS.iter().map(|&filter| Options { filter, ..Options::default() }));
+        assert_all_differ(OutputFormat::VARIANTS.iter().copied().map(exactly));
+    }
+}

@@ -1,0 +1,46 @@
+//! Makes a result that no tier has: downloads its file under the memory budget, and renders it.
+
+use std::sync::Arc;
+
+use super::key::{Fingerprint, Recipe};
+use crate::engine::{Engine, File, Order, Rendered};
+use crate::model::{Error, ErrorKind, Options, Result};
+use crate::source::{self, FilePath, Source};
+
+#[derive(Clone)]
+pub struct Made {
+    pub rendered: Rendered,
+    pub fingerprint: Fingerprint,
+}
+
+pub async fn make(
+    engine: Arc<Engine>,
+    source: Arc<Source>,
+    path: FilePath,
+    options: Options,
+    recipe: Recipe,
+) -> Result<Made> {
+    let file = download(&engine, &source, &path).await?;
+    let bytes = file.bytes().clone();
+    let progress = engine.submit(file, Order::single(options)).await?;
+    let rendered = progress.single().await?;
+    let fingerprint = tokio::task::spawn_blocking(move || recipe.fingerprint(&bytes)).await.map_err(Error::internal)?;
+    Ok(Made { rendered, fingerprint })
+}
+
+/// A source's file, within the source's time limit. It is not cached.
+pub async fn download(engine: &Engine, source: &Source, path: &FilePath) -> Result<File> {
+    let transfer = async {
+        let download = source.open(path).await?;
+        let intake = engine.intake(download.length, 0).await?;
+        intake.read(download.chunks).await
+    };
+    let file = match tokio::time::timeout(source.timeout, transfer).await {
+        Ok(Err(Error { kind: ErrorKind::UploadTimeout, .. })) | Err(_) => return Err(source::too_slow()),
+        Ok(outcome) => outcome?,
+    };
+    if file.bytes().is_empty() {
+        return Err(Error::unsupported("The source's file is empty."));
+    }
+    Ok(file)
+}

@@ -1,0 +1,81 @@
+//! The command line: its arguments, and a file for each command.
+
+mod devices;
+mod health;
+mod log;
+mod serve;
+mod sign;
+mod signals;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::codec;
+use crate::config::{Config, StartError};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, global = true, value_name = "ADDR")]
+    listen: Option<String>,
+    /// What serves: every usable GPU, or else the CPU (auto); only GPUs; an OpenCL CPU device too; or never OpenCL
+    #[arg(long, global = true, value_parser = ["auto", "gpu", "opencl", "cpu"], ignore_case = true)]
+    device: Option<String>,
+    /// A TOML file of settings
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server (the default)
+    Serve,
+    /// List the OpenCL devices, self-test each, and say why one is unusable and how to mend it
+    Devices,
+    /// Exit with 0 if the local server is ready
+    Health,
+    /// Print a path and query with its signature
+    Sign { path: String },
+    #[command(hide = true)]
+    Helper { format: String, errand: String },
+}
+
+/// The `pantograph` program.
+pub fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("pantograph: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<(), StartError> {
+    codec::use_own_program();
+    match &arguments.command {
+        None | Some(Command::Serve) => serve::run(load_config(arguments)?)?,
+        Some(Command::Devices) => devices::run(&load_config(arguments)?),
+        Some(Command::Health) => health::run(&load_config(arguments)?)?,
+        Some(Command::Sign { path }) => sign::run(&load_config(arguments)?, path)?,
+        Some(Command::Helper { format, errand }) => codec::help(format, errand),
+    }
+    Ok(())
+}
+
+fn load_config(arguments: &Arguments) -> Result<Config, StartError> {
+    let device = arguments.device.as_deref().map(str::to_lowercase);
+    let mut overrides = Vec::new();
+    if let Some(address) = arguments.listen.as_deref() {
+        overrides.push(("server.listen", address));
+    }
+    if let Some(device) = device.as_deref() {
+        overrides.push(("server.device", device));
+    }
+    Config::load(arguments.config.as_deref(), &overrides)
+}

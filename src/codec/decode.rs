@@ -1,0 +1,114 @@
+//! Chooses a format's reader. Each has a `probe`, which reads headers only, and a `decode`.
+//!
+//! Nothing here catches a panic. Readers guard their own calls into third-party decoders, and any other panic is ours.
+
+use std::ops::ControlFlow;
+
+use super::color::Model;
+use super::{Decoding, FrameSink, Header, bitmap, gif, heif, helper, jpeg, jxl, png, still, svg, tiff, webp};
+use crate::model::{Channels, Error, Format, Frame, Limits, Pixels, Result, View};
+
+const RGBA_BYTES_PER_PIXEL: u64 = 4;
+/// Four inks, and the RGB that is made from them.
+const CMYK_BYTES_PER_PIXEL: u64 = 7;
+
+/// Whether [`probe`] starts a helper process, and so takes far longer than parsing a header does.
+pub fn probes_in_helper(format: Format) -> bool {
+    matches!(format, Format::Svg | Format::Heic | Format::Avif)
+}
+
+/// The memory that [`probe`] needs for a file of this format and length.
+pub fn probe_bytes(format: Format, length: usize, limits: &Limits) -> u64 {
+    match format {
+        Format::Svg => svg::probe_bytes(length, limits),
+        Format::Heic | Format::Avif => heif::probe_bytes(length),
+        Format::Jxl | Format::Ico | Format::Gif => length as u64,
+        Format::Jpeg | Format::Png | Format::Webp | Format::Tiff | Format::Bmp => 0,
+    }
+}
+
+/// The memory that decoding `view` needs at its peak.
+pub fn decode_bytes(header: &Header, view: View) -> u64 {
+    let per_pixel = match header.format {
+        Format::Svg => svg::BYTES_PER_PIXEL,
+        Format::Jpeg if header.model == Model::Cmyk => CMYK_BYTES_PER_PIXEL,
+        _ => RGBA_BYTES_PER_PIXEL,
+    };
+    header.scratch_bytes.saturating_add(view.size.area().saturating_mul(per_pixel))
+}
+
+/// Reads a file's header and holds it against the limits.
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+    if !limits.input_formats.contains(&format) {
+        let detail = format!("This server does not read {format} (setting limits.input_formats).");
+        return Err(Error::unsupported(detail));
+    }
+    let header = read_header(bytes, format, limits)?;
+    if header.size.area() == 0 || header.frames == 0 {
+        return Err(Error::broken("it has no pixels"));
+    }
+    // A drawing has no size of its own to limit, only the one at which it is drawn.
+    if !format.is_drawing() {
+        limits.check_source(header.size, header.frames)?;
+    }
+    Ok(header)
+}
+
+fn read_header(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+    match format {
+        Format::Jpeg => jpeg::probe(bytes, limits),
+        Format::Png => png::probe(bytes, limits),
+        Format::Webp => webp::probe(bytes, limits),
+        Format::Gif => gif::probe(bytes, limits),
+        Format::Tiff => tiff::probe(bytes),
+        Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
+        Format::Jxl => jxl::probe(bytes, limits),
+        Format::Svg => svg::probe(bytes, limits),
+        Format::Heic | Format::Avif => heif::probe(bytes, format, limits),
+    }
+}
+
+/// Decodes the primary picture to sRGB, but for [`Header::pending_conversion`].
+pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
+    let mut first = None;
+    decode_frames(job, &mut |frame| {
+        first = Some(frame.pixels);
+        Ok(ControlFlow::Break(()))
+    })?;
+    first.ok_or_else(|| Error::broken("it has no frame"))
+}
+
+/// Gives `sink` each frame, at the view's size and with the channels that the header states.
+pub fn decode_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
+    read_frames(job, &mut |Frame { pixels, delay_ms }| {
+        job.cancel.check()?;
+        if pixels.size != job.view.size {
+            return Err(Error::broken(format!("its header says {} and its data {}", job.view.size, pixels.size)));
+        }
+        let pixels = pixels.into_channels(Channels::with_alpha(job.header.has_alpha));
+        sink(Frame { pixels, delay_ms })
+    })
+}
+
+fn read_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
+    match job.header.format {
+        Format::Jpeg => still(jpeg::decode(job)?, sink),
+        Format::Png => png::decode(job.bytes, sink),
+        Format::Webp => webp::decode(job, sink),
+        Format::Gif => gif::decode(job, sink),
+        Format::Tiff => still(tiff::decode(job)?, sink),
+        Format::Bmp | Format::Ico => bitmap::decode(job, sink),
+        Format::Jxl => jxl::decode(job, sink),
+        Format::Svg => still(svg::decode(job)?, sink),
+        Format::Heic | Format::Avif => heif::decode(job, sink),
+    }
+}
+
+/// The helper process, for the formats that are read in one.
+pub fn help(format: &str, request: &str) -> ! {
+    if format == Format::Svg.to_string() {
+        helper::serve(request, svg::answer)
+    } else {
+        helper::serve(request, heif::answer)
+    }
+}

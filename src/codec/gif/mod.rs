@@ -1,0 +1,9 @@
+//! GIF.
+
+mod palette;
+mod read;
+mod tidy;
+mod write;
+
+pub use read::{decode, probe};
+pub use write::{Writer, encode};

@@ -1,0 +1,5 @@
+//! JPEG XL.
+
+mod read;
+
+pub use read::{decode, probe};

@@ -1,0 +1,122 @@
+//! In the helper process: measures or draws one SVG document. It opens no file but the system's fonts, and no URL.
+
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{self, fontdb, roxmltree};
+use serde::{Deserialize, Serialize};
+
+use crate::codec::helper::{Answers, call_decoder};
+use crate::codec::sniff;
+use crate::model::{Error, Result, Size, View, round_half_up};
+
+/// A library's message may quote the document at any length.
+const LONGEST_CAUSE: usize = 200;
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    /// What to draw. Without it, the document is only measured.
+    pub draw: Option<View>,
+    pub text_bytes: u64,
+    pub elements: u32,
+    pub depth: u32,
+    pub filters: u32,
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Error::broken(cause.to_string().chars().take(LONGEST_CAUSE).collect::<String>())
+}
+
+/// Answers with the document's own size, and the RGBA samples of what was drawn.
+pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Size>) -> Result<()> {
+    let text = sniff::text(file, task.text_bytes as usize);
+    let document = parse(&text)?;
+    check(&document, task)?;
+    let tree = build_tree(&document, task)?;
+    let own = tree.size();
+    let rounded = Size::new(round_half_up(own.width().into()), round_half_up(own.height().into()));
+    let samples = match task.draw {
+        Some(view) => draw(&tree, view)?,
+        None => Vec::new(),
+    };
+    answers(rounded, &samples);
+    Ok(())
+}
+
+fn parse(text: &str) -> Result<roxmltree::Document<'_>> {
+    let trimmed = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    call_decoder(|| roxmltree::Document::parse_with_options(trimmed, options)).map_err(broken)
+}
+
+fn check(document: &roxmltree::Document<'_>, task: &Task) -> Result<()> {
+    let mut elements = 0;
+    let mut filters = 0;
+    for element in document.descendants().filter(roxmltree::Node::is_element) {
+        elements += 1;
+        filters += u32::from(element.tag_name().name().starts_with("fe"));
+        let depth = element.ancestors().take(task.depth as usize + 2).count() as u32 - 1;
+        check_limit("The number of SVG elements", elements, task.elements, "limits.svg_elements")?;
+        check_limit("The number of SVG filter primitives", filters, task.filters, "limits.svg_filters")?;
+        check_limit("The SVG's nesting", depth, task.depth, "limits.svg_depth")?;
+    }
+    Ok(())
+}
+
+fn check_limit(what: &str, so_far: u32, limit: u32, setting: &str) -> Result<()> {
+    if so_far > limit {
+        return Err(Error::too_large(what, format!("{so_far} or more"), limit, setting));
+    }
+    Ok(())
+}
+
+/// Resolves the document's styles, references and text.
+fn build_tree(document: &roxmltree::Document<'_>, task: &Task) -> Result<usvg::Tree> {
+    let fonts = usvg::FontdbResolver::new(system_fonts);
+    let mut resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    resolvers.image_href.resolve_string = Box::new(|_, _, _| None);
+    let options = usvg::Options { dpi: 96.0, font_size: 16.0, max_depth: task.depth, ..Default::default() };
+    let built = call_decoder(|| usvg::Tree::from_xmltree(document, &options, &resolvers));
+    built.map_err(|error| match error {
+        usvg::Error::ElementsLimitReached | usvg::Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => {
+            let limit = format!("{} deep and a million in all", task.depth);
+            Error::too_large("The SVG, with its references filled in,", "too deep or large", limit, "limits.svg_depth")
+        }
+        other => broken(other),
+    })
+}
+
+fn draw(tree: &usvg::Tree, View { window, size }: View) -> Result<Vec<u8>> {
+    let x = Axis::new(tree.size().width(), window.x, window.width, size.width);
+    let y = Axis::new(tree.size().height(), window.y, window.height, size.height);
+    let transform = Transform::from_row(x.scale, 0.0, 0.0, y.scale, x.shift, y.shift);
+    let mut pixmap = Pixmap::new(size.width, size.height).ok_or_else(|| broken("it cannot be drawn at this size"))?;
+    call_decoder(|| resvg::render(tree, transform, &mut pixmap.as_mut()));
+    Ok(pixmap.take_demultiplied())
+}
+
+/// How the document's coordinates become the canvas's, in one direction.
+struct Axis {
+    scale: f32,
+    shift: f32,
+}
+
+impl Axis {
+    /// The window is in pixels of the rounded size, onto which the whole document maps.
+    fn new(document_length: f32, window_start: f64, window_length: f64, pixels: u32) -> Self {
+        let own = f64::from(document_length);
+        let zoom = f64::from(pixels) / window_length;
+        Self { scale: (zoom * f64::from(round_half_up(own)) / own) as f32, shift: (-window_start * zoom) as f32 }
+    }
+}
+
+/// Text whose font is missing falls back to the serif family, so that must name a font that is there.
+fn system_fonts() -> fontdb::Database {
+    let mut fonts = fontdb::Database::new();
+    fonts.load_system_fonts();
+    if fonts.query(&fontdb::Query { families: &[fontdb::Family::Serif], ..Default::default() }).is_none() {
+        let names = fonts.faces().filter_map(|face| Some(face.families.first()?.0.clone()));
+        if let Some(name) = names.min_by_key(|name| (!name.ends_with("Sans"), name.clone())) {
+            fonts.set_serif_family(name);
+        }
+    }
+    fonts
+}

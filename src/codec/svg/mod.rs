@@ -1,0 +1,7 @@
+//! SVG. A few bytes of it can ask for any amount of work, so it is read in a helper process.
+
+mod draw;
+mod read;
+
+pub use draw::answer;
+pub use read::{BYTES_PER_PIXEL, decode, probe, probe_bytes};

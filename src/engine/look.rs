@@ -1,0 +1,99 @@
+//! Finds out what `trim` and smart gravity need to know. Results that ask the same question share its answer.
+
+use std::sync::Arc;
+
+use super::frames::each_frame;
+use super::prepared::{Prepared, view_for};
+use super::renderer::{Product, Renderer, Request};
+use super::route::{Key, Planned};
+use crate::codec::Decoding;
+use crate::model::{Gravity, Options, Orientation, Pixels, Rect, Result, View};
+use crate::plan::{Findings, Plan, SURVEY_SIDE};
+
+/// A drawing is searched for its border at no more than this size.
+const TRIM_DRAWING_SIDE: u32 = 2048;
+
+pub fn is_needed(options: &Options) -> bool {
+    options.trim.is_some() || options.gravity == Gravity::Smart
+}
+
+/// One for each of the order's results.
+pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>) -> Result<Vec<Findings>> {
+    let mut looker = Looker { job, renderer, decoding, contents: Vec::new(), surveys: Vec::new() };
+    let mut all = Vec::new();
+    for options in &job.order.results {
+        let mut findings = Findings::default();
+        if let Some(threshold) = options.trim {
+            findings.content = looker.content(Search { threshold, in_every_frame: looker.is_animated(options) })?;
+        }
+        if options.gravity == Gravity::Smart {
+            findings.survey = looker.survey(Plan::survey(&job.header.subject(), options, &findings, SURVEY_SIDE)?)?;
+        }
+        all.push(findings);
+    }
+    Ok(all)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Search {
+    threshold: u8,
+    in_every_frame: bool,
+}
+
+struct Looker<'a, 'b> {
+    job: &'a Prepared,
+    renderer: &'a mut Renderer<'b>,
+    decoding: Decoding<'a>,
+    contents: Vec<(Search, Option<Rect>)>,
+    /// By the area that each shows, and its turn.
+    surveys: Vec<((Rect, Orientation), Option<Pixels>)>,
+}
+
+impl Looker<'_, '_> {
+    /// The stills of a set that has an animation are cut as that is, so that they can stand in for it.
+    fn is_animated(&self, options: &Options) -> bool {
+        options.animated && self.job.planned.iter().any(|planned| planned.plan.animated)
+    }
+
+    fn content(&mut self, search: Search) -> Result<Option<Rect>> {
+        if let Some((_, content)) = self.contents.iter().find(|(known, _)| *known == search) {
+            return Ok(*content);
+        }
+        let size = self.job.header.size;
+        self.renderer.look_at(View { window: Rect::whole(size).into(), size: size.at_most(TRIM_DRAWING_SIDE) })?;
+        let mut content = None;
+        let mut add_content = |renderer: &mut Renderer<'_>| {
+            let request = Request { trim: Some(search.threshold), keep: !search.in_every_frame, planned: Vec::new() };
+            let found = renderer.run(request, &mut |_, _, _, _| Ok(()))?;
+            let found = found.map(|found| renderer.view().on_source(found, size));
+            content = found.into_iter().chain(content).reduce(Rect::union);
+            Ok(())
+        };
+        if search.in_every_frame {
+            each_frame(self.renderer, self.decoding, &self.job.planned, |renderer, _| add_content(renderer))?;
+            self.renderer.show(None);
+        } else {
+            add_content(self.renderer)?;
+        }
+        self.contents.push((search, content));
+        Ok(content)
+    }
+
+    fn survey(&mut self, plan: Plan) -> Result<Option<Pixels>> {
+        let shown = (plan.resample.area, plan.orientation);
+        if let Some((_, survey)) = self.surveys.iter().find(|(known, _)| *known == shown) {
+            return Ok(survey.clone());
+        }
+        let planned = vec![Planned { key: Key::Survey, plan: Arc::new(plan) }];
+        self.renderer.look_at(view_for(&self.job.header.subject(), &planned))?;
+        let mut survey = None;
+        self.renderer.run(Request { planned, trim: None, keep: true }, &mut |_, product, _, _| {
+            if let Product::Pixels(pixels) = product {
+                survey = Some(pixels);
+            }
+            Ok(())
+        })?;
+        self.surveys.push((shown, survey.clone()));
+        Ok(survey)
+    }
+}

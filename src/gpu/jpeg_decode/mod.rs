@@ -1,0 +1,197 @@
+//! The pass that decodes baseline JPEG, Huffman codes included.
+
+mod huffman;
+mod layout;
+mod self_test;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use bytes::Bytes;
+
+use self::layout::{Decode as Descriptor, ROWS_AN_ITEM, Report};
+use self::task::{Task, span_groups};
+use super::declined::Declined;
+use super::device::Gpu;
+use super::job::Shape;
+use super::pass::{Decode, Pass, ToDecode};
+use super::render;
+use super::render::layout::BUNDLE;
+use super::runtime::Argument::{Image, Params, Results, Word, Work};
+use super::runtime::layout::{declare_table, words_of};
+use super::runtime::{Compiler, Grid, Kernel, Needs, Recording, Result, sources};
+use crate::codec::Header;
+use crate::codec::jpeg::ZIGZAG_OF;
+use crate::model::{Size, View};
+
+const SOURCE: &str = sources!(
+    "jpeg_dct.cl",
+    "render/bundle.cl",
+    "jpeg_decode/unstuff.cl",
+    "jpeg_decode/huffman.cl",
+    "jpeg_decode/guess.cl",
+    "jpeg_decode/settle.cl",
+    "jpeg_decode/locate.cl",
+    "jpeg_decode/inverse_dct.cl",
+    "jpeg_decode/color.cl",
+);
+
+pub struct Kernels {
+    count_bytes: Kernel,
+    place_chunks: Kernel,
+    unstuff: Kernel,
+    first_guess: Kernel,
+    next_guess: Kernel,
+    settle: Kernel,
+    locate: Kernel,
+    carry_dc: Kernel,
+    inverse_dct: Kernel,
+    to_rgb: Kernel,
+    convolve_planes: Kernel,
+}
+
+impl Pass for Kernels {
+    const NAME: &'static str = "jpeg_decode";
+    type Task = Task;
+
+    fn build(compiler: &Compiler<'_>) -> Result<Self> {
+        let declarations =
+            [render::layout::declarations(), layout::declarations(), declare_table("ZIGZAG_OF", &ZIGZAG_OF)];
+        let program = compiler.build(&declarations.concat(), SOURCE)?;
+        Ok(Self {
+            count_bytes: program.kernel("count_bytes")?,
+            place_chunks: program.kernel("place_chunks")?,
+            unstuff: program.kernel("unstuff")?,
+            first_guess: program.kernel("first_guess")?,
+            next_guess: program.kernel("next_guess")?,
+            settle: program.kernel("settle")?,
+            locate: program.kernel("locate")?,
+            carry_dc: program.kernel("carry_dc")?,
+            inverse_dct: program.kernel("inverse_dct")?,
+            to_rgb: program.kernel("to_rgb")?,
+            convolve_planes: program.kernel("convolve_planes")?,
+        })
+    }
+
+    fn self_test(gpu: &mut Gpu) -> Result<()> {
+        self_test::run(gpu)
+    }
+
+    fn needs(task: &Task) -> Needs {
+        task.needs()
+    }
+}
+
+impl Decode for Kernels {
+    fn takes(header: &Header) -> Result<bool, Declined> {
+        match &header.jpeg {
+            None => Ok(false),
+            Some(jpeg) if task::is_baseline(jpeg) => Ok(true),
+            Some(_) => Err(Declined::NotBaseline),
+        }
+    }
+
+    fn prepare(file: &Bytes, header: &Header, view: View) -> Result<Task, Declined> {
+        Task::new(file, header.jpeg.as_ref().ok_or(Declined::NotBaseline)?, view.reduction())
+    }
+
+    fn shape(task: &Task) -> Shape {
+        Shape { size: task.size, has_alpha: false, conversion: task.conversion.clone() }
+    }
+
+    fn filters(task: &Task) -> bool {
+        task.has_plain_planes()
+    }
+
+    fn record(&self, recording: &mut Recording, mut pictures: Vec<ToDecode<'_, Task>>) {
+        pictures.sort_by_key(|picture| picture.target.image.id());
+        let mut descriptors = Vec::with_capacity(pictures.len());
+        for picture in &pictures {
+            recording.upload(picture.place.work + picture.task.descriptor.raw, &picture.task.scan);
+            descriptors.push(describe(picture, recording.add_params(&picture.task.tables)));
+        }
+        let first = recording.add_params(&descriptors);
+        self.record_unstuffing(recording, &descriptors, first);
+        self.record_settling(recording, &descriptors, first);
+        self.record_transform(recording, &descriptors, first);
+        let mut next = first;
+        for in_one_image in pictures.chunk_by(|a, b| a.target.image.id() == b.target.image.id()) {
+            self.record_pixels(recording, in_one_image, next);
+            next += in_one_image.len() as u32 * words_of::<Descriptor>() as u32;
+        }
+    }
+
+    fn verdict(results: &[u8]) -> Result<(), Declined> {
+        let report: Report = bytemuck::pod_read_unaligned(&results[..size_of::<Report>()]);
+        match report.faults {
+            0 => Ok(()),
+            faults if faults & layout::FAULT_UNSETTLED != 0 => Err(Declined::Unsettled),
+            _ => Err(Declined::Damaged),
+        }
+    }
+}
+
+/// The task's descriptor, with its places in the batch.
+fn describe(picture: &ToDecode<'_, Task>, tables: u32) -> Descriptor {
+    let mut descriptor = Descriptor {
+        work: picture.place.work,
+        report: picture.place.results,
+        tables,
+        target_top: picture.target.top,
+        target_width: picture.target.size.width,
+        target_height: picture.target.size.height,
+        ..picture.task.descriptor
+    };
+    if let Some(first_pass) = picture.first_pass {
+        descriptor.filter = first_pass.filter;
+        descriptor.left = first_pass.left;
+    }
+    descriptor
+}
+
+/// In each of these, the descriptors of `all` begin at word `first` of the parameters.
+impl Kernels {
+    fn record_unstuffing(&self, recording: &mut Recording, all: &[Descriptor], first: u32) {
+        let chunks = Grid::lines(all.iter().map(|picture| picture.chunks));
+        recording.launch(&self.count_bytes, chunks, [Params, Word(first), Work]);
+        recording.launch(&self.place_chunks, Grid::one_group_each(all.len()), [Params, Word(first), Work, Results]);
+        recording.launch(&self.unstuff, chunks, [Params, Word(first), Work, Results]);
+    }
+
+    fn record_settling(&self, recording: &mut Recording, all: &[Descriptor], first: u32) {
+        let stretch = stretch(all.iter().map(span_groups).sum());
+        let spans = Grid::lines(all.iter().map(span_groups));
+        let stretches = Grid::lines(all.iter().map(|picture| span_groups(picture).div_ceil(stretch)));
+        recording.launch(&self.first_guess, spans, [Params, Word(first), Work, Results]);
+        recording.launch(&self.settle, stretches, [Params, Word(first), Work, Results, Word(stretch)]);
+        for left in (1..layout::SETTLE_LAUNCHES).rev() {
+            let may_leap = left > 1;
+            recording.launch(&self.next_guess, spans, [Params, Word(first), Work, Results, Word(may_leap.into())]);
+            recording.launch(&self.settle, stretches, [Params, Word(first), Work, Results, Word(stretch)]);
+        }
+        recording.launch(&self.locate, spans, [Params, Word(first), Work, Results]);
+    }
+
+    fn record_transform(&self, recording: &mut Recording, all: &[Descriptor], first: u32) {
+        let blocks = Grid::lines(all.iter().map(|picture| picture.planes[2].end_group));
+        recording.launch(&self.carry_dc, Grid::one_group_each(all.len()), [Params, Word(first), Work, Results]);
+        recording.launch(&self.inverse_dct, blocks, [Params, Word(first), Work, Results]);
+    }
+
+    /// For pictures in one image, which are therefore all filtered or all not.
+    fn record_pixels(&self, recording: &mut Recording, all: &[ToDecode<'_, Task>], first: u32) {
+        let (kernel, rows_an_item) = match all[0].first_pass {
+            Some(_) => (&self.convolve_planes, BUNDLE),
+            None => (&self.to_rgb, ROWS_AN_ITEM),
+        };
+        let items = |size: Size| Size::new(size.width, size.height.div_ceil(rows_an_item));
+        let grid = Grid::tiles(all.iter().map(|picture| items(picture.target.size)));
+        recording.launch(kernel, grid, [Params, Word(first), Work, Image(all[0].target.image.clone())]);
+    }
+}
+
+/// How many spans each work-item of `settle` takes: as many as still leave a large GPU enough work-groups.
+fn stretch(span_groups: u32) -> u32 {
+    const ENOUGH_GROUPS: u32 = 200;
+    (span_groups / ENOUGH_GROUPS).clamp(2, 16)
+}

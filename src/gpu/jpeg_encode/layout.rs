@@ -1,0 +1,45 @@
+//! What the host and the encoding kernels share.
+
+use crate::gpu::runtime::layout::shared_with_kernels;
+
+shared_with_kernels! {
+    const HUFFMAN_TABLES = 4;
+    const SYMBOLS = 256;
+    /// Work-items that transform one block.
+    const BLOCK_ITEMS = 8;
+    const NO_ROOM = 0;
+    ---
+
+    /// A JPEG being encoded. `work` and `result` are its places in those buffers; scratch offsets count from `work`.
+    struct Encode {
+        work: u32,
+        result: u32,
+        /// The row of the launch's image at which its picture begins.
+        top: u32,
+        width: u32,
+        height: u32,
+        mcus_across: u32,
+        slots: u32,
+        blocks: u32,
+        /// Where the batch's streams lie in the results, and the `capacity` words of them that this one contributes.
+        streams: u32,
+        room: u32,
+        capacity: u32,
+        coefficients: u32,
+        masks: u32,
+        counts: u32,
+        codes: u32,
+        offsets: u32,
+        group_bits: u32,
+        /// Of the luma and chroma quantisers, by rows.
+        reciprocals: [f32; 128],
+    }
+
+    /// An encoded stream's length and place, and four tables of 16 counts and room for 256 symbols.
+    struct Encoded {
+        bits: u32,
+        /// In the results, or `NO_ROOM`.
+        start: u32,
+        tables: [u8; 1088],
+    }
+}

@@ -1,0 +1,106 @@
+use std::sync::Arc;
+
+use crate::cpu;
+use crate::gpu::sabotage::Poison;
+use crate::gpu::tests::{Bench, on_white, watermark};
+use crate::gpu::{Input, Job, Target};
+use crate::model::{Cancel, Channels, Options, Pixels, Rect, Size, View};
+use crate::plan::{Rendition, Start};
+use crate::testing::{self, Tolerance, options, photo};
+
+fn check_parity(bench: &mut Bench, source: &Pixels, options: &Options, tolerance: Tolerance, what: &str) {
+    let plan = testing::plan(source.size, source.has_alpha(), options);
+    let wanted = cpu::render(source, View::whole(source.size), None, &plan, &Cancel::default()).unwrap();
+    let got = bench.render(bench.upload(source), options).unwrap();
+    tolerance.check(&got, &wanted, &format!("{what} on {source:?}"));
+}
+
+#[test]
+fn every_filter_and_step_agrees_with_the_cpu() {
+    let mut bench = Bench::new(64);
+    bench.poison(Poison::Byte(0xFF));
+    let filters = ["lanczos3", "mitchell", "catmullrom", "bilinear", "box", "nearest", "sampled"];
+    let shapes = [
+        "w=37",
+        "w=150&enlarge=1&crop=11,7,60,41",
+        "w=30&h=44&fit=cover&gravity=0.7,0.2&rotate=90",
+        "w=41&linear=1&flip=both",
+        "w=130&enlarge=1",
+    ];
+    let scalings = filters.iter().flat_map(|filter| shapes.map(|shape| format!("filter={filter}&{shape}")));
+    let steps = [
+        "rotate=270&flip=vertical",
+        "blur=1.7",
+        "blur=40",
+        "sharpen=1.2",
+        "pixelate=7",
+        "grayscale=1",
+        "padding=1,2,3,4",
+        "padding=5&background=ff000080",
+        "w=90&h=120&fit=contain&gravity=south&background=teal",
+    ];
+    for query in scalings.chain(steps.map(String::from)) {
+        for channels in [Channels::Rgb, Channels::Rgba] {
+            let rounded = query.contains("sharpen") || (channels == Channels::Rgb && query.contains("filter"));
+            let tolerance = if rounded { Tolerance::ENGINES_ROUNDED } else { Tolerance::ENGINES };
+            check_parity(&mut bench, &photo(Size::new(101, 67), channels, 1), &options(&query), tolerance, &query);
+        }
+    }
+}
+
+#[test]
+fn simulated_watermarks_agree_with_the_cpu() {
+    let mut bench = Bench::new(64);
+    let picture = Arc::new(photo(Size::new(20, 11), Channels::Rgba, 2));
+    for (scale, channels) in [(None, Channels::Rgb), (Some(0.7), Channels::Rgba)] {
+        let options = Options { watermark: Some(watermark(&picture, scale)), ..Options::default() };
+        check_parity(&mut bench, &photo(Size::new(45, 30), channels, 1), &options, Tolerance::ENGINES, "a watermark");
+    }
+}
+
+#[test]
+fn lanczos_matches_its_definition_in_doubles() {
+    let mut bench = Bench::new(64);
+    let source = photo(Size::new(90, 60), Channels::Rgb, 3);
+    let sinc = |x: f64| if x == 0.0 { 1.0 } else { (x * std::f64::consts::PI).sin() / (x * std::f64::consts::PI) };
+    let weight = |from: u32, to: u32| match (f64::from(from) + 0.5) / 2.5 - (f64::from(to) + 0.5) {
+        distance if distance.abs() < 3.0 => sinc(distance) * sinc(distance / 3.0),
+        _ => 0.0,
+    };
+    let wanted = Pixels::from_fn(Size::new(36, 24), Channels::Rgb, |x, y| {
+        let taps = || (0..60 * 90).map(|i| (weight(i % 90, x) * weight(i / 90, y), source.get(i % 90, i / 90)));
+        let sums = taps()
+            .fold([0.0; 4], |sums, (weight, pixel)| std::array::from_fn(|c| sums[c] + weight * f64::from(pixel[c])));
+        sums.map(|sum| (sum / sums[3] * 255.0).round() as u8)
+    });
+    let got = bench.render(bench.upload(&source), &options("w=36")).unwrap();
+    Tolerance::FLOAT_REFERENCE.check(&got, &wanted, "lanczos3");
+}
+
+#[test]
+fn trimming_and_halving_agree_with_the_cpu_on_a_kept_picture() {
+    let mut bench = Bench::new(64);
+    let page = on_white(Size::new(301, 91), Size::new(150, 33));
+    let done = bench.run(Job::new(bench.upload(&page), &[], Some(12), true)).unwrap();
+    assert_eq!(done.content, Some(Rect { x: 75, y: 29, size: Size::new(150, 33) }));
+    assert_eq!(done.content, cpu::find_content(&page, 12));
+
+    let blank = on_white(page.size, Size::new(0, 0));
+    assert_eq!(bench.run(Job::new(bench.upload(&blank), &[], Some(12), false)).unwrap().content, None);
+
+    let half = cpu::halve(&page);
+    let plan = Arc::new(testing::plan(half.size, false, &Options::default()));
+    let rendition = Rendition { start: Start::Source { halvings: 1 }, view: View::whole(half.size), plan };
+    let got = bench.pixels(Input::Kept(done.kept.unwrap()), Target { key: 0, rendition, encoder: None }).unwrap();
+    Tolerance::ENGINES.check(&got, &half, "halved");
+}
+
+#[test]
+fn simulated_searches_for_content_share_an_image() {
+    let mut bench = Bench::new(16);
+    let pages = [(40, 30, 10, 8), (37, 31, 21, 3)]
+        .map(|(width, height, across, down)| on_white(Size::new(width, height), Size::new(across, down)));
+    let jobs = pages.iter().map(|page| Job::new(bench.upload(page), &[], Some(12), false)).collect();
+    let found: Vec<_> = bench.gpu.run(jobs).unwrap().into_iter().map(|done| done.unwrap().content).collect();
+    assert_eq!(found, pages.map(|page| cpu::find_content(&page, 12)));
+}

@@ -1,0 +1,53 @@
+//! The size and place of a watermark.
+
+use std::sync::Arc;
+
+use super::framing::spare_shares;
+use super::{Sampling, Step};
+use crate::model::{Point, Size, Watermark};
+
+/// A margin that gives way is at most the side of the canvas divided by this.
+const MARGIN_DIVISOR: u32 = 4;
+
+/// The step that lays `mark` on a result of size `canvas`.
+pub fn overlay(mark: &Watermark, canvas: Size) -> Step {
+    let (mut margin_x, mut margin_y) = mark.margin;
+    let mut room = canvas;
+    if mark.margins_give_way {
+        margin_x = margin_x.min(canvas.width / MARGIN_DIVISOR);
+        margin_y = margin_y.min(canvas.height / MARGIN_DIVISOR);
+        room = Size::new(canvas.width - 2 * margin_x, canvas.height - 2 * margin_y);
+    }
+
+    let own_size = mark.picture.size;
+    let wanted_scale = match mark.scale {
+        Some(share) => share * scale_to_fit(own_size, canvas),
+        None => 1.0,
+    };
+    let size = own_size.scaled(wanted_scale.min(scale_to_fit(own_size, room)));
+
+    let (share_x, share_y) = spare_shares(mark.gravity);
+    let x = offset(share_x, margin_x, canvas.width - size.width);
+    let y = offset(share_y, margin_y, canvas.height - size.height);
+    Step::Overlay {
+        picture: Arc::clone(&mark.picture),
+        sampling: Sampling::whole(own_size, size),
+        at: Point { x, y },
+        opacity: mark.opacity,
+    }
+}
+
+/// The largest scale at which `size` lies inside `frame`.
+fn scale_to_fit(size: Size, frame: Size) -> f64 {
+    let scale_x = f64::from(frame.width) / f64::from(size.width);
+    let scale_y = f64::from(frame.height) / f64::from(size.height);
+    scale_x.min(scale_y)
+}
+
+/// Where the mark begins along a side on which it leaves `spare` pixels free.
+fn offset(share: f64, margin: u32, spare: u32) -> u32 {
+    let margin = f64::from(margin);
+    let spare = f64::from(spare);
+    let between_margins = spare - 2.0 * margin;
+    (margin + share * between_margins).clamp(0.0, spare) as u32
+}

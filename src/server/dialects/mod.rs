@@ -1,0 +1,74 @@
+//! The URLs that name a picture and what to do with it: ours, and those of the servers that we answer for.
+//!
+//! A [`Dialect`] only reads requests and words refusals. One handler does the rest for all of them. To add one, write
+//! its file here and name it in the list in `config/wiring.rs`.
+
+mod handler;
+mod imaginary;
+mod imgproxy;
+mod native;
+
+use axum::http::HeaderMap;
+use axum::http::request::Parts;
+use axum::response::Response;
+
+pub use self::handler::mount;
+pub use self::imaginary::Imaginary;
+pub use self::imgproxy::{Imgproxy, Secret};
+pub use self::native::Native;
+use super::App;
+use super::sources::Located;
+use crate::engine::Info;
+use crate::model::{Error, Options, OutputFormat, Result};
+
+pub trait Dialect: Send + Sync {
+    /// What its paths begin with, such as `/image`.
+    fn prefix(&self) -> &'static str;
+
+    fn reach(&self) -> Reach;
+
+    /// Checks that a request is allowed, and says what it asks for. `path` is what follows the prefix.
+    fn read<'a>(&self, app: &'a App, path: &'a str, request: &Parts) -> Result<Task<'a>>;
+
+    /// Words an error, whether it came from reading the request or from carrying it out.
+    fn refuse(&self, error: Error) -> Response;
+}
+
+/// Which requests under its prefix a dialect is given. The router refuses the others.
+pub enum Reach {
+    /// GET and HEAD of a path that goes on after the prefix and a slash.
+    Files,
+    /// Every method and path, the bare prefix included.
+    Everything,
+}
+
+/// What a request asks for.
+pub enum Task<'a> {
+    /// Nothing but this reply.
+    Answer(Response),
+    /// A result of a source's file.
+    Fetch(Box<Fetch<'a>>),
+    /// A result of the request's body.
+    Upload {
+        options: Box<Options>,
+        /// Whether the Accept header had a say.
+        negotiated: bool,
+    },
+    /// What the headers of a file say. Without a `file`, it is the request's body.
+    Describe { file: Option<Located<'a>>, reply: fn(&Info) -> Response },
+}
+
+pub struct Fetch<'a> {
+    pub file: Located<'a>,
+    pub options: Options,
+    /// Whether the Accept header had a say.
+    pub negotiated: bool,
+    /// A request with other busters does not get a result that was made for an earlier one.
+    pub busters: Vec<String>,
+    /// No cache may keep the result past this time, in Unix seconds.
+    pub expires: Option<u64>,
+    pub extra_headers: Option<ExtraHeaders>,
+}
+
+/// Makes a dialect's own headers, once the result's format is known.
+pub type ExtraHeaders = Box<dyn FnOnce(OutputFormat) -> HeaderMap + Send>;
