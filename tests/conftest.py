@@ -12,6 +12,17 @@ pytest.register_assert_rewrite("service")
 from service import DEVICES, Server  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "not_on_the_cpu: means nothing when `device` is cpu")
+
+
+def pytest_collection_modifyitems(items):
+    def is_pointless(item):
+        return item.get_closest_marker("not_on_the_cpu") and item.callspec.params["device"] == "cpu"
+
+    items[:] = [item for item in items if not is_pointless(item)]
+
+
 @pytest.fixture(scope="session", params=DEVICES)
 def device(request):
     return request.param

@@ -1,6 +1,7 @@
 """Watches a server's metrics, and waits for things to happen."""
 
 import time
+from contextlib import contextmanager
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -11,6 +12,14 @@ def eventually(condition, bound=30):
     while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def sooner_than(seconds):
+    """Tells a timeout that a test has set from its default, which would end the wait too."""
+    began = time.monotonic()
+    yield
+    assert time.monotonic() - began < seconds
 
 
 def samples(text):

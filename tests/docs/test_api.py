@@ -48,10 +48,16 @@ def test_options(operations, path, titles):
 
 def test_giving_an_option_its_default_changes_nothing(cpu, photo):
     box = {"width": 150, "height": 150}
-    plain = cpu.resize(photo, **box).body
-    for name, row in options("POST /resize").items():
-        if default := re.match(r"`(\w+)`|(\d+)", row["Default"]):
-            assert cpu.resize(photo, **box, **{name: default[1] or default[2]}).body == plain, name
+    plain = cpu.resize(photo, **box)
+    assert plain.status == 200, plain
+    defaults = {
+        name: stated[1] or stated[2]
+        for name, row in options("POST /resize").items()
+        if (stated := re.match(r"`(\w+)`|(\d+)", row["Default"]))
+    }
+    assert {"fit", "quality"} <= set(defaults)
+    for name, default in defaults.items():
+        assert cpu.resize(photo, **box, **{name: default}).body == plain.body, name
 
 
 def test_errors(operations):

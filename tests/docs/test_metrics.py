@@ -22,6 +22,6 @@ def test_metrics():
 def test_fallback_reasons():
     table = rows((ROOT / "docs/architecture.md").read_text(), "Reason")
     documented = {quoted(row["Reason"])[0].title().replace("_", "") for row in table}
-    source = "".join(path.read_text() for path in ROOT.glob("src/gpu/*.rs"))
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.rs"))
     [variants] = re.findall(r"pub enum Declined \{(.*?)\n\}", source, re.DOTALL)
     assert documented == set(re.findall(r"^ +(\w+),$", variants, re.MULTILINE))

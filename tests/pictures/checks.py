@@ -6,24 +6,17 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 
-def resize(server, source, headers=None, *, unusual_jpeg=False, **options):
+def resize(server, source, headers=None, *, decode=None, **options):
     """A successful reply, after checking that a device did every stage that it can do.
 
-    `unusual_jpeg` marks a JPEG that the kernels may leave to the host to decode.
+    `decode` is where a server with a device decodes the source: "device" or "host". By default
+    that is the device for a JPEG. docs/architecture.md lists the JPEGs that are left to the host.
     """
     reply = server.resize(source, headers, **options)
     assert reply.status == 200, reply
-    place = "host" if server.device == "cpu" else "device"
-    is_jpeg = source.startswith(b"\xff\xd8")
-    plain = not {"progressive", "max_bytes"} & options.keys()
-    expected = {
-        "decode": place if is_jpeg else "host",
-        "resize": place,
-        "encode": place if plain and reply.headers["Content-Type"] == "image/jpeg" else "host",
-    }
-    if unusual_jpeg and place == "device":
-        expected["decode"] = reply.route["decode"]
-    assert reply.route == expected
+    if options.get("format", "auto") != "auto":
+        assert reply.headers["Content-Type"] == f"image/{options['format']}"
+    assert reply.route == _route(server, source, decode, reply.headers["Content-Type"], options)
     result = opened(reply.body)
     assert (result.size, result.get_format_mimetype()) == (
         reply.size,
@@ -82,6 +75,15 @@ def assert_grid(pixels, colors, within=0):
         for x, color in enumerate(row):
             middle = int((y + 0.5) * height / len(colors)), int((x + 0.5) * width / len(row))
             assert_color(pixels[middle], color, within)
+
+
+def _route(server, source, decode, media_type, options):
+    if server.device == "cpu":
+        return {"decode": "host", "resize": "host", "encode": "host"}
+    if decode is None:
+        decode = "device" if source.startswith(b"\xff\xd8") else "host"
+    plain_jpeg = media_type == "image/jpeg" and not {"progressive", "max_bytes"} & options.keys()
+    return {"decode": decode, "resize": "device", "encode": "device" if plain_jpeg else "host"}
 
 
 def _premultiplied(pixels):

@@ -36,6 +36,7 @@ def offsets(file, marker):
 
 def without(file, marker):
     """Drops every segment of one kind."""
+    assert offsets(file, marker), "there is none to drop"
     for at in reversed(offsets(file, marker)):
         file = file[:at] + file[at + 2 + int.from_bytes(file[at + 2 : at + 4]) :]
     return file

@@ -42,6 +42,17 @@ def profile_chunk(profile):
     return chunk(b"iCCP", b"test\0\0" + zlib.compress(profile))
 
 
+def with_sound_checksums(file):
+    """Lets changed bytes get past the checksums, as far as the chunks' lengths still hold."""
+    mended = file[: len(SIGNATURE)]
+    while True:
+        rest = file[len(mended) :]
+        length = int.from_bytes(rest[:4])
+        if len(rest) < length + 12:
+            return mended + rest
+        mended += chunk(rest[4:8], rest[8 : 8 + length])
+
+
 def _packed(row, depth):
     bits = row.reshape(-1, 1).astype(int) >> np.arange(depth)[::-1] & 1
     return np.packbits(bits).tobytes()

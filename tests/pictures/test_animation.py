@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
-from . import patches
+from . import avifs, patches
 from .checks import assert_alike, assert_color, frames, opened, render, resize
 from .drawing import BLUE, CLEAR, GREEN, RED, animate, flat, moving_square
 from .files import jxl
@@ -20,6 +21,11 @@ each_output = pytest.mark.parametrize("output", ["gif", "webp"])
 
 def exact(server, file, output, **options):
     return resize(server, file, format=output, lossless=True, **options).body
+
+
+def stated_loop(kind, plays):
+    # GIF counts the repeats after the first play, and plays once if it says nothing.
+    return {0: 0, 1: None, 3: 2}[plays] if kind == "gif" else plays
 
 
 def assert_frames(file, expected, worst=0):
@@ -41,13 +47,10 @@ def test_frames_and_delays(server, source, output, background):
 @each_output
 @pytest.mark.parametrize("plays", [0, 1, 3])
 def test_loop_count(cpu, source, output, plays):
-    # GIF counts the repeats after the first play, and plays once if it says nothing.
-    def stated(kind):
-        return {0: 0, 1: None, 3: 2}[plays] if kind == "gif" else plays
-
-    loop = {} if stated(source) is None else {"loop": stated(source)}
+    stated = stated_loop(source, plays)
+    loop = {} if stated is None else {"loop": stated}
     result = exact(cpu, SOURCES[source](moving_square(), duration=50, **loop), output)
-    assert opened(result).info.get("loop") == stated(output)
+    assert opened(result).info.get("loop") == stated_loop(output, plays)
 
 
 @each_output
@@ -104,6 +107,30 @@ def test_avif(server, output):
 
 
 @each_output
+@pytest.mark.parametrize("plays", [0, 1, 3])
+def test_the_loop_count_of_an_avif(cpu, output, plays):
+    file = avifs.playing(animate(moving_square(), "AVIF", duration=50), plays)
+    assert opened(exact(cpu, file, output)).info.get("loop") == stated_loop(output, plays)
+
+
+@pytest.mark.parametrize("place", ["free box", "EXIF"])
+@pytest.mark.parametrize("name", ["elst", "tkhd", "mdat", "irot", "imir", "clap"])
+def test_a_name_inside_an_avifs_box_is_not_a_box(cpu, name, place):
+    decoy = name.encode() + bytes(40)
+    if place == "EXIF":
+        exif = Image.Exif()
+        exif[ExifTags.Base.MakerNote] = decoy
+        file = avifs.playing(animate(moving_square(), "AVIF", duration=50, exif=exif), 3)
+    else:
+        file = avifs.playing(animate(moving_square(), "AVIF", duration=50), 3)
+        file = avifs.with_a_free_box(file, decoy)
+    assert decoy in file
+    assert len(frames(file)[0]) == 4
+    result = opened(exact(cpu, file, "webp"))
+    assert (result.n_frames, result.info["loop"]) == (4, 3)
+
+
+@each_output
 def test_every_frame_gets_the_operations(server, output):
     options = {"width": 20, "rotate": 90, "blur": 1, "padding": 2, "background": "white"}
     result = exact(server, SOURCES["gif"](moving_square(), duration=50), output, **options)
@@ -143,7 +170,9 @@ def test_gif_flaws_that_lose_no_frame(cpu, flaw):
     file = patches.gif(
         [patches.Patch(0, 0, 48, 32, color, patches.Disposal.KEEP) for color in [RED, BLUE]]
     )
-    assert_frames(exact(cpu, GIF_FLAWS[flaw](file), "webp"), [flat(RED), flat(BLUE)])
+    flawed = GIF_FLAWS[flaw](file)
+    assert flawed != file
+    assert_frames(exact(cpu, flawed, "webp"), [flat(RED), flat(BLUE)])
 
 
 def test_delays_in_gif_do_not_drift(cpu):

@@ -1,8 +1,11 @@
 """Watermarks and presets, which the settings name."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from service import Server
+from watching import eventually, metric
 
 from .checks import assert_alike, assert_color, frames, render, resize
 from .drawing import BLUE, GREEN, RED, animate, flat, save
@@ -21,6 +24,7 @@ thumb = { width = 20, height = 20, fit = "cover", format = "webp" }
 branded = { watermark = "plain", padding = [1, 2] }
 """
 SOURCE = save(flat(BLUE), "PNG")
+BATCHES_IN_FLIGHT = 3
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +77,21 @@ def test_every_frame_is_marked(shop):
     first, second = frames(resize(shop, file, watermark="plain").body)[0]
     assert_color(first[-4:, -8:], RED)
     assert_color(second[-4:, -8:], RED)
+
+
+@pytest.mark.not_on_the_cpu
+def test_a_watermark_stays_on_the_device_between_requests(shop):
+    def mark(_):
+        assert_color(render(shop, SOURCE, watermark="plain")[-4:, -8:], RED)
+
+    before = metric(shop, "watermark_uploads_total")
+    for request in range(4 * BATCHES_IN_FLIGHT):
+        mark(request)
+    with ThreadPoolExecutor(2 * BATCHES_IN_FLIGHT) as clients:
+        list(clients.map(mark, range(8 * BATCHES_IN_FLIGHT)))
+    assert eventually(lambda: metric(shop, "watermark_uploads_total") > 0, bound=5)
+    assert metric(shop, "watermark_uploads_total") - before <= BATCHES_IN_FLIGHT
+    assert b'pantograph_watermark_uploads_total{device="' in shop.get("/metrics").body
 
 
 def test_a_preset(shop):

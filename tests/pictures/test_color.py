@@ -43,8 +43,9 @@ def test_a_profile_in_each_container(server, container):
 def test_rgb_profiles_agree_with_little_cms(server, name, container):
     file = TAGGED[container](photo(), RGB_PROFILES[name])
     expected = to_srgb(opened(file), RGB_PROFILES[name])
+    decode = "device" if container == "jpeg" and name != "table" else "host"
     # At the edge of sRGB's gamut, one level in the source is many in the result.
-    assert_alike(render(server, file, unusual_jpeg=name == "table"), expected, worst=32, mean=1)
+    assert_alike(render(server, file, decode=decode), expected, worst=32, mean=1)
 
 
 @pytest.mark.parametrize("exponent", [1.4, 1.8, 2.2])
@@ -65,11 +66,8 @@ def test_grey_profile(server, kind):
     profile = profiles.grey(gamma(1.4))
     settings = {"subsampling": "4:0:0"} if kind == "AVIF" else {}
     file = save(photo()[..., 1], kind, icc_profile=profile, **settings)
-    assert_alike(
-        render(server, file, unusual_jpeg=kind == "JPEG"),
-        to_srgb(opened(file).convert("L"), profile),
-        worst=2,
-    )
+    expected = to_srgb(opened(file).convert("L"), profile)
+    assert_alike(render(server, file), expected, worst=2)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
@@ -79,7 +77,7 @@ def test_cmyk_profile(server, kind):
     )
     file = save(inks, kind, icc_profile=profiles.cmyk())
     expected = to_srgb(opened(file), profiles.cmyk())
-    assert_alike(render(server, file, unusual_jpeg=kind == "JPEG"), expected, worst=8, mean=1.5)
+    assert_alike(render(server, file, decode="host"), expected, worst=8, mean=1.5)
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])

@@ -1,15 +1,50 @@
 """A file that lacks picture data is a 422, and never a partly grey picture or a 500."""
 
 import random
+import re
+import struct
 
+import numpy as np
 import pytest
 
-from . import jpegs
-from .drawing import animate, moving_square, photo
-from .files import WRITERS
+from watching import metric
+
+from . import jpegs, pngs
+from .checks import opened
+from .drawing import CLEAR, animate, moving_square, photo
+from .files import WRITERS, jxl, patched, tiff
 from .jpegs import cjpeg, offsets
 
 CODINGS = ["", "-restart 1", "-progressive", "-arithmetic", "-arithmetic -progressive"]
+ANIMATIONS = {
+    "gif": lambda shown: animate(shown, "GIF", duration=50, disposal=2),
+    "png": lambda shown: animate(shown, "PNG", duration=50),
+    "webp": lambda shown: animate(shown, "WEBP", duration=50),
+    "jxl": lambda shown: jxl(np.stack(shown)),
+    "avif": lambda shown: animate(shown, "AVIF", duration=50, speed=10),
+}
+each_animated_output = pytest.mark.parametrize("output", ["gif", "webp"])
+
+
+@pytest.fixture(autouse=True)
+def no_panic_of_ours(server):
+    """Only a third party's decoder may panic on a file, and only such a panic may be counted."""
+    log_before = len(server.log)
+    counted_before = metric(server, "decoder_panics_total")
+    yield
+    counted = metric(server, "decoder_panics_total") - counted_before
+    # A panic is written at once. Our paths are relative, and those of other crates are not.
+    places = re.findall(r"panicked at (\S+)", server.log[log_before:])
+    assert [place for place in places if place.startswith("src/")] == []
+    assert counted <= len(places)
+
+
+def changed(file, chance, within):
+    """The file with three of its first `within` bytes set by chance."""
+    file = bytearray(file)
+    for _ in range(3):
+        file[chance.randrange(min(len(file), within))] = chance.randrange(256)
+    return bytes(file)
 
 
 def assert_broken(server, file, **options):
@@ -25,10 +60,13 @@ def test_every_format_cut_off(server, kind):
         assert_broken(server, file[: int(len(file) * share)], width=20)
 
 
-@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
-def test_an_animation_cut_off_in_its_last_frame(server, kind):
-    file = animate([*moving_square(), photo(48, 32)], kind, duration=50)
-    assert_broken(server, file[:-60], format="webp")
+@each_animated_output
+@pytest.mark.parametrize("kind", ANIMATIONS)
+def test_an_animation_cut_off(server, kind, output):
+    file = ANIMATIONS[kind]([*moving_square(), photo(48, 32)])
+    in_the_last_frame = len(file) - 60
+    for length in [len(file) // 10, len(file) // 3, len(file) * 2 // 3, in_the_last_frame]:
+        assert_broken(server, file[:length], format=output)
 
 
 @pytest.mark.parametrize("flags", CODINGS)
@@ -67,12 +105,38 @@ def test_jpeg_without_one_restart_interval(server):
     assert_broken(server, file[: offsets(file, 0xD0)[0]] + file[offsets(file, 0xD1)[0] :])
 
 
+@pytest.mark.parametrize("bits", [1, 8, 16])
+def test_a_tiff_whose_count_of_samples_has_an_unknown_type(server, bits):
+    # A reader that skips the entry expects one sample a pixel, and one that does not, three.
+    file = tiff(photo(24, 16))
+    samples_per_pixel = file.index(struct.pack("<HHI", 277, 3, 1))
+    file = patched(file, samples_per_pixel + 2, "<H", 999)
+    # Its three depths would give the true count away.
+    bits_per_sample = file.index(struct.pack("<HHI", 258, 3, 3))
+    file = patched(file, bits_per_sample + 4, "<II", 1, bits)
+    reply = server.resize(file)
+    assert reply.status in {415, 422}, reply
+
+
 @pytest.mark.parametrize("kind", WRITERS)
 def test_changed_bytes_never_earn_a_500(server, kind):
-    whole, chance = WRITERS[kind](photo(24, 16)), random.Random(kind)
+    whole = WRITERS[kind](photo(24, 16))
+    chance = random.Random(kind)
     for attempt in range(12):
-        file = bytearray(whole)
-        for _ in range(3):
-            file[chance.randrange(min(len(file), 700))] = chance.randrange(256)
-        reply = server.resize(bytes(file), width=12, height=12, format="png")
+        reply = server.resize(changed(whole, chance, 700), width=12, height=12, format="png")
+        assert reply.status in {200, 413, 415, 422}, (attempt, reply)
+
+
+@each_animated_output
+@pytest.mark.parametrize("kind", ANIMATIONS)
+def test_changed_bytes_in_an_animation_never_earn_a_500(server, kind, output):
+    whole = ANIMATIONS[kind](moving_square(CLEAR))
+    options = {"width": 12, "height": 12, "format": output}
+    assert opened(server.resize(whole, **options).body).n_frames == 4
+    chance = random.Random(kind + output)
+    for attempt in range(16):
+        file = changed(whole, chance, len(whole))
+        if kind == "png":
+            file = pngs.with_sound_checksums(file)
+        reply = server.resize(file, trim=attempt % 2 == 1, **options)
         assert reply.status in {200, 413, 415, 422}, (attempt, reply)

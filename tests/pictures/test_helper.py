@@ -5,15 +5,17 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from service import BINARY, PATIENCE
 from watching import eventually
 
-from .drawing import photo, save
-from .files import heic, patched, svg
+from .drawing import animate, moving_square, photo, save
+from .files import avif, heic, patched, svg
 
 NOISE = '<filter id="f"><feTurbulence baseFrequency="0.1" numOctaves="20"/></filter>'
 SLOW = svg(NOISE + '<rect width="48" height="32" filter="url(#f)"/>' * 2000)
@@ -41,6 +43,47 @@ def drawing_helper(server):
 def peak_mib(server):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) >> 10
+
+
+def page_faults_of_ended_helpers(server):
+    """The field `cminflt` of proc(5). No process runs without a page fault."""
+    after_the_name = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2]
+    return int(after_the_name.split()[8])
+
+
+def test_a_helper_has_none_of_the_servers_secrets(start):
+    secrets = {
+        "PANTOGRAPH_AUTH__API_KEYS": "made-up-api-key",
+        "PANTOGRAPH_AUTH__SIGNING_KEYS": "made-up-signing-key",
+        "AWS_SECRET_ACCESS_KEY": "made-up-bucket-key",
+        "SOME_OTHER_PROGRAMS_PASSWORD": "made-up-password",
+    }
+    server = start(PATIENT, env=secrets)
+
+    def known_to(process):
+        variables = Path(f"/proc/{process}/environ").read_bytes()
+        return {name for name, secret in secrets.items() if secret.encode() in variables}
+
+    with closing(server.connect()) as connection:
+        key = {"Authorization": "Bearer made-up-api-key"}
+        connection.request("POST", "/resize?width=600", SLOW, key)
+        assert known_to(server.process.pid) == set(secrets)
+        assert known_to(drawing_helper(server)) == set()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [lambda: heic(photo()), lambda: avif(photo()), lambda: animate(moving_square(), "AVIF")],
+    ids=["heic", "avif", "animated avif"],
+)
+def test_the_header_is_read_in_a_helper(start, write):
+    server = start()
+    before = page_faults_of_ended_helpers(server)
+    assert server.post("/info", save(photo(), "PNG")).status == 200
+    assert page_faults_of_ended_helpers(server) == before
+    assert server.post("/info", write()).status == 200
+    assert eventually(lambda: page_faults_of_ended_helpers(server) > before, bound=5)
+    assert "libavif" not in Path(f"/proc/{server.process.pid}/maps").read_text()
 
 
 def test_a_picture_far_larger_than_its_container_states_is_stopped(start):

@@ -24,18 +24,22 @@ BASELINE = [
     "-quality 100",
     "-quality 3",
     "-rgb",
+    "-sample 2x2,2x1,1x2",
+    "-sample 1x1,2x2,2x2",
 ]
-UNUSUAL = [
+NOT_BASELINE = [
     "-progressive",
     "-progressive -grayscale",
     "-progressive -restart 2B",
     "-arithmetic",
     "-arithmetic -progressive",
     "-arithmetic -restart 1",
-    "-sample 2x2,2x1,1x2",
-    "-sample 1x1,2x2,2x2",
 ]
 COARSE_CHROMA = ["-sample 4x1", "-sample 4x2", "-sample 1x4", "-sample 3x1"]
+
+
+def place_for(flags):
+    return "host" if flags in NOT_BASELINE else "device"
 
 
 def assert_as_libjpeg(actual, file):
@@ -49,20 +53,20 @@ def test_coarse_chroma(server, flags):
     assert_alike(render(server, file), file, worst=24, mean=4)
 
 
-@pytest.mark.parametrize("flags", BASELINE + UNUSUAL)
+@pytest.mark.parametrize("flags", BASELINE + NOT_BASELINE)
 def test_coding(server, flags):
     file = cjpeg(photo(), flags)
-    assert_as_libjpeg(render(server, file, unusual_jpeg=flags in UNUSUAL), file)
+    assert_as_libjpeg(render(server, file, decode=place_for(flags)), file)
 
 
 @pytest.mark.parametrize(
     "flags", ["-sample 1x1", "-sample 2x1", "-sample 2x2", "-progressive", "-sample 4x1"]
 )
-@pytest.mark.parametrize("width", [80, 40, 20])
-def test_a_reduced_decode_is_like_a_full_one(server, flags, width):
+@pytest.mark.parametrize("size", [(80, 60), (40, 30), (20, 15)])
+def test_a_reduced_decode_is_like_a_full_one(server, flags, size):
     file = cjpeg(Image.fromarray(photo(grain=0)).resize((323, 243)), flags)
-    result = render(server, file, width=width, unusual_jpeg=flags in UNUSUAL)
-    expected = opened(file).resize(result.shape[1::-1], Image.Resampling.LANCZOS)
+    result = render(server, file, width=size[0], decode=place_for(flags))
+    expected = opened(file).resize(size, Image.Resampling.LANCZOS)
     assert_alike(result, expected, worst=30, mean=3)
 
 
@@ -77,7 +81,7 @@ def test_what_a_lossless_crop_leaves_in_the_padding_does_not_show(server, flags,
     frame = offsets(file, 0xC2 if flags == "-progressive" else jpegs.SOF0)[0]
     file = patched(file, frame + 5, ">HH", size[1], size[0])
     for width in 80, 40, 20:
-        result = render(server, file, width=width, unusual_jpeg=flags == "-progressive")
+        result = render(server, file, width=width, decode=place_for(flags))
         assert_color(result, (230, 230, 230), within=2)
 
 
@@ -90,19 +94,19 @@ def test_sizes_around_a_block(server, size):
 @pytest.mark.parametrize("scans", ["0; 1; 2;", "0; 1 2;", "0 1 2: 0 0 0 0; 0: 1 5 0 0;"])
 def test_several_scans(server, scans):
     file = cjpeg(photo(), scans=scans)
-    assert_as_libjpeg(render(server, file, unusual_jpeg=True), file)
+    assert_as_libjpeg(render(server, file, decode="host"), file)
 
 
 def test_cmyk_as_adobe_writes_it(server):
     file = save(Image.fromarray(quadrants()).convert("CMYK"), "JPEG", quality=95)
-    assert_grid(render(server, file, unusual_jpeg=True), QUADRANTS, 3)
+    assert_grid(render(server, file, decode="host"), QUADRANTS, 3)
 
 
 def test_ycck(server):
     inks = np.dstack([255 - photo(), photo()[..., 0] // 3])
     file = bytes(imagecodecs.jpeg8_encode(255 - inks, 95, colorspace="cmyk", outcolorspace="ycck"))
     assert opened(file).info["adobe_transform"] == 2
-    assert_as_libjpeg(render(server, file, unusual_jpeg=True), file)
+    assert_as_libjpeg(render(server, file, decode="host"), file)
 
 
 def test_rgb_known_only_by_its_component_names(server):
@@ -112,7 +116,7 @@ def test_rgb_known_only_by_its_component_names(server):
 
 def test_a_webcam_frame_without_huffman_tables(server):
     file = cjpeg(photo(), "-sample 2x1")
-    assert_as_libjpeg(render(server, without(file, jpegs.DHT), unusual_jpeg=True), file)
+    assert_as_libjpeg(render(server, without(file, jpegs.DHT), decode="host"), file)
 
 
 def test_mpo_gives_its_first_picture(server):
@@ -137,25 +141,27 @@ HARMLESS = {
     ),
     "no JFIF segment": lambda file: without(file, jpegs.APP0),
 }
-ODD_ENDINGS = {
+CUT_ENDINGS = {
     "no end marker": lambda file: file[:-2],
     "half an end marker": lambda file: file[:-1],
+}
+LONG_ENDINGS = {
     "stray bytes before the end marker": lambda file: file[:-2] + b"stray bytes" + jpegs.END,
     "zeros in place of the end marker": lambda file: file[:-2] + bytes(99),
 }
+FLAWS = HARMLESS | CUT_ENDINGS | LONG_ENDINGS
 
 
 @pytest.mark.parametrize("flags", ["", "-restart 1", "-progressive", "-arithmetic"])
-@pytest.mark.parametrize("flaw", HARMLESS | ODD_ENDINGS)
+@pytest.mark.parametrize("flaw", FLAWS)
 def test_flaws_that_lose_no_picture_data(server, flaw, flags):
     whole = cjpeg(photo(), flags)
-    file = (HARMLESS | ODD_ENDINGS)[flaw](whole)
-    if flags == "-arithmetic" and flaw in ("no end marker", "half an end marker"):
+    file = FLAWS[flaw](whole)
+    if flags == "-arithmetic" and flaw in CUT_ENDINGS:
         # Only the end marker tells such a file from one that is cut off.
         assert server.post("/resize", file).status == 422
         return
-    unusual = flags in UNUSUAL or flaw in ODD_ENDINGS
-    assert_as_libjpeg(render(server, file, unusual_jpeg=unusual), whole)
+    assert_as_libjpeg(render(server, file, decode=place_for(flags)), whole)
 
 
 @pytest.mark.parametrize(

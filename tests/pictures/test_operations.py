@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from .checks import assert_alike, assert_color, render, resize
+from . import reference
+from .checks import assert_alike, assert_color, render, resize, rgba
 from .drawing import BLACK, BLUE, CLEAR, RED, WHITE, cutout, flat, photo, quadrants, save
 
 PHOTO = save(photo(), "PNG")
@@ -12,15 +13,6 @@ PHOTO = save(photo(), "PNG")
 def framed(border):
     pixels = flat(border, 80, 64)
     pixels[8:40, 16:64] = np.dstack([quadrants(), flat([255])])[..., : len(border)]
-    return pixels
-
-
-def gaussian(pixels, sigma):
-    """Only right further than four sigmas from the edges."""
-    offsets = np.arange(-4 * sigma, 4 * sigma + 1)
-    weights = np.exp(-(offsets**2) / (2 * sigma**2))
-    for axis in [0, 1]:
-        pixels = np.apply_along_axis(np.convolve, axis, pixels, weights / weights.sum(), "same")
     return pixels
 
 
@@ -56,8 +48,7 @@ def test_smart_gravity_finds_the_subject(server, kind, rotate, left):
 
 @pytest.mark.parametrize("sigma", [1, 3])
 def test_blur(server, sigma):
-    inner = np.s_[12:-12, 12:-12]
-    assert_alike(render(server, PHOTO, blur=sigma)[inner], gaussian(photo(), sigma)[inner], worst=1)
+    assert_alike(render(server, PHOTO, blur=sigma), reference.blur(rgba(PHOTO), sigma), worst=1)
 
 
 def test_a_blur_wider_than_the_picture(server):
@@ -72,26 +63,17 @@ def test_blur_does_not_spread_the_colour_of_clear_pixels(server):
 
 
 def test_sharpen_is_an_unsharp_mask(server):
-    inner = np.s_[4:-4, 4:-4]
-    expected = 2.0 * photo() - gaussian(photo(), 1)
-    assert_alike(render(server, PHOTO, sharpen=1)[inner], expected[inner], worst=2)
+    assert_alike(render(server, PHOTO, sharpen=1), reference.sharpen(rgba(PHOTO), 1), worst=2)
 
 
 def test_pixelate_takes_the_mean_of_each_block(server):
-    expected = photo().astype(float)
-    for y in range(0, 45, 8):
-        for x in range(0, 61, 8):
-            block = expected[y : y + 8, x : x + 8]
-            block[:] = block.mean(axis=(0, 1))
-    assert_alike(render(server, PHOTO, pixelate=8), expected, worst=1)
+    assert_alike(render(server, PHOTO, pixelate=8), reference.pixelate(rgba(PHOTO), 8), worst=1)
 
 
 def test_grayscale_keeps_brightness_and_alpha(server):
     result = render(server, save(cutout(), "PNG"), grayscale=True)
     assert np.ptp(result[..., :3], axis=2).max() == 0
-    assert_alike(
-        result, np.dstack([photo() @ [0.25, 0.65, 0.1], cutout()[..., 3]]), worst=25, mean=6
-    )
+    assert_alike(result, reference.grayscale(cutout()), worst=1)
 
 
 def test_grayscale_comes_before_padding(server):
@@ -118,22 +100,64 @@ def test_background_lies_under_transparency(server):
     assert_alike(result, photo() * alpha + np.array(RED) * (1 - alpha), worst=1)
 
 
-@pytest.mark.parametrize("source", ["JPEG", "PNG"])
-@pytest.mark.parametrize(
-    "options",
-    [
+def turned_and_covered(pixels):
+    covering = reference.scale(np.rot90(pixels), (23, 30))
+    return covering[:, 2:-2]
+
+
+def one_after_another(pixels):
+    pixels = reference.scale(pixels, (50, 38))
+    pixels = reference.blur(pixels, 1)
+    pixels = reference.sharpen(pixels, 2)
+    pixels = reference.pixelate(pixels, 2)
+    return reference.pad(pixels, 3, (0, 255, 0, 0x88))
+
+
+SOURCES = {"jpeg": save(photo(121, 91), "JPEG"), "png": save(cutout(121, 91), "PNG")}
+# The options, and what they do to a source's pixels.
+OPERATIONS = {
+    "mitchell": (
         {"width": 40, "filter": "mitchell"},
+        lambda pixels: reference.scale(pixels, (40, 30), reference.mitchell),
+    ),
+    "sampled": (
         {"width": 40, "filter": "sampled"},
+        lambda pixels: reference.sample(pixels, (40, 30)),
+    ),
+    "linear": (
         {"width": 40, "linear": True},
-        {"width": 20, "height": 30, "fit": "cover", "rotate": 270},
-        {"blur": 2.5},
-        {"sharpen": 1.5},
-        {"pixelate": 7},
-        {"grayscale": True},
+        lambda pixels: reference.scale_in_linear_light(pixels, (40, 30)),
+    ),
+    "turned cover": (
+        {"width": 19, "height": 30, "fit": "cover", "rotate": 270},
+        turned_and_covered,
+    ),
+    "blur": ({"blur": 2.5}, lambda pixels: reference.blur(pixels, 2.5)),
+    "sharpen": ({"sharpen": 1.5}, lambda pixels: reference.sharpen(pixels, 1.5)),
+    "pixelate": ({"pixelate": 7}, lambda pixels: reference.pixelate(pixels, 7)),
+    "grayscale": ({"grayscale": True}, reference.grayscale),
+    "one after another": (
         {"width": 50, "blur": 1, "sharpen": 2, "pixelate": 2, "padding": 3, "background": "0f08"},
-    ],
-    ids=lambda options: "+".join(options),
-)
-def test_each_device_agrees_with_the_cpu(server, cpu, source, options):
-    file = save(cutout(121, 91) if source == "PNG" else photo(121, 91), source)
+        one_after_another,
+    ),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_each_operation_follows_its_definition(server, source, operation):
+    options, define = OPERATIONS[operation]
+    file = SOURCES[source]
+    # Decoders of JPEG round differently, and sharpening doubles the difference.
+    bounds = {"worst": 6, "mean": 0.7} if source == "jpeg" else {"worst": 2, "mean": 0.3}
+    result = render(server, file, fast_decode=False, **options)
+    assert_alike(result, define(rgba(file)), **bounds)
+
+
+@pytest.mark.not_on_the_cpu
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_a_device_agrees_with_the_cpu(server, cpu, source, operation):
+    options, _ = OPERATIONS[operation]
+    file = SOURCES[source]
     assert_alike(render(server, file, **options), render(cpu, file, **options), worst=8, mean=0.8)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from .checks import assert_alike, assert_color, render
+from . import reference
+from .checks import assert_alike, assert_color, render, rgba
 from .drawing import YELLOW, cutout, flat, photo, save
 
 AS_IN_PILLOW = {
@@ -51,7 +52,5 @@ def test_alpha_is_premultiplied(server):
 
 def test_without_fast_decode_a_jpeg_is_filtered_from_every_pixel(server):
     file = save(photo(320, 240, grain=30), "JPEG", quality=95)
-    whole = save(render(server, file).astype(np.uint8), "PNG")
-    assert_alike(
-        render(server, file, width=20, fast_decode=False), render(server, whole, width=20), worst=1
-    )
+    expected = reference.scale(rgba(file), (20, 15))
+    assert_alike(render(server, file, width=20, fast_decode=False), expected, worst=1, mean=0.15)

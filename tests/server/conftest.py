@@ -3,7 +3,24 @@ from contextlib import ExitStack
 
 import pytest
 
+from service import Server
+
 from .wire import Wire
+
+CRAMPED = """
+server.header_timeout = "10m"
+limits.idle_timeout = "10m"
+limits.admission_wait = "20s"
+limits.device_memory_bytes = "32 MiB"
+gpu.pinned_bytes = "8 MiB"
+"""
+
+
+@pytest.fixture(scope="session")
+def cramped_opencl(tmp_path_factory):
+    """A server with little device and pinned memory. It is shared, since each start self-tests."""
+    with Server(tmp_path_factory.mktemp("cramped"), CRAMPED, device="opencl") as shared:
+        yield shared.wait_until_ready()
 
 
 @pytest.fixture

@@ -74,10 +74,15 @@ def test_a_taken_port_is_named(cpu):
     assert f"server.listen: cannot listen on {HOST}:{cpu.port}" in done.stderr
 
 
-def test_the_devices_command_self_tests():
+@pytest.fixture(scope="module")
+def device_report():
     done = run("devices")
     assert done.returncode == 0
-    assert "passed the self-test" in done.stdout
+    return done.stdout
+
+
+def test_the_devices_command_self_tests(device_report):
+    assert "passed the self-test" in device_report
 
 
 def test_the_devices_command_says_what_to_mend(no_opencl):
@@ -98,8 +103,9 @@ def test_auto_falls_back_to_the_native_engine_and_says_why(start, no_opencl):
     assert eventually(lambda: "no GPU is usable" in server.log)
 
 
-def test_only_opencl_takes_an_opencl_cpu_device(start):
-    has_gpu = "(gpu," in run("devices").stdout
-    taken = {choice: devices(start(device=choice))[0][0] for choice in ["cpu", "auto", "opencl"]}
+def test_only_opencl_takes_an_opencl_cpu_device(start, cpu, cramped_opencl, device_report):
+    has_gpu = "(gpu," in device_report
+    servers = [cpu, start(device="auto"), cramped_opencl]
+    taken = {server.device: devices(server)[0][0] for server in servers}
     without_gpu = {"cpu": "cpu", "auto": "cpu", "opencl": "opencl-cpu"}
     assert taken == without_gpu | ({"auto": "gpu", "opencl": "gpu"} if has_gpu else {})

@@ -86,8 +86,8 @@ def test_a_panorama_is_ordinary(cpu, panorama):
     assert cpu.resize(panorama).size == (30_000, 200)
 
 
-def test_the_host_finishes_what_the_device_cannot_hold(start, panorama):
-    server = start('limits.device_memory_bytes = "32 MiB"', device="opencl")
+def test_the_host_finishes_what_the_device_cannot_hold(cramped_opencl, panorama):
+    server = cramped_opencl
     reply = server.resize(panorama, width=1500, fast_decode=False)
     assert_is_the_panorama(reply)
     assert set(reply.route.values()) == {"host"}

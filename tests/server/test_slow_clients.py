@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from watching import eventually
+from watching import eventually, sooner_than
 
 from .samples import PHOTO, PHOTO_PART, QUICK_THEN_SLOW, SLOW, form, noise
 from .wire import MIB, comes_to_rest, has_jobs, reserved
@@ -16,6 +16,8 @@ server.header_timeout = "10m"
 limits.idle_timeout = "10m"
 limits.admission_wait = "20s"
 """
+# Seconds. The header and idle timeouts are 10 by default.
+BEFORE_THE_DEFAULT = 8
 
 
 @pytest.mark.parametrize("sent", [0, 500])
@@ -24,7 +26,8 @@ def test_a_stalled_upload_gets_408(start, dial, upload, sent):
     server, (body, headers) = start('limits.idle_timeout = "200ms"'), upload
     wire = dial(server).announce("/resize", len(body), *map(": ".join, headers.items()))
     wire.send(body[:sent])
-    assert "limits.idle_timeout" in wire.reply().problem(408, "upload_timeout")
+    with sooner_than(BEFORE_THE_DEFAULT):
+        assert "limits.idle_timeout" in wire.reply().problem(408, "upload_timeout")
     assert comes_to_rest(server)
 
 
@@ -43,7 +46,8 @@ def test_an_upload_that_trickles_for_too_long_gets_408(start, dial):
 def test_headers_must_come_in_time(start, dial, sent):
     wire = dial(start('server.header_timeout = "1s"'))
     wire.send(sent)
-    assert wire.until_closed()[:12] in (b"", b"HTTP/1.1 408")
+    with sooner_than(BEFORE_THE_DEFAULT):
+        assert wire.until_closed()[:12] in (b"", b"HTTP/1.1 408")
 
 
 def test_idle_connections_make_room_at_the_cap(start, dial):
@@ -132,11 +136,12 @@ def test_an_unread_reply_is_counted_but_holds_no_turn(start, dial):
 def test_an_unread_reply_is_given_up(start, dial):
     server = start('limits.idle_timeout = "2s"')
     leave_a_large_reply_unread(server, dial)
-    assert comes_to_rest(server)
+    with sooner_than(BEFORE_THE_DEFAULT):
+        assert comes_to_rest(server)
 
 
-def test_senders_may_pause_when_pinned_memory_is_out_but_nobody_waits_for_it(start, dial):
-    server = start(PATIENT + 'gpu.pinned_bytes = "8 MiB"', device="opencl")
+def test_senders_may_pause_when_pinned_memory_is_out_but_nobody_waits_for_it(cramped_opencl, dial):
+    server = cramped_opencl
     body = PHOTO.ljust(MIB // 2, b"\0")
     wires = [dial(server).announce("/info", len(body)) for _ in range(24)]
     for wire in wires:

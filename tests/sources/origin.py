@@ -37,6 +37,7 @@ class Origin(ThreadingHTTPServer):
         self.url = f"http://{HOST}:{self.server_port}"
         self.routes = {}
         self.requests = []
+        self.hung_up = []
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -66,6 +67,19 @@ def held(body, after=0):
         handler.wfile.write(body[:after])
         handler.server.released.wait(PATIENCE)
         handler.wfile.write(body[after:])
+
+    return respond
+
+
+def unfinished(body):
+    """Sends half of the body, and notes in `hung_up` when the other side closes the connection."""
+
+    def respond(handler):
+        handler.begin(Content_Length=len(body))
+        handler.wfile.write(body[: len(body) // 2])
+        with suppress(ConnectionError):
+            handler.rfile.read(1)
+        handler.server.hung_up.append(handler.path)
 
     return respond
 

@@ -2,16 +2,19 @@
 
 import re
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
+from service import Reply
 from watching import eventually, metric
 
-from .origin import answer, held
-from .samples import MAP, PNG, RED, flat, noise, pixels, save, stage_count
+from .origin import answer, held, unfinished
+from .samples import MAP, PNG, RED, assert_shows, flat, noise, pixels, save, stage_count
 
 PATH = "/image/local/map.png?width=60"
+# Longer than any test, so that no timeout ends a download.
+PATIENT = 'timeout = "10m"\n[limits]\nidle_timeout = "10m"\nupload_timeout = "10m"'
 
 
 def test_replicas_agree_on_the_etag(site, start, tmp_path):
@@ -117,13 +120,45 @@ def test_100_identical_requests_cause_one_download_and_one_resize(start_web, ori
     assert eventually(lambda: stage_count(server, "resize") == 1)
 
 
+@contextmanager
+def two_clients_of_one_job(server, origin, path):
+    with closing(server.connect()) as first, closing(server.connect()) as second:
+        first.request("GET", path)
+        assert eventually(lambda: origin.requests)
+        second.request("GET", path)
+        # Nothing shows that a request has joined a job. It is given a round trip and a pause.
+        assert server.get("/healthz").status == 200
+        time.sleep(0.3)
+        yield first, second
+
+
+def have_left(server, count):
+    return eventually(lambda: metric(server, "requests_total", status="499") == count)
+
+
 def test_a_shared_job_survives_the_client_that_began_it(start_web, origin):
     origin.routes["/base/held.png"] = held(PNG)
-    server = start_web()
-    with closing(server.connect()) as first, closing(server.connect()) as second:
-        first.request("GET", "/image/web/held.png")
-        assert eventually(lambda: origin.requests)
-        second.request("GET", "/image/web/held.png")
+    server = start_web(PATIENT)
+    with two_clients_of_one_job(server, origin, "/image/web/held.png") as (first, second):
         first.close()
+        assert have_left(server, 1)
         origin.released.set()
-        assert second.getresponse().status == 200
+        response = second.getresponse()
+        assert_shows(Reply(response.status, response.headers, response.read()), MAP)
+    assert origin.requests == ["/base/held.png"]
+
+
+def test_a_shared_download_is_abandoned_when_all_its_clients_have_left(start_web, origin):
+    origin.routes["/base/half.png"] = unfinished(PNG)
+    server = start_web(PATIENT)
+    with two_clients_of_one_job(server, origin, "/image/web/half.png") as (first, second):
+        second.close()
+        assert have_left(server, 1)
+        assert origin.hung_up == []
+        first.close()
+    assert eventually(lambda: origin.hung_up) == ["/base/half.png"]
+    assert eventually(lambda: metric(server, "memory_reserved_bytes") == 0)
+
+    origin.routes["/base/half.png"] = answer(PNG)
+    assert_shows(server.get("/image/web/half.png"), MAP)
+    assert origin.requests == ["/base/half.png"] * 2

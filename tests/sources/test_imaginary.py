@@ -120,12 +120,8 @@ def test_formats_and_quality(site):
 
 
 @pytest.mark.parametrize("query", ["interlace=true", "interlace=true&type=png"])
-def test_interlacing_a_png_is_done_or_refused(site, query):
-    reply = post(site, f"resize?width=60&{query}")
-    if reply.status == 200:
-        assert opened(reply).info.get("interlace")
-    else:
-        assert "interlace" in message(reply, 400)
+def test_interlacing_a_png_is_refused(site, query):
+    assert "interlace" in message(post(site, f"resize?width=60&{query}"), 400)
 
 
 def test_only_a_background_flattens_transparency(site):

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from service import HOST, free_port
-from watching import eventually, metric
+from watching import eventually, metric, sooner_than
 
 from .origin import answer, endless, held, redirect, silent
 from .samples import MAP, PNG, assert_shows, noise, save
@@ -132,8 +132,9 @@ def test_a_failure_is_reported_and_not_remembered(
 def test_a_slow_origin_is_given_up(start_web, origin, behaviour):
     server = start_web('timeout = "200ms"\n' + DIALECTS)
     origin.routes["/base/slow.png"] = behaviour
-    assert "in time" in server.get("/image/web/slow.png").problem(502, "source_failed")
-    assert through_imgproxy(server, f"{origin.url}/base/slow.png").status == 504
+    with sooner_than(8):
+        assert "in time" in server.get("/image/web/slow.png").problem(502, "source_failed")
+        assert through_imgproxy(server, f"{origin.url}/base/slow.png").status == 504
 
 
 def test_an_origin_that_is_down_does_not_give_away_its_password(start):

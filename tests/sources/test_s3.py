@@ -71,13 +71,12 @@ def test_nothing_outside_the_prefix_is_served(start_bucket, s3):
         assert server.get(f"/imgproxy/_/plain/s3://{url}").status == 404
 
 
-def test_a_version_is_served_or_refused_but_not_ignored(start_bucket, s3):
+def test_an_earlier_version_is_served(start_bucket, s3):
     first = s3.put_object(Bucket="photos", Key="public/edited.png", Body=PNG)["VersionId"]
     s3.put_object(Bucket="photos", Key="public/edited.png", Body=save(flat(RED)))
     server = start_bucket(s3.meta.endpoint_url)
     reply = server.get(f"/imgproxy/_/plain/s3://photos/public/edited.png%3F{first}")
-    if reply.status != 404:
-        assert_shows(reply, MAP)
+    assert_shows(reply, MAP)
 
 
 def test_requests_are_signed_and_a_refusal_is_reported(start_bucket, origin):

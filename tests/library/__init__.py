@@ -1,0 +1,1 @@
+"""The engine without HTTP, through the example program."""
