@@ -46,7 +46,7 @@ pub fn jpeg(data: &[u8]) {
 }
 
 fn prepare_for_a_device(data: &[u8], reduction: u32) {
-    let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none()) else { return };
+    let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none(), &Cancel::default()) else { return };
     if let Ok(Some(decoder)) = Passes::all().decoder_for(&header) {
         let _ = decoder.prepare(&Bytes::copy_from_slice(data), &header, View::reduced(header.size, reduction));
     }
@@ -121,7 +121,7 @@ impl Parser {
 fn subject_chosen_by(choice: u8) -> Subject {
     let rest = usize::from(choice) / Parser::ALL.len();
     let exif_orientation = (rest / SOURCE_SIZES.len()) as u32;
-    Subject {
+    Subject { palette_file_bytes: None,
         format: if choice < FIRST_SVG_CHOICE { Format::Jpeg } else { Format::Svg },
         size: SOURCE_SIZES[rest % SOURCE_SIZES.len()],
         orientation: Orientation::from_exif(exif_orientation),

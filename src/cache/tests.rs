@@ -49,7 +49,7 @@ fn result() -> Made {
         bytes: Bytes::from_static(b"result"),
         size: Size::new(1, 1),
         format: OutputFormat::Jpeg,
-        route: Route::HOST,
+        route: Route::HOST, is_partial: false,
         times: Times { encode: TIME_TO_MAKE, ..Times::default() },
     };
     Made { rendered, fingerprint: Recipe::new(&Options::default()).fingerprint(b"source") }

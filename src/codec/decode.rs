@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use super::color::Model;
 use super::{Decoding, FrameSink, Header, bitmap, gif, heif, helper, jpeg, jxl, png, still, svg, tiff, webp};
-use crate::model::{Channels, Error, Format, Frame, Limits, Pixels, Result, View};
+use crate::model::{Cancel, Channels, Error, Format, Frame, Limits, Pixels, Result, View};
 
 const RGBA_BYTES_PER_PIXEL: u64 = 4;
 /// Four inks, and the RGB that is made from them.
@@ -38,12 +38,12 @@ pub fn decode_bytes(header: &Header, view: View) -> u64 {
 }
 
 /// Reads a file's header and holds it against the limits.
-pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
     if !limits.input_formats.contains(&format) {
         let detail = format!("This server does not read {format} (setting limits.input_formats).");
         return Err(Error::unsupported(detail));
     }
-    let header = read_header(bytes, format, limits)?;
+    let header = read_header(bytes, format, limits, cancel)?;
     if header.size.area() == 0 || header.frames == 0 {
         return Err(Error::broken("it has no pixels"));
     }
@@ -54,7 +54,7 @@ pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
     Ok(header)
 }
 
-fn read_header(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+fn read_header(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
     match format {
         Format::Jpeg => jpeg::probe(bytes, limits),
         Format::Png => png::probe(bytes, limits),
@@ -63,8 +63,8 @@ fn read_header(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> 
         Format::Tiff => tiff::probe(bytes),
         Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
         Format::Jxl => jxl::probe(bytes, limits),
-        Format::Svg => svg::probe(bytes, limits),
-        Format::Heic | Format::Avif => heif::probe(bytes, format, limits),
+        Format::Svg => svg::probe(bytes, limits, cancel),
+        Format::Heic | Format::Avif => heif::probe(bytes, format, limits, cancel),
     }
 }
 
@@ -80,6 +80,7 @@ pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
 
 /// Gives `sink` each frame, at the view's size and with the channels that the header states.
 pub fn decode_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
+    job.header.check_whole(job.salvage.is_allowed())?;
     read_frames(job, &mut |Frame { pixels, delay_ms }| {
         job.cancel.check()?;
         if pixels.size != job.view.size {
@@ -93,7 +94,7 @@ pub fn decode_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 fn read_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     match job.header.format {
         Format::Jpeg => still(jpeg::decode(job)?, sink),
-        Format::Png => png::decode(job.bytes, sink),
+        Format::Png => png::decode(job, job.bytes, sink),
         Format::Webp => webp::decode(job, sink),
         Format::Gif => gif::decode(job, sink),
         Format::Tiff => still(tiff::decode(job)?, sink),

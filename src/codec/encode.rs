@@ -12,7 +12,7 @@ pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: 
             let factors = if subsampling == Subsampling::Half { (2, 2) } else { (1, 1) };
             jpeg::compress(pixels, Compression { progressive, ..Compression::new(quality, factors) }, exif)
         }
-        Encoding::Png => png::encode(pixels, exif),
+        Encoding::Png { palette } => png::encode(pixels, palette, exif, cancel),
         Encoding::Webp { .. } | Encoding::LosslessWebp => webp::encode(pixels, encoding, exif, cancel),
         Encoding::Avif { quality } => avif::encode(pixels, quality, exif),
         Encoding::Gif => gif::encode(pixels),
@@ -57,7 +57,7 @@ pub fn encode_within(
 pub fn encoder_bytes_per_pixel(encoding: Encoding) -> u64 {
     match encoding {
         Encoding::Jpeg { subsampling: Subsampling::Half, .. } => 5,
-        Encoding::Jpeg { .. } | Encoding::Png => 10,
+        Encoding::Jpeg { .. } | Encoding::Png { .. } => 10,
         Encoding::Gif => 24,
         Encoding::Webp { .. } => 40,
         Encoding::LosslessWebp | Encoding::Avif { .. } => 48,

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{color, exif, jpeg};
-use crate::model::{Cancel, Format, Frame, Limits, Orientation, Pixels, Result, Size, Subject, View};
+use super::{Salvage, color, exif, jpeg};
+use crate::model::{Cancel, Error, Format, Frame, Limits, Orientation, Pixels, Result, Size, Subject, View};
 
 /// What a file says about itself before any pixel is decoded.
 #[derive(Debug)]
@@ -22,6 +22,13 @@ pub struct Header {
     pub exif: Option<Vec<u8>>,
     /// The memory that decoding needs beside the pixels that it returns.
     pub scratch_bytes: u64,
+    /// The time on one core that decoding all frames takes beyond what their pixels account for: for tiles that overhang
+    /// the picture, many scans, or a long stream.
+    pub extra_nanoseconds: u64,
+    /// The file's length, if it is a palette PNG.
+    pub palette_file_bytes: Option<u64>,
+    /// Set if the headers show already that the file is cut off. It is the answer unless [`Salvage`] is allowed.
+    pub cut_off: Option<Error>,
     pub jpeg: Option<jpeg::Structure>,
 }
 
@@ -38,7 +45,7 @@ impl Header {
             has_profile: false,
             exif: None,
             scratch_bytes: size.area().saturating_mul(scratch_bytes_per_pixel),
-            jpeg: None,
+extra_nanoseconds: 0, palette_file_bytes: None, cut_off: None, jpeg: None,
         }
     }
 
@@ -52,9 +59,16 @@ impl Header {
         }
     }
 
+    pub fn check_whole(&self, may_be_cut_off: bool) -> Result<()> {
+        match &self.cut_off {
+            Some(error) if !may_be_cut_off => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
     pub fn subject(&self) -> Subject {
-        let Self { format, size, orientation, frames, has_alpha, .. } = *self;
-        Subject { format, size, orientation, frames, has_alpha }
+        let Self { format, size, orientation, frames, has_alpha, palette_file_bytes, .. } = *self;
+        Subject { format, size, orientation, frames, has_alpha, palette_file_bytes }
     }
 
     /// The colour conversion that [`decode`](super::decode()) leaves undone: it costs less on the smaller result.
@@ -73,6 +87,7 @@ pub struct Decoding<'a> {
     pub limits: &'a Limits,
     pub cancel: &'a Cancel,
     pub overdraft: Overdraft<'a>,
+    pub salvage: &'a Salvage,
 }
 
 /// Books this many bytes in all beyond [`Header::scratch_bytes`], at once or not at all.

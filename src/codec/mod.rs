@@ -20,6 +20,7 @@ mod jxl;
 pub mod placeholder;
 mod png;
 mod raster;
+mod salvage;
 mod sniff;
 mod svg;
 #[cfg(test)]
@@ -35,4 +36,5 @@ use self::header::still;
 pub use self::header::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};
 pub use self::heif::has_libheif;
 pub use self::helper::use_own_program;
+pub use self::salvage::Salvage;
 pub use self::sniff::sniff;

@@ -127,7 +127,7 @@ fn files() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("baseline JPEG", still_file(BASELINE, Channels::Rgb)),
         ("progressive JPEG", still_file(PROGRESSIVE, Channels::Rgb)),
-        ("PNG", still_file(Encoding::Png, Channels::Rgba)),
+        ("PNG", still_file(Encoding::Png { palette: crate::model::Palette::Never }, Channels::Rgba)),
         ("APNG", apng_file()),
         ("lossy WebP", still_file(Encoding::Webp { quality: 80 }, Channels::Rgba)),
         ("lossless WebP", still_file(Encoding::LosslessWebp, Channels::Rgb)),
@@ -139,7 +139,7 @@ fn files() -> Vec<(&'static str, Vec<u8>)> {
         ("JPEG in TIFF", jpeg_tiff_file()),
         ("BMP", bmp_file()),
         ("bitmap icon", icon_of(&icon_bitmap())),
-        ("PNG icon", icon_of(&still_file(Encoding::Png, Channels::Rgba))),
+        ("PNG icon", icon_of(&still_file(Encoding::Png { palette: crate::model::Palette::Never }, Channels::Rgba))),
         ("modular JPEG XL", hex::decode(MODULAR_JXL).unwrap()),
         ("VarDCT JPEG XL", hex::decode(VARDCT_JXL).unwrap()),
     ]
@@ -154,7 +154,7 @@ fn limits() -> Limits {
 
 /// Takes a file through the codec as the engine does.
 fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
-    let header = probe(bytes, sniff(bytes)?, limits)?;
+    let header = probe(bytes, sniff(bytes)?, limits, &Cancel::default())?;
     if let Some(block) = &header.exif {
         let _ = exif::for_result(block);
     }
@@ -163,7 +163,7 @@ fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
         return Ok(());
     }
     let cancel = Cancel::default();
-    decode_frames(Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: UNBOOKED }, sink)
+    decode_frames(Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: UNBOOKED, salvage: &Salvage::default() }, sink)
 }
 
 #[test]

@@ -113,12 +113,13 @@ impl WatermarkSettings {
 
     fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {
         let format = codec::sniff(bytes)?;
-        let header = codec::probe(bytes, format, limits)?;
+        let header = codec::probe(bytes, format, limits, &Cancel::default())?;
         let subject = header.subject();
         let plan = Plan::new(&subject, &self.options_for(&subject), &Findings::default(), limits)?;
         let view = plan::view_for(&subject, [&plan].into_iter());
         let cancel = Cancel::default();
-        let decoding = Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED };
+        let salvage = &codec::Salvage::default();
+let decoding = Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED, salvage };
         let pixels = codec::decode(decoding)?;
         let conversion = header.pending_conversion().map(|conversion| &**conversion);
         cpu::render(&pixels, view, conversion, &plan, &cancel)

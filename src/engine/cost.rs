@@ -151,7 +151,7 @@ fn step_nanoseconds(step: &Step) -> u64 {
 fn encoding_nanoseconds(encoding: Encoding) -> u64 {
     match encoding {
         Encoding::Jpeg { .. } => 10,
-        Encoding::Png | Encoding::Gif => 50,
+        Encoding::Png { .. } | Encoding::Gif => 50,
         Encoding::Webp { .. } | Encoding::LosslessWebp => 120,
         Encoding::Avif { .. } => 1500,
     }

@@ -8,7 +8,7 @@ use super::order::{Outcome, Rendered};
 use super::renderer::{Account, Product};
 use super::route::{Key, Planned, Route};
 use crate::codec::placeholder::Placeholder;
-use crate::codec::{self, Animation, Header};
+use crate::codec::{self, Animation, Decoding, Salvage};
 use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Result};
 use crate::plan::Plan;
 
@@ -16,6 +16,7 @@ pub struct Delivery<'a> {
     plays: u32,
     /// For the results that keep their metadata.
     exif: Option<Vec<u8>>,
+    salvage: &'a Salvage,
     animations: Vec<Unfinished>,
     outcomes: &'a UnboundedSender<Result<Outcome>>,
 }
@@ -35,10 +36,10 @@ enum Frames {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(header: &Header, planned: &[Planned], outcomes: &'a UnboundedSender<Result<Outcome>>) -> Self {
+    pub fn new(Decoding { header, salvage, .. }: Decoding<'a>, planned: &[Planned], outcomes: &'a UnboundedSender<Result<Outcome>>) -> Self {
         let is_wanted = planned.iter().any(|planned| planned.plan.keep_metadata);
         let exif = header.exif.as_deref().filter(|_| is_wanted).and_then(codec::exif::for_result);
-        Self { plays: header.plays, exif, animations: Vec::new(), outcomes }
+        Self { plays: header.plays, exif, salvage, animations: Vec::new(), outcomes }
     }
 
     fn exif_for(&self, plan: &Plan) -> Option<&[u8]> {
@@ -119,7 +120,8 @@ impl<'a> Delivery<'a> {
             Ok(mut file) => {
                 file.shrink_to_fit();
                 let bytes = account.reservation.receipt.attach(file);
-                let rendered = Rendered { bytes, size, format, route, times: account.times };
+                let is_partial = self.salvage.was_needed();
+let rendered = Rendered { bytes, size, format, route, is_partial, times: account.times };
                 self.send(Outcome::Rendered { index, rendered });
             }
             Err(error) if matches!(error.kind, ErrorKind::UnreachableSize | ErrorKind::TooLarge) => {

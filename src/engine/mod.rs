@@ -109,7 +109,7 @@ impl Engine {
         let cancel = Cancel::default();
         let guard = cancel.on_drop();
         let (sender, outcomes) = tokio::sync::mpsc::unbounded_channel();
-        let prepared = self.prepare(file, order).await?;
+        let prepared = self.prepare(file, order, cancel.clone()).await?;
         let info = Info::new(&prepared.header, prepared.file.bytes().len());
         if prepared.has_work() {
             let reservation = Reservation::new(&self.0, prepared.lane, cancel).await?;
@@ -124,7 +124,7 @@ impl Engine {
         Ok(Progress::new(info, outcomes, deadline, guard))
     }
 
-    async fn prepare(&self, file: File, order: Order) -> Result<Prepared> {
+    async fn prepare(&self, file: File, order: Order, cancel: Cancel) -> Result<Prepared> {
         let format = codec::sniff(file.bytes())?;
         let lane = if codec::probes_in_helper(format) { Lane::Medium } else { Lane::Headers };
         let turn = self.0.lanes.enter(lane).await?;
@@ -133,7 +133,7 @@ impl Engine {
         let resources = Arc::clone(&self.0);
         let prepare = move || {
             let _held = (turn, receipt);
-            Prepared::new(&resources, file, format, order)
+            Prepared::new(&resources, file, format, order, &cancel)
         };
         tokio::task::spawn_blocking(prepare).await.map_err(Error::internal)?
     }

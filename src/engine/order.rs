@@ -27,6 +27,11 @@ impl Order {
     pub fn single(options: Options) -> Self {
         Self { results: vec![options], ..Self::default() }
     }
+
+    /// The results share a decode, so all must allow it.
+    pub(super) fn allows_partial(&self) -> bool {
+        !self.results.is_empty() && self.results.iter().all(|options| options.partial)
+    }
 }
 
 /// What a result will be.
@@ -107,6 +112,8 @@ pub struct Rendered {
     pub size: Size,
     pub format: OutputFormat,
     pub route: Route,
+    /// Whether the source was cut off, and part of it made up.
+    pub is_partial: bool,
     pub times: Times,
 }
 

@@ -17,7 +17,7 @@ use super::reservation::Reservation;
 use super::resources::Resources;
 use super::route::Planned;
 use super::source::Source;
-use crate::codec::Decoding;
+use crate::codec::{Decoding, Salvage};
 use crate::model::{Error, Frame, Result};
 
 pub fn run(
@@ -33,13 +33,14 @@ pub fn run(
         resources.budget.check(Purpose::Work, job.bytes.saturating_add(bytes))?;
         beyond_estimate.borrow_mut().grow_at_once(bytes)
     };
+let salvage = Salvage::new(job.order.allows_partial());
     let decoding = Decoding {
         bytes: job.file.bytes(),
         header: &job.header,
         view: job.view,
         limits: &resources.limits,
         cancel: &cancel,
-        overdraft: &overdraft,
+        overdraft: &overdraft, salvage: &salvage,
     };
     let device = resources.fleet.get().and_then(|fleet| fleet.choose());
     let account = Account { reservation, times: Times { queue: queued, ..Times::default() } };
@@ -68,7 +69,7 @@ fn make_results(
         job.planned.clone()
     };
     renderer.look_at(view_for(&subject, &planned))?;
-    let delivery = Delivery::new(&job.header, &planned, outcomes);
+    let delivery = Delivery::new(decoding, &planned, outcomes);
     if planned.iter().any(|planned| planned.plan.animated) {
         return render_frames(renderer, decoding, &planned, delivery);
     }

@@ -11,7 +11,7 @@ use super::order::{Order, Outline};
 use super::resources::Resources;
 use super::route::{Key, Planned, Router};
 use crate::codec::{self, Header, placeholder};
-use crate::model::{Format, Limits, Options, Result, Size, Subject, View};
+use crate::model::{Cancel, Format, Limits, Options, Result, Size, Subject, View};
 use crate::plan::{self, Findings, Plan};
 
 pub struct Prepared {
@@ -28,8 +28,9 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(resources: &Resources, file: File, format: Format, order: Order) -> Result<Self> {
-        let header = codec::probe(file.bytes(), format, &resources.limits)?;
+    pub fn new(resources: &Resources, file: File, format: Format, order: Order, cancel: &Cancel) -> Result<Self> {
+        let header = codec::probe(file.bytes(), format, &resources.limits, cancel)?;
+header.check_whole(order.allows_partial())?;
         let subject = header.subject();
         let planned = plan_all(&subject, &order, &[], &resources.limits)?;
         // How far a trimmed JPEG may be reduced is not known until it has been decoded.

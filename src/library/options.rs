@@ -88,6 +88,10 @@ impl Options {
         progressive: bool;
         /// Writes a lossless WebP.
         lossless: bool;
+        /// Writes a PNG of at most 256 colours. By default, only if the source is one and the result would outweigh it.
+        palette: bool;
+        /// Uses what can be read of a JPEG or PNG that is cut off. Of several results, all must allow it.
+        partial: bool;
         /// Uses the highest quality, up to `quality`, that fits in this size.
         max_bytes: u64;
         /// Keeps an animation in GIF and WebP. On by default.
@@ -178,14 +182,14 @@ mod tests {
             .quality(55)
             .subsampling(Subsampling::Full)
             .progressive(true)
-            .lossless(true)
+            .lossless(true).palette(false).partial(true)
             .max_bytes(5000)
             .animated(false)
             .keep_metadata(true);
         let query = "w=30&h=20&fit=contain&enlarge=1&dpr=1.5&gravity=southwest&rotate=270&flip=vertical&trim=1\
                      &crop=1,2,3,4&filter=catmullrom&fast_decode=0&linear=1&blur=.5&sharpen=2&pixelate=3&grayscale=1\
                      &padding=1,2,3,4&background=ff000080&format=avif&q=55&subsampling=444&progressive=1&lossless=1\
-                     &max_bytes=5kB&animated=0&metadata=keep";
+                     &max_bytes=5kB&animated=0&palette=0&partial=1&metadata=keep";
         let resolved = built.resolve(&Catalog::default()).unwrap();
         assert_eq!(format!("{resolved:?}"), format!("{:?}", testing::options(query)));
 

@@ -19,6 +19,8 @@ pub struct Resized {
     pub format: Format,
     /// Where each stage ran.
     pub route: Route,
+    /// Whether the source was cut off, so that part of the picture is made up.
+    pub is_partial: bool,
 }
 
 impl Resized {
@@ -29,14 +31,14 @@ impl Resized {
             width: rendered.size.width,
             height: rendered.size.height,
             format: Format::of(rendered.format),
-            route: rendered.route,
+            route: rendered.route, is_partial: rendered.is_partial,
         }
     }
 }
 
 impl fmt::Debug for Resized {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { bytes, width, height, format, route } = self;
+        let Self { bytes, width, height, format, route, .. } = self;
         write!(f, "Resized({width}x{height} {format}, {} bytes, {route})", bytes.len())
     }
 }

@@ -112,7 +112,9 @@ impl OutputFormat {
         match self {
             Self::Jpeg => 65_500,
             Self::Webp => 16_383,
-            Self::Avif | Self::Gif => 65_535,
+            // libavif's limit, and so that of browsers.
+Self::Avif => 32_768,
+Self::Gif => 65_535,
             Self::Png => i32::MAX as u32,
         }
     }
@@ -133,7 +135,7 @@ pub enum Subsampling {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Jpeg { quality: u8, subsampling: Subsampling, progressive: bool },
-    Png,
+    Png { palette: Palette },
     Webp { quality: u8 },
     LosslessWebp,
     Avif { quality: u8 },
@@ -144,7 +146,7 @@ impl Encoding {
     pub fn format(self) -> OutputFormat {
         match self {
             Self::Jpeg { .. } => OutputFormat::Jpeg,
-            Self::Png => OutputFormat::Png,
+            Self::Png { .. } => OutputFormat::Png,
             Self::Webp { .. } | Self::LosslessWebp => OutputFormat::Webp,
             Self::Avif { .. } => OutputFormat::Avif,
             Self::Gif => OutputFormat::Gif,
@@ -154,7 +156,7 @@ impl Encoding {
     pub fn quality(self) -> Option<u8> {
         match self {
             Self::Jpeg { quality, .. } | Self::Webp { quality } | Self::Avif { quality } => Some(quality),
-            Self::Png | Self::LosslessWebp | Self::Gif => None,
+            Self::Png { .. } | Self::LosslessWebp | Self::Gif => None,
         }
     }
 
@@ -164,4 +166,13 @@ impl Encoding {
         }
         self
     }
+}
+
+/// Whether a PNG is reduced to at most 256 colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Palette {
+    Never,
+    Always,
+    /// Only if it would otherwise have more bytes than this.
+    IfOver(u64),
 }

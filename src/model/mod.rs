@@ -13,7 +13,7 @@ mod subject;
 
 pub use cancel::{Cancel, CancelOnDrop};
 pub use error::{Error, ErrorKind, Result, Upstream, quoted};
-pub use format::{Encoding, Format, OutputFormat, Subsampling};
+pub use format::{Encoding, Format, OutputFormat, Palette, Subsampling};
 pub use geometry::{Framing, Padding, Point, Rect, Size, View, Window, round_half_up};
 pub use key::{KeyPart, KeyWriter};
 pub use limits::Limits;

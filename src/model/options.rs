@@ -70,6 +70,10 @@ pub struct Options {
     pub must_interlace: bool,
     /// For WebP.
     pub lossless: bool,
+    /// Whether a PNG has a palette. Without it, only that of a palette PNG which it would otherwise outweigh.
+    pub palette: Option<bool>,
+    /// Serve what can be read of a file that is cut off.
+    pub partial: bool,
     /// Use the highest quality, up to `quality`, whose result is no larger.
     pub max_bytes: Option<u64>,
     /// Without it, a `max_bytes` that cannot be met is an error.
@@ -112,7 +116,7 @@ impl Default for Options {
             subsampling: None,
             progressive: false,
             must_interlace: false,
-            lossless: false,
+            lossless: false, palette: None, partial: false,
             max_bytes: None,
             quality_if_none_fits: None,
             animated: true,

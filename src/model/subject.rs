@@ -10,4 +10,6 @@ pub struct Subject {
     pub orientation: Orientation,
     pub frames: u32,
     pub has_alpha: bool,
+    /// The file's length, if it is a palette PNG.
+    pub palette_file_bytes: Option<u64>,
 }

@@ -1,14 +1,14 @@
 //! Chooses a result's format and encoder settings.
 
-use crate::model::{Encoding, Format, FormatChoice, Options, OutputFormat, Subject, Subsampling};
+use crate::model::{Encoding, Format, FormatChoice, Limits, Options, OutputFormat, Palette, Size, Subject, Subsampling};
 
 const DEFAULT_QUALITY: u8 = 80;
 const DEFAULT_AVIF_QUALITY: u8 = 60;
 const FULL_CHROMA_FROM_QUALITY: u8 = 90;
 
 /// `transparent` says whether the result would have alpha in a format that holds it.
-pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encoding {
-    let format = choose_format(subject, options, transparent);
+pub fn choose(subject: &Subject, options: &Options, size: Size, transparent: bool, limits: &Limits) -> Encoding {
+    let format = choose_format(subject, options, size, transparent, limits);
     let quality = choose_quality(options, format);
     match format {
         OutputFormat::Jpeg => {
@@ -16,11 +16,19 @@ pub fn choose(subject: &Subject, options: &Options, transparent: bool) -> Encodi
             let subsampling = options.subsampling.unwrap_or(usual);
             Encoding::Jpeg { quality, subsampling, progressive: options.progressive }
         }
-        OutputFormat::Png => Encoding::Png,
+        OutputFormat::Png => Encoding::Png { palette: choose_palette(subject, options) },
         OutputFormat::Webp if options.lossless => Encoding::LosslessWebp,
         OutputFormat::Webp => Encoding::Webp { quality },
         OutputFormat::Avif => Encoding::Avif { quality },
         OutputFormat::Gif => Encoding::Gif,
+    }
+}
+
+fn choose_palette(subject: &Subject, options: &Options) -> Palette {
+    match options.palette {
+        Some(true) => Palette::Always,
+        Some(false) => Palette::Never,
+        None => subject.palette_file_bytes.map_or(Palette::Never, Palette::IfOver),
     }
 }
 
@@ -31,7 +39,7 @@ fn choose_quality(options: &Options, format: OutputFormat) -> u8 {
     options.quality.or(for_format).unwrap_or(usual)
 }
 
-fn choose_format(subject: &Subject, options: &Options, transparent: bool) -> OutputFormat {
+fn choose_format(subject: &Subject, options: &Options, size: Size, transparent: bool, limits: &Limits) -> OutputFormat {
     let is_graphic = matches!(subject.format, Format::Bmp | Format::Ico | Format::Svg);
     let fallback = if transparent || is_graphic { OutputFormat::Png } else { OutputFormat::Jpeg };
     let own_format = OutputFormat::of(subject.format);
@@ -45,7 +53,7 @@ fn choose_format(subject: &Subject, options: &Options, transparent: bool) -> Out
     let loses_nothing = |format: OutputFormat| {
         let keeps_alpha = format.holds_alpha() || !transparent;
         let keeps_animation = format.holds_animation() || !animated;
-        keeps_alpha && keeps_animation
+        keeps_alpha && keeps_animation && holds(format, size, limits)
     };
     if let Some(&best) = accepted.iter().find(|&&format| loses_nothing(format)) {
         return best;
@@ -57,5 +65,11 @@ fn choose_format(subject: &Subject, options: &Options, transparent: bool) -> Out
     {
         return own;
     }
-    if loses_nothing(fallback) { fallback } else { OutputFormat::Gif }
+    // Only PNG holds any size, so an animation that is too long for GIF is refused as a GIF.
+    let universal = [fallback, OutputFormat::Png].into_iter().find(|&format| loses_nothing(format));
+    universal.unwrap_or(OutputFormat::Gif)
+}
+
+fn holds(format: OutputFormat, size: Size, limits: &Limits) -> bool {
+    size.longest_side() <= format.longest_side() && (format != OutputFormat::Avif || limits.check_avif(size).is_ok())
 }

@@ -22,7 +22,7 @@ pub use steps::{SHARPEN_AMOUNT, Step};
 pub use view::view_for;
 pub use weights::{Taps, Weights};
 
-use crate::model::{
+use crate::model::{Palette, 
     Encoding, Error, ErrorKind, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect, Result,
     Size, Subject,
 };
@@ -59,7 +59,8 @@ impl Plan {
         let wanted_background =
             if is_padded { options.padding_color.unwrap_or(options.background) } else { options.background };
 
-        let encoding = encoding::choose(subject, options, shows_through && !wanted_background.is_opaque());
+let is_transparent = shows_through && !wanted_background.is_opaque();
+        let encoding = encoding::choose(subject, options, framing.canvas, is_transparent, limits);
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();
         let frames = if animated { subject.frames } else { 1 };
@@ -105,7 +106,7 @@ impl Plan {
             steps: Vec::new(),
             size,
             has_alpha: subject.has_alpha,
-            encoding: Encoding::Png,
+            encoding: Encoding::Png { palette: Palette::Never },
             max_bytes: None,
             quality_if_none_fits: None,
             animated: false,

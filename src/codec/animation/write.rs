@@ -14,7 +14,7 @@ impl Animation {
         Ok(match encoding {
             Encoding::Gif => Self::Gif(gif::Writer::new(size, plays)?),
             Encoding::Webp { .. } | Encoding::LosslessWebp => Self::Webp(webp::Writer::new(encoding, size, plays)?),
-            Encoding::Jpeg { .. } | Encoding::Png | Encoding::Avif { .. } => {
+            Encoding::Jpeg { .. } | Encoding::Png { .. } | Encoding::Avif { .. } => {
                 return Err(Error::internal(format!("{} is not written as an animation", encoding.format())));
             }
         })

@@ -42,14 +42,14 @@ pub fn probe_bytes(length: usize) -> u64 {
     header_bytes(length) + length as u64
 }
 
-pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
     // Without the library there is no reason to start a helper.
     library::require(format)?;
     let booked = header_bytes(bytes.len());
     let allowance = Allowance { bytes: booked + ALLOWED_BESIDES, booked, time: Some(HEADER_TIME) };
     let request = Request { task: Task { format, most_frames: limits.frames, header_only: true }, allowance };
     let mut header = None;
-    let ending = helper::ask(format, bytes, &request, UNBOOKED, &Cancel::default(), |answer: Answer, exif| {
+    let ending = helper::ask(format, bytes, &request, UNBOOKED, cancel, |answer: Answer, exif| {
         let Answer::Header(info) = answer else { return Err(wrong_answer()) };
         header = Some(Header {
             frames: info.frames,

@@ -18,8 +18,8 @@ pub fn probe_bytes(length: usize, limits: &Limits) -> u64 {
     limits.svg_memory_bytes.as_u64().saturating_add(length as u64)
 }
 
-pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
-    let (size, _) = ask(bytes, None, limits, &Cancel::default())?;
+pub fn probe(bytes: &[u8], limits: &Limits, cancel: &Cancel) -> Result<Header> {
+    let (size, _) = ask(bytes, None, limits, cancel)?;
     let scratch_bytes = probe_bytes(bytes.len(), limits);
     Ok(Header { scratch_bytes, ..Header::still(Format::Svg, size, true, 0) })
 }

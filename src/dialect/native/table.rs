@@ -80,6 +80,9 @@ pub static RESIZE: &[Spec] = options! {
         "JPEG's chroma. The default is 420, or 444 from quality 90.";
     progressive: Kind::Boolean, |v| progressive = v.is_on(), "Write a progressive JPEG.";
     lossless: Kind::Boolean, |v| lossless = v.is_on(), "Write a lossless WebP.";
+    palette: Kind::Boolean, |v| palette = Some(v.is_on()),
+        "Write a PNG of at most 256 colours. By default, only if the source is one and the result would outweigh it.";
+    partial: Kind::Boolean, |v| partial = v.is_on(), "Serve what can be read of a JPEG or PNG that is cut off.";
     max_bytes: Kind::Text("a size such as 50000 or 50 KiB"),
         |v| max_bytes = Some(v.text().parse::<bytesize::ByteSize>().ok().filter(|size| size.0 > 0)?.0),
         "Use the highest quality, up to quality, that fits in this size.";

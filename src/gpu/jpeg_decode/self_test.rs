@@ -8,7 +8,7 @@ use crate::gpu::device::Gpu;
 use crate::gpu::job::Input;
 use crate::gpu::runtime::Result;
 use crate::gpu::self_test::{expect_pixels, failed, rendition, slope, unprepared};
-use crate::model::{Format, Limits, Options, Size, View};
+use crate::model::{Cancel, Format, Limits, Options, Size, View};
 
 const WHAT: &str = "JPEG decoding";
 const SIZE: Size = Size::new(28, 20);
@@ -18,7 +18,7 @@ const LEVELS: u8 = 6;
 pub fn run(gpu: &mut Gpu) -> Result<()> {
     let settings = Compression { restart_interval: 3, ..Compression::new(95, (2, 2)) };
     let file = Bytes::from(jpeg::compress(&slope(SIZE, 1), settings, None).map_err(unprepared)?);
-    let header = codec::probe(&file, Format::Jpeg, &Limits::none()).map_err(unprepared)?;
+    let header = codec::probe(&file, Format::Jpeg, &Limits::none(), &Cancel::default()).map_err(unprepared)?;
     let Ok(Some(decoder)) = gpu.passes().decoder_for(&header) else { return Err(failed(WHAT)) };
     // At full size the planes become an image first. At a quarter they are all one size, and are filtered as they are.
     for reduction in [1, 4] {

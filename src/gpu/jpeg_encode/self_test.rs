@@ -33,8 +33,8 @@ fn read_back(encoded: Box<dyn Encoded>) -> model::Result<Pixels> {
     let limits = Limits::none();
     let cancel = Cancel::default();
     let bytes = encoded.into_file(None, &cancel)?;
-    let header = codec::probe(&bytes, Format::Jpeg, &limits)?;
+    let header = codec::probe(&bytes, Format::Jpeg, &limits, &cancel)?;
     let view = View::whole(SIZE);
     let overdraft = codec::UNBOOKED;
-    codec::decode(Decoding { bytes: &bytes, header: &header, view, limits: &limits, cancel: &cancel, overdraft })
+    codec::decode(Decoding { bytes: &bytes, header: &header, view, limits: &limits, cancel: &cancel, overdraft, salvage: &codec::Salvage::default() })
 }
