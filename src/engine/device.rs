@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{RecvTimeoutError, Sender};
+use crossbeam_channel::{RecvTimeoutError, SendError, Sender};
 use parking_lot::{Mutex, RwLock};
 
 use crate::gpu::{Capacity, Class, Declined, DeviceKind, Done, Job, Passes, Pinned};
@@ -14,7 +14,40 @@ use crate::model::{Cancel, Result};
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The outer error refuses the request; a job that is only declined goes to the CPU.
-pub type Reply = Sender<Result<Result<Done, Declined>>>;
+pub type Outcome = Result<Result<Done, Declined>>;
+
+/// The way back to a waiting job. Dropping it tells the job that the device has failed.
+pub struct Reply(Sender<Message>);
+
+struct Message {
+    own: Outcome,
+    to_pass_on: Vec<(Reply, Outcome)>,
+}
+
+impl Reply {
+    pub fn send(self, outcome: Outcome) {
+        let _ = self.0.send(Message { own: outcome, to_pass_on: Vec::new() });
+    }
+
+    /// Waking a thread takes longer than all else that the worker does for a job. So it wakes one, which wakes the rest.
+    pub fn send_all(mut outcomes: Vec<(Self, Outcome)>) {
+        while let Some((reply, own)) = outcomes.pop() {
+            match reply.0.send(Message { own, to_pass_on: outcomes }) {
+                Ok(()) => return,
+                Err(SendError(unsent)) => outcomes = unsent.to_pass_on,
+            }
+        }
+    }
+}
+
+impl Message {
+    fn open(self) -> Outcome {
+        for (reply, outcome) in self.to_pass_on {
+            reply.send(outcome);
+        }
+        self.own
+    }
+}
 
 /// A job in a worker's queue.
 pub struct Entry {
@@ -22,7 +55,6 @@ pub struct Entry {
     pub class: Class,
     pub cancel: Cancel,
     pub sent: Instant,
-    /// Dropping it tells the job that the device has failed.
     pub reply: Reply,
 }
 
@@ -66,15 +98,15 @@ impl Device {
     }
 
     /// Blocks until the job is done or declined. The outer error is its cancellation, or too long a wait for a batch.
-    pub fn run(&self, job: Job, ready: &Ready, cancel: &Cancel) -> Result<Result<Done, Declined>> {
+    pub fn run(&self, job: Job, ready: &Ready, cancel: &Cancel) -> Outcome {
         let (reply, answer) = crossbeam_channel::bounded(1);
         let class = job.class(&ready.capacity);
         let sent = Instant::now();
         self.jobs.fetch_add(1, Ordering::Relaxed);
-        let _ = self.queue.send(Entry { job, class, cancel: cancel.clone(), sent, reply });
+        let _ = self.queue.send(Entry { job, class, cancel: cancel.clone(), sent, reply: Reply(reply) });
         let outcome = loop {
             match answer.recv_timeout(LOOK_EVERY) {
-                Ok(outcome) => break outcome,
+                Ok(message) => break message.open(),
                 // An abandoned job still waits, so that its memory stays booked while the device may be using it.
                 Err(RecvTimeoutError::Timeout) => self.fail_if_silent_since(sent),
                 Err(RecvTimeoutError::Disconnected) => break Ok(Err(Declined::DeviceFailed)),

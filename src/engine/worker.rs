@@ -13,6 +13,8 @@ use crate::gpu::{DeviceInfo, DeviceKind, Fault, Gpu, LeftOut};
 
 /// The pause between looks at batches in flight. Drivers' own waits spin a core, and their callbacks come late.
 const POLL_EVERY: Duration = Duration::from_micros(40);
+/// Each look costs the thread some microseconds, and in a crowd no job notices a longer pause.
+const POLL_WHEN_BUSY_EVERY: Duration = Duration::from_micros(150);
 /// How often an idle worker looks whether a batch that hung has ended.
 const LOOK_AT_HUNG_EVERY: Duration = Duration::from_millis(200);
 /// Each holds its pinned memory and its images, so with this many the device is not opened again.
@@ -165,11 +167,9 @@ impl Worker {
                 self.observe(gpu);
             }
             if !has_started {
-                std::thread::sleep(super::batcher::knob("POLL", POLL_EVERY));
+                std::thread::sleep(if batcher.is_busy() { POLL_WHEN_BUSY_EVERY } else { POLL_EVERY });
             }
-            for finished in gpu.poll()? {
-                batcher.answer(finished);
-            }
+            batcher.answer(gpu.poll()?);
             let has_overrun = gpu.longest_running().is_some_and(|time| time > self.health.batch_timeout);
             if has_overrun || self.health.ready.read().is_none() {
                 return Err(Fault("a batch hung".into()));

@@ -12,7 +12,9 @@ use super::job::{Done, Input, Job, Output};
 use super::pass::{DecodeTask, EncodeTask, Encoder, Place, ToDecode, ToEncode};
 use super::render::{self, CONTENT_WORDS, Graph, Memory, Pictures};
 use super::runtime::layout::Places;
-use super::runtime::{Download, Downloads, Forecast, Needs, Recording, Result, Stage, StageTimes, StreamArea, Streams};
+use super::runtime::{
+    Download, Downloads, Forecast, Needs, Pinned, Recording, Result, Stage, StageTimes, StreamArea, Streams,
+};
 
 /// The kernels of every pass that serves on a device.
 pub struct Programs {
@@ -59,11 +61,12 @@ impl Batch {
     /// The batch, and the commands that run it.
     pub fn record(
         jobs: Vec<(JobId, Job)>,
+        needs: &Needs,
         programs: &Programs,
         memory: &mut Memory<'_>,
         forecasts: &Forecasts,
     ) -> Result<(Self, Recording)> {
-        let mut recording = Recording::default();
+        let mut recording = Recording::new(memory.pinned, needs.params);
         let all: Vec<&Job> = jobs.iter().map(|(_, job)| job).collect();
         recording.begin_stage(Stage::Decode);
         recording.begin_pass(render::NAME);
@@ -90,7 +93,7 @@ impl Batch {
             return Progress::Done(self.collect(&first_read, &downloads));
         }
         let mut is_whole = true;
-        let mut again = Recording::default();
+        let mut again = Recording::new(&Pinned::default(), 0);
         let mut second_downloads = Vec::new();
         for streams in &self.streams {
             let read = downloads.get(streams.download);

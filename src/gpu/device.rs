@@ -147,11 +147,6 @@ impl Gpu {
         self.running().map(|running| running.since.elapsed()).max()
     }
 
-    /// How long the newest batch of this class has been running.
-    pub fn shortest_running(&self, class: Class) -> Option<Duration> {
-        self.running().filter(|running| running.class == class).map(|running| running.since.elapsed()).min()
-    }
-
     /// Whether nothing runs any more. Dropping a device that is not quiet could hang, and would lose memory.
     pub fn is_quiet(&self) -> bool {
         self.slots.iter().all(|state| state.slot.is_quiet())
@@ -235,7 +230,8 @@ impl Gpu {
             kept: &mut self.kept,
         };
         #[cfg_attr(not(test), expect(unused_mut))]
-        let (batch, mut recording) = Batch::record(draft.jobs, &self.programs, &mut memory, &self.forecasts)?;
+        let (batch, mut recording) =
+            Batch::record(draft.jobs, &draft.needs, &self.programs, &mut memory, &self.forecasts)?;
         #[cfg(test)]
         {
             assert!(recording.params_words() <= draft.needs.params, "a pass has understated its parameters");

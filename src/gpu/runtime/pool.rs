@@ -93,6 +93,11 @@ impl Pool {
         if let Some(image) = self.images.iter().filter(fits).min_by_key(|image| image.bytes()) {
             return Ok(image.clone());
         }
+        // Batches come in every size, and would each leave an image that the next larger one can stand in for.
+        let is_superseded = |image: &Image| {
+            image.texel == texel && class(size).contains(image.size) && bytes <= image.bytes() * LOOSEST_FIT
+        };
+        self.images.retain(|image| !(is_free(image) && is_superseded(image)));
         self.make_room(bytes);
         let Size { width, height } = class(size);
         let image = Image::new(context, Size::new(width.min(self.longest_side), height.min(self.longest_side)), texel)?;

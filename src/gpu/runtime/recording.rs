@@ -7,6 +7,7 @@ use bytes::Bytes;
 
 use super::layout::ALIGNMENT;
 use super::objects::{Image, LookupTable};
+use super::pinned::{HostBuffer, Pinned};
 use super::pool::Picture;
 use super::program::{Grid, Kernel};
 
@@ -45,25 +46,30 @@ pub(super) enum Command {
 }
 
 /// The parameters are copied to the device first, and the commands then run in order.
-#[derive(Default)]
 pub struct Recording {
-    pub(super) params: Vec<u32>,
+    pub(super) params: HostBuffer,
     pub(super) commands: Vec<Command>,
     downloads: usize,
 }
 
 impl Recording {
+    /// The parameters are written straight into memory that the device can copy from, if they keep to `params_words`.
+    pub fn new(pinned: &Pinned, params_words: u64) -> Self {
+        Self { params: pinned.with_capacity(4 * params_words as usize), commands: Vec::new(), downloads: 0 }
+    }
+
     /// Puts descriptors or a table into the parameters, and returns the word at which they begin.
     pub fn add_params<T: Pod>(&mut self, values: &[T]) -> u32 {
-        let at = self.params.len().next_multiple_of(ALIGNMENT as usize);
-        self.params.resize(at, 0);
+        const ALIGNED_BYTES: usize = 4 * ALIGNMENT as usize;
+        let gap = self.params.len().next_multiple_of(ALIGNED_BYTES) - self.params.len();
+        self.params.extend_from_slice(&[0; ALIGNED_BYTES][..gap]);
+        let at = self.params_words();
         self.params.extend_from_slice(bytemuck::cast_slice(values));
         at as u32
     }
 
-    #[cfg(test)]
     pub fn params_words(&self) -> u64 {
-        self.params.len() as u64
+        self.params.len() as u64 / 4
     }
 
     pub fn begin_stage(&mut self, stage: Stage) {

@@ -91,11 +91,9 @@ impl Slot {
         self.queue.pass = "batch";
         self.queue.watch_next();
         if !params.is_empty() {
-            let mut staged = self.pinned.with_capacity(4 * params.len());
-            staged.extend_from_slice(bytemuck::cast_slice(&params));
-            let staged = in_flight.sources.push_mut(Bytes::from_owner(staged));
+            let params = in_flight.sources.push_mut(Bytes::from_owner(params));
             // SAFETY: `in_flight` keeps the bytes.
-            unsafe { self.queue.write(&self.params, 0, staged) }?;
+            unsafe { self.queue.write(&self.params, 0, params) }?;
         }
         let count = commands.len();
         for (number, command) in (1..).zip(&commands) {
