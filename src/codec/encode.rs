@@ -10,7 +10,8 @@ pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: 
     match encoding {
         Encoding::Jpeg { quality, subsampling, progressive } => {
             let factors = if subsampling == Subsampling::Half { (2, 2) } else { (1, 1) };
-            jpeg::compress(pixels, Compression { progressive, ..Compression::new(quality, factors) }, exif)
+            let settings = Compression { progressive, ..Compression::new(quality, factors) };
+            jpeg::compress_unless_cancelled(pixels, settings, exif, cancel)
         }
         Encoding::Png { palette } => png::encode(pixels, palette, exif, cancel),
         Encoding::Webp { .. } | Encoding::LosslessWebp => webp::encode(pixels, encoding, exif, cancel),
@@ -56,8 +57,10 @@ pub fn encode_within(
 /// The working memory of an encoder, its output included.
 pub fn encoder_bytes_per_pixel(encoding: Encoding) -> u64 {
     match encoding {
-        Encoding::Jpeg { subsampling: Subsampling::Half, .. } => 5,
-        Encoding::Jpeg { .. } | Encoding::Png { .. } => 10,
+        // mozjpeg holds each coefficient twice, in two bytes: as it was, and quantised.
+        Encoding::Jpeg { subsampling: Subsampling::Half, .. } => 8,
+        Encoding::Jpeg { .. } => 16,
+        Encoding::Png { .. } => 10,
         Encoding::Gif => 24,
         Encoding::Webp { .. } => 40,
         Encoding::LosslessWebp | Encoding::Avif { .. } => 48,

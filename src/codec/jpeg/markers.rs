@@ -17,7 +17,7 @@ pub const SOF11: u8 = 0xCB;
 pub const SOF13: u8 = 0xCD;
 pub const SOF15: u8 = 0xCF;
 pub const RST0: u8 = 0xD0;
-const RST7: u8 = 0xD7;
+pub const RST7: u8 = 0xD7;
 pub const SOI: u8 = 0xD8;
 pub const EOI: u8 = 0xD9;
 pub const SOS: u8 = 0xDA;
@@ -46,7 +46,7 @@ pub fn malformed(what: &str) -> Error {
 
 pub struct Markers<'a> {
     bytes: &'a [u8],
-    /// Just past the last segment returned.
+    /// Just past the last segment returned. After SOI, EOI or an error, just past that marker's 0xFF.
     pub at: usize,
 }
 

@@ -10,10 +10,13 @@ use super::messages;
 use super::session::{Session, TRUE, catch_error, unwind_with};
 use crate::codec::exif;
 use crate::codec::jpeg::{ColorModel, markers};
-use crate::model::{Error, Pixels, Result};
+use crate::model::{Cancel, Error, Pixels, Result};
 
-/// The first size of the output, which doubles whenever it is full.
-const FIRST_OUTPUT_BYTES: usize = 64 << 10;
+/// The output doubles whenever it is full, but by no less and no more than these.
+const LEAST_GROWTH_BYTES: usize = 64 << 10;
+const MOST_GROWTH_BYTES: usize = 1 << 20;
+/// libjpeg reports its progress once for each call.
+const ROWS_A_CALL: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Compression {
@@ -32,16 +35,29 @@ impl Compression {
     }
 }
 
-/// Any alpha channel is ignored.
+/// [`compress_unless_cancelled`], for work that nobody can abandon.
 pub fn compress(pixels: &Pixels, settings: Compression, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+    compress_unless_cancelled(pixels, settings, exif, &Cancel::default())
+}
+
+/// Any alpha channel is ignored.
+pub fn compress_unless_cancelled(
+    pixels: &Pixels,
+    settings: Compression,
+    exif: Option<&[u8]>,
+    cancel: &Cancel,
+) -> Result<Vec<u8>> {
     let mut destination = Destination::new();
-    // SAFETY: the calls follow libjpeg's order; `destination` and the managers outlive the session; each row holds
-    // the stated number of pixels and components.
+    // SAFETY: the calls follow libjpeg's order; `destination`, `cancel` and the managers outlive the session; each row
+    // holds the stated number of pixels and components.
     catch_error(|| unsafe {
         let mut session = Session::<Encoder>::new(sys::jpeg_destroy_compress, on_error, ignore_message);
         session.object.common.err = &raw mut session.errors;
+        session.progress.progress_monitor = Some(stop_if_cancelled);
         let encoder = &mut session.object;
         sys::jpeg_create_compress(encoder);
+        encoder.common.client_data = std::ptr::from_ref(cancel).cast_mut().cast();
+        encoder.common.progress = &raw mut session.progress;
         encoder.dest = (&raw mut destination).cast();
         describe_input(encoder, pixels);
         apply_settings(encoder, settings);
@@ -52,7 +68,9 @@ pub fn compress(pixels: &Pixels, settings: Compression, exif: Option<&[u8]>) -> 
             sys::jpeg_write_marker(encoder, markers::APP1.into(), content.as_ptr(), content.len() as u32);
         }
         let rows: Vec<_> = pixels.data.chunks_exact(pixels.stride()).map(<[u8]>::as_ptr).collect();
-        sys::jpeg_write_scanlines(encoder, rows.as_ptr(), pixels.size.height);
+        for band in rows.chunks(ROWS_A_CALL) {
+            sys::jpeg_write_scanlines(encoder, band.as_ptr(), band.len() as u32);
+        }
         sys::jpeg_finish_compress(encoder);
         Ok(())
     })?;
@@ -99,6 +117,15 @@ extern "C-unwind" fn on_error(common: &mut Common) {
 
 extern "C-unwind" fn ignore_message(_: &mut Common, _level: c_int) {}
 
+/// The optimising and progressive passes call it for each row of MCUs.
+extern "C-unwind" fn stop_if_cancelled(common: &mut Common) {
+    // SAFETY: `compress_unless_cancelled` points it at a `Cancel` that outlives the session.
+    let cancel = unsafe { &*common.client_data.cast::<Cancel>() };
+    if let Err(error) = cancel.check() {
+        unwind_with(error);
+    }
+}
+
 /// The output side of an encoder: a vector that libjpeg writes into.
 #[repr(C)]
 struct Destination {
@@ -121,6 +148,7 @@ impl Destination {
     fn into_written(mut self) -> Vec<u8> {
         let written = self.bytes.len() - self.manager.free_in_buffer;
         self.bytes.truncate(written);
+        self.bytes.shrink_to_fit();
         self.bytes
     }
 }
@@ -130,10 +158,10 @@ extern "C-unwind" fn begin_output(encoder: &mut Encoder) {
 }
 
 extern "C-unwind" fn grow_output(encoder: &mut Encoder) -> sys::boolean {
-    // SAFETY: `compress` points it at a `Destination`, whose first field the manager is.
+    // SAFETY: `compress_unless_cancelled` points it at a `Destination`, whose first field the manager is.
     let destination = unsafe { &mut *encoder.dest.cast::<Destination>() };
     let filled = destination.bytes.len();
-    destination.bytes.resize((2 * filled).max(FIRST_OUTPUT_BYTES), 0);
+    destination.bytes.resize(filled + filled.clamp(LEAST_GROWTH_BYTES, MOST_GROWTH_BYTES), 0);
     let room = &mut destination.bytes[filled..];
     destination.manager.next_output_byte = room.as_mut_ptr();
     destination.manager.free_in_buffer = room.len();

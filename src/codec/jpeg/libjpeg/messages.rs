@@ -31,6 +31,9 @@ pub const NOT_READ: [c_int; 8] = [
 pub const DATA_LOST: [c_int; 4] =
     [sys::JWRN_HIT_MARKER, sys::JWRN_HUFF_BAD_CODE, JWRN_ARITH_BAD_CODE, sys::JWRN_MUST_RESYNC];
 
+/// Those of them which say that a marker came where more data, or a restart marker, should have.
+pub const DATA_ENDED: [c_int; 2] = [sys::JWRN_HIT_MARKER, sys::JWRN_MUST_RESYNC];
+
 /// The code of the message that a callback was called for.
 pub fn code(common: &Common) -> c_int {
     // SAFETY: `err` is the session's manager.

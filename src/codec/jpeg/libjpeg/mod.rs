@@ -2,10 +2,11 @@
 
 mod decoder;
 mod encoder;
+mod losses;
 mod messages;
 mod session;
 #[cfg(test)]
 mod tests;
 
-pub use decoder::{Origin, decompress};
-pub use encoder::{Compression, compress};
+pub use decoder::{Origin, decompress, decompress_file};
+pub use encoder::{Compression, compress, compress_unless_cancelled};

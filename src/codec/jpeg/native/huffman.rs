@@ -9,6 +9,8 @@ pub const END_OF_BLOCK: u8 = 64;
 /// The step of an entry whose code or value is longer than `FAST_BITS`.
 const UNFINISHED: u8 = 128;
 const SIXTEEN_ZEROS: u8 = 0xF0;
+/// In a lossless scan it stands for the difference 32,768, and no bits follow it (T.81 table H.2).
+const LARGEST_DIFFERENCE: u8 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -16,6 +18,8 @@ pub enum Class {
     Ac,
     /// Its end-of-block symbols may stand for a run of blocks (T.81 G.1.2.2).
     ProgressiveAc,
+    /// As `Dc`, with one more size of difference.
+    Lossless,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +51,9 @@ impl Lookup {
     /// `None` for a table that libjpeg would refuse.
     pub fn new(table: &HuffmanTable, class: Class) -> Option<Self> {
         if !table.is_valid(class != Class::Dc) {
+            return None;
+        }
+        if class == Class::Lossless && table.symbols.iter().any(|&symbol| symbol > LARGEST_DIFFERENCE) {
             return None;
         }
         let codes: Vec<_> = table.codes().map(|(symbol, length, start)| Code { start, length, symbol }).collect();
@@ -151,11 +158,15 @@ impl Code {
     /// `ahead` begins with this code.
     #[inline(always)]
     fn entry(self, ahead: u64, class: Class) -> Entry {
+        if class == Class::Lossless && self.symbol == LARGEST_DIFFERENCE {
+            return Entry { bits: self.length as u8, step: 1, value: i16::MIN };
+        }
         let zeros = self.symbol >> 4;
         let size = u32::from(self.symbol & 15);
         // The bits that follow the code.
         let extra = |count: u32| (ahead << self.length >> 1 >> (63 - count)) as i32;
-        let ends_block = class != Class::Dc && size == 0 && self.symbol != SIXTEEN_ZEROS;
+        let is_ac = matches!(class, Class::Ac | Class::ProgressiveAc);
+        let ends_block = is_ac && size == 0 && self.symbol != SIXTEEN_ZEROS;
         if ends_block {
             let count = if class == Class::ProgressiveAc { u32::from(zeros) } else { 0 };
             let blocks: i32 = (1 << count) + extra(count);

@@ -4,14 +4,14 @@
 mod block;
 mod canvas;
 mod coefficients;
-mod color;
-mod huffman;
+pub(super) mod color;
+pub(super) mod huffman;
 mod inverse_dct;
 mod progression;
 mod scan;
 #[cfg(test)]
 mod tests;
-mod unstuff;
+pub(super) mod unstuff;
 
 use canvas::Canvas;
 use coefficients::Coefficients;
@@ -27,7 +27,7 @@ use crate::model::{Cancel, Pixels, Size};
 pub fn decode(bytes: &[u8], jpeg: &Structure, reduction: u32, cancel: &Cancel) -> Option<Pixels> {
     let layout = Layout::new(jpeg, reduction)?;
     let usual = layout.planes.iter().all(|plane| Size::new(2, 2).contains(plane.stretch));
-    if !usual || jpeg.arithmetic || jpeg.color_model == ColorModel::Cmyk {
+    if !usual || jpeg.arithmetic || jpeg.lossless || jpeg.color_model == ColorModel::Cmyk {
         return None;
     }
     if jpeg.has_several_scans() {
@@ -103,7 +103,7 @@ fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Ca
 }
 
 /// Takes in the tables on the way to the next scan's header.
-fn next_scan(markers: &mut Markers<'_>, tables: &mut Tables) -> Option<ScanHeader> {
+pub(super) fn next_scan(markers: &mut Markers<'_>, tables: &mut Tables) -> Option<ScanHeader> {
     loop {
         match markers.next().ok()?? {
             (markers::SOS, content) => return ScanHeader::read(content).ok(),

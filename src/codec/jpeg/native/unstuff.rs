@@ -64,6 +64,13 @@ impl<'a> Stream<'a> {
         Some(())
     }
 
+    /// Whether the next code may reach past the end of the data, with no marker there.
+    pub fn has_run_out(&self) -> bool {
+        const LONGEST_CODE_BITS: usize = 16;
+        let is_last_window = self.ended && self.rest.iter().all(|&byte| byte == 0xFF);
+        is_last_window && self.at + LONGEST_CODE_BITS > 8 * self.filled
+    }
+
     fn refill(&mut self) {
         let bytes_read = self.at / 8;
         self.window.copy_within(bytes_read..self.filled, 0);

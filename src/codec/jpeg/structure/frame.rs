@@ -9,6 +9,8 @@ pub struct Frame {
     pub components: Vec<Component>,
     pub progressive: bool,
     pub arithmetic: bool,
+    pub lossless: bool,
+    pub precision: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +41,10 @@ impl Frame {
         if !matches!(count, 1 | 3 | 4) {
             return Err(not_read(&format!("{count}-component")));
         }
+        let lossless = marker == SOF3;
+        if lossless && count == 4 {
+            return Err(not_read("Lossless CMYK"));
+        }
         if height == 0 {
             return Err(not_read("DNL (height stated after the data)"));
         }
@@ -50,11 +56,17 @@ impl Frame {
             components,
             progressive: matches!(marker, SOF2 | SOF10),
             arithmetic: matches!(marker, SOF9 | SOF10),
+            lossless,
+            precision: precision.into(),
         })
     }
 }
 
 impl Component {
+    pub fn blocks_an_mcu(&self) -> u64 {
+        u64::from(self.h * self.v)
+    }
+
     fn read([id, factors, table]: [u8; 3]) -> Self {
         Self { id, h: (factors >> 4).into(), v: (factors & 15).into(), quantisers: table.into() }
     }
@@ -64,10 +76,13 @@ impl Component {
     }
 }
 
-/// Accepts the sequential and progressive processes, at 8 bits a sample.
+/// Accepts the sequential and progressive processes at 8 bits a sample, and the lossless one with Huffman codes.
 fn check_process(marker: u8, precision: u8) -> Result<()> {
     match (marker, precision) {
-        (SOF3 | SOF11 | SOF55, _) => Err(not_read("Lossless")),
+        (SOF3, 2..=16) => Ok(()),
+        (SOF3, _) => Err(malformed("frame header")),
+        (SOF11, _) => Err(not_read("Lossless arithmetic-coded")),
+        (SOF55, _) => Err(not_read("Lossless (JPEG-LS)")),
         (SOF5..=SOF7 | SOF13..=SOF15, _) => Err(not_read("Hierarchical")),
         (_, 8) => Ok(()),
         (_, 12) => Err(not_read("12-bit")),
@@ -77,7 +92,12 @@ fn check_process(marker: u8, precision: u8) -> Result<()> {
 
 /// Whether some component's samples cover no whole number of pixels.
 fn is_fractionally_sampled(components: &[Component]) -> bool {
+    let Size { width, height } = largest_factors(components);
+    components.iter().any(|component| !width.is_multiple_of(component.h) || !height.is_multiple_of(component.v))
+}
+
+pub fn largest_factors(components: &[Component]) -> Size {
     let largest_h = components.iter().map(|component| component.h).max().unwrap_or(1);
     let largest_v = components.iter().map(|component| component.v).max().unwrap_or(1);
-    components.iter().any(|component| !largest_h.is_multiple_of(component.h) || !largest_v.is_multiple_of(component.v))
+    Size::new(largest_h, largest_v)
 }

@@ -1,4 +1,4 @@
-//! What a JPEG file states up to its first scan.
+//! What a JPEG file's markers state.
 
 mod frame;
 mod scans;
@@ -6,7 +6,8 @@ mod segments;
 
 use std::sync::Arc;
 
-use frame::{Component, Frame};
+use frame::{Component, Frame, largest_factors};
+use scans::Scans;
 use segments::Segments;
 
 use super::markers::Markers;
@@ -29,6 +30,10 @@ pub struct Structure {
     pub components: Vec<Component>,
     pub progressive: bool,
     pub arithmetic: bool,
+    /// Whether it holds predicted samples (T.81 annex H), and so no blocks of coefficients.
+    pub lossless: bool,
+    /// The bits of a sample: 8, unless it is lossless.
+    pub precision: u32,
     /// Whether it has Adobe's marker.
     pub adobe: bool,
     pub color_model: ColorModel,
@@ -38,6 +43,7 @@ pub struct Structure {
     pub first_scan: ScanHeader,
     /// Where the first scan's entropy-coded data begins.
     pub data_offset: usize,
+    pub scans: Scans,
 }
 
 impl Structure {
@@ -49,23 +55,23 @@ impl Structure {
         let frame = Frame::read(marker, content)?;
         limits.check_source(frame.size, 1)?;
 
-        let profile = segments.profile();
-        let structure = Self {
+        let mut structure = Self {
             size: frame.size,
             progressive: frame.progressive,
             arithmetic: frame.arithmetic,
+            lossless: frame.lossless,
+            precision: frame.precision,
             adobe: segments.adobe_transform.is_some(),
-            color_model: color_model(&frame.components, segments.jfif, segments.adobe_transform),
-            has_profile: !profile.is_empty(),
-            conversion: conversion(&profile, frame.components.len()),
+            color_model: color_model(&frame, segments.jfif, segments.adobe_transform),
+            has_profile: segments.has_profile(),
+            conversion: segments.profile().and_then(|profile| conversion(&profile, frame.components.len())),
             components: frame.components,
             tables: segments.tables,
             first_scan: ScanHeader::read(segments.scan_header)?,
             data_offset: markers.at,
+            scans: Scans::default(),
         };
-        if structure.has_several_scans() {
-            scans::check(&structure, segments.scan_header, markers, limits)?;
-        }
+        structure.scans = Scans::survey(&structure, markers, limits)?;
         Ok((structure, segments.exif))
     }
 
@@ -77,25 +83,29 @@ impl Structure {
     pub fn has_several_scans(&self) -> bool {
         self.progressive || self.first_scan.parts.len() < self.components.len()
     }
+
+    /// How many MCUs of all its components' blocks cover the picture.
+    pub(super) fn mcus(&self) -> Size {
+        let blocks = self.size.in_cells(8);
+        let largest = largest_factors(&self.components);
+        Size::new(blocks.width.div_ceil(largest.width), blocks.height.div_ceil(largest.height))
+    }
 }
 
 /// A profile for another number of components is ignored.
 fn conversion(profile: &[u8], components: usize) -> Option<Arc<Conversion>> {
-    if profile.is_empty() {
-        return None;
-    }
     color::from_icc(profile).filter(|conversion| conversion.model().channels() == components)
 }
 
-/// The file does not say; this is the guess that libjpeg makes.
-fn color_model(components: &[Component], jfif: bool, adobe_transform: Option<u8>) -> ColorModel {
+/// The file does not say; this is the guess that libjpeg-turbo makes.
+fn color_model(frame: &Frame, jfif: bool, adobe_transform: Option<u8>) -> ColorModel {
     const NO_TRANSFORM: u8 = 0;
-    match components {
+    match frame.components.as_slice() {
         [_] => ColorModel::Grey,
         [first, second, third] => {
             let seems_rgb = match adobe_transform {
                 Some(transform) => transform == NO_TRANSFORM,
-                None => [first.id, second.id, third.id] == *b"RGB",
+                None => frame.lossless || [first.id, second.id, third.id] == *b"RGB",
             };
             if seems_rgb && !jfif { ColorModel::Rgb } else { ColorModel::YCbCr }
         }

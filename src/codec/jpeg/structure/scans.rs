@@ -1,11 +1,24 @@
-//! Counts a file's scans, since each may sweep the whole picture, and finds a file that was cut off between two.
+//! Surveys a file's scans: their work, since each may sweep the whole picture, and whether some are missing.
 
 use super::Structure;
 use crate::codec::jpeg::markers::{self, Markers};
-use crate::codec::jpeg::scan_header::ScanHeader;
+use crate::codec::jpeg::scan_header::{Band, ScanHeader};
 use crate::model::{Error, Limits, Result};
 
 const ALL_COEFFICIENTS: u64 = u64::MAX;
+
+/// What the scans' headers show. Their data may still be cut off.
+#[derive(Debug, Default)]
+pub struct Scans {
+    /// Whether the file was cut off before its last scan.
+    pub are_missing: bool,
+    /// Whether they send every coefficient with all its precision. A whole file need not.
+    pub are_complete: bool,
+    /// The blocks of each scan, summed.
+    pub blocks: u64,
+    /// The coefficients that a decoder may walk through even where the scans have next to no data for them.
+    pub walked_coefficients: u64,
+}
 
 /// What the scans so far have sent of one component.
 #[derive(Clone, Copy, Default)]
@@ -15,47 +28,51 @@ struct Progress {
     finished: u64,
 }
 
-/// `markers` stands just past `first_header`.
-pub fn check<'a>(jpeg: &Structure, first_header: &'a [u8], mut markers: Markers<'a>, limits: &Limits) -> Result<()> {
-    let mut progress = vec![Progress::default(); jpeg.components.len()];
-    let mut scans = 0;
-    let mut segment = Some((markers::SOS, first_header));
-    let has_end_marker = loop {
-        match segment {
-            None => break false,
-            Some((markers::EOI, _)) => break true,
-            Some((markers::SOS, content)) => {
-                scans += 1;
-                if scans > limits.jpeg_scans {
-                    let what = "The number of JPEG scans";
-                    let count = format!("{scans} or more");
-                    return Err(Error::too_large(what, count, limits.jpeg_scans, "limits.jpeg_scans"));
-                }
-                record(jpeg, &ScanHeader::read(content)?, &mut progress);
-            }
-            Some(_) => {}
+impl Scans {
+    /// `markers` stands just past the first scan's header.
+    pub fn survey(jpeg: &Structure, mut markers: Markers<'_>, limits: &Limits) -> Result<Self> {
+        let mut scans = Self::default();
+        let mut progress = vec![Progress::default(); jpeg.components.len()];
+        scans.add(jpeg, &jpeg.first_scan, &mut progress);
+        if !jpeg.has_several_scans() {
+            return Ok(Self { are_complete: true, ..scans });
         }
-        segment = markers.next()?;
-    };
-    let is_whole = |sent: &Progress| sent.in_a_scan && (has_end_marker || sent.finished == ALL_COEFFICIENTS);
-    if !progress.iter().all(is_whole) {
-        return Err(Error::broken("some of its JPEG scans are missing"));
+        let mut count = 1;
+        let has_end_marker = loop {
+            if count > limits.jpeg_scans {
+                let what = "The number of JPEG scans";
+                return Err(Error::too_large(what, format!("{count} or more"), limits.jpeg_scans, "limits.jpeg_scans"));
+            }
+            match markers.next() {
+                // The error says that the file ends inside a segment.
+                Ok(None) | Err(_) => break false,
+                Ok(Some((markers::EOI, _))) => break true,
+                Ok(Some((markers::SOS, content))) => {
+                    count += 1;
+                    scans.add(jpeg, &ScanHeader::read(content)?, &mut progress);
+                }
+                Ok(Some(_)) => {}
+            }
+        };
+        let has_all_components = progress.iter().all(|sent| sent.in_a_scan);
+        scans.are_complete = progress.iter().all(|sent| sent.finished == ALL_COEFFICIENTS);
+        scans.are_missing = if has_end_marker { !has_all_components } else { !scans.are_complete };
+        Ok(scans)
     }
-    Ok(())
-}
 
-fn record(jpeg: &Structure, scan: &ScanHeader, progress: &mut [Progress]) {
-    let finished = if !jpeg.progressive {
-        ALL_COEFFICIENTS
-    } else if scan.band.low_bit == 0 {
-        scan.band.mask()
-    } else {
-        0
-    };
-    for (component, sent) in jpeg.components.iter().zip(progress) {
-        if scan.parts.iter().any(|part| part.id == component.id) {
-            sent.in_a_scan = true;
-            sent.finished |= finished;
+    fn add(&mut self, jpeg: &Structure, scan: &ScanHeader, progress: &mut [Progress]) {
+        let band = if jpeg.progressive { scan.band } else { Band::WHOLE };
+        let finished = if band.low_bit == 0 { band.mask() } else { 0 };
+        let is_walked = jpeg.arithmetic || band.high_bit > 0;
+        let walked_a_block = if is_walked { u64::from(band.mask().count_ones()) } else { 0 };
+        for (component, sent) in jpeg.components.iter().zip(progress) {
+            if scan.parts.iter().any(|part| part.id == component.id) {
+                sent.in_a_scan = true;
+                sent.finished |= finished;
+                let blocks = jpeg.mcus().area() * component.blocks_an_mcu();
+                self.blocks += blocks;
+                self.walked_coefficients += blocks * walked_a_block;
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Gathers the marker segments that come before the first scan's data (T.81 B.2.4).
 
 use super::not_read;
+use crate::codec::color::LARGEST_PROFILE;
 use crate::codec::exif;
 use crate::codec::jpeg::markers::{self, Markers};
 use crate::codec::jpeg::tables::Tables;
@@ -47,10 +48,21 @@ impl<'a> Segments<'a> {
         }
     }
 
-    /// The ICC profile, which is empty if there is none.
-    pub fn profile(&self) -> Vec<u8> {
+    pub fn has_profile(&self) -> bool {
+        self.profile_bytes() > 0
+    }
+
+    /// The ICC profile, unless there is none or it is too large to be used.
+    pub fn profile(&self) -> Option<Vec<u8>> {
+        if !(1..=LARGEST_PROFILE).contains(&self.profile_bytes()) {
+            return None;
+        }
         let parts: Vec<_> = self.profile_parts.iter().map(|part| part.bytes).collect();
-        parts.concat()
+        Some(parts.concat())
+    }
+
+    fn profile_bytes(&self) -> usize {
+        self.profile_parts.iter().map(|part| part.bytes.len()).sum()
     }
 
     fn add(&mut self, marker: u8, content: &'a [u8]) -> Result<()> {
