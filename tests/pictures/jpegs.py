@@ -34,6 +34,13 @@ def offsets(file, marker):
     return [found.start() for found in re.finditer(re.escape(bytes([0xFF, marker])), file)]
 
 
+def within_last_scan(file, share):
+    """The length that keeps this share of the last scan's data."""
+    header = offsets(file, SOS)[-1]
+    start = header + 2 + int.from_bytes(file[header + 2 : header + 4])
+    return start + int((len(file) - len(END) - start) * share)
+
+
 def without(file, marker):
     """Drops every segment of one kind."""
     assert offsets(file, marker), "there is none to drop"

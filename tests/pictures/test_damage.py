@@ -1,4 +1,7 @@
-"""A file that lacks picture data is a 422, and never a partly grey picture or a 500."""
+"""A file that lacks picture data is a 422, and never a partly grey picture or a 500.
+
+test_cut_off_jpeg.py has the cuts that are served.
+"""
 
 import random
 import re
@@ -53,7 +56,7 @@ def assert_broken(server, file, **options):
     reply.problem(422, "broken_image")
 
 
-@pytest.mark.parametrize("kind", WRITERS)
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "jpeg"])
 def test_every_format_cut_off(server, kind):
     file = WRITERS[kind](photo(40, 32))
     for share in [0.1, 0.3, 0.5, 0.7, 0.9, 0.97]:
@@ -70,9 +73,10 @@ def test_an_animation_cut_off(server, kind, output):
 
 
 @pytest.mark.parametrize("flags", CODINGS)
-def test_jpeg_cut_off_anywhere(server, flags):
-    file = cjpeg(photo(), flags)
-    for length in [*range(2, len(file) - 8, 97), len(file) - 8]:
+def test_jpeg_cut_off_anywhere_before_its_last_row(server, flags):
+    file = cjpeg(photo(24, 320), flags)
+    late = jpegs.within_last_scan(file, 0.85)
+    for length in [*range(2, late, 97), late]:
         assert_broken(server, file[:length])
 
 

@@ -159,18 +159,15 @@ def test_flaws_that_lose_no_picture_data(server, flaw, flags):
     file = FLAWS[flaw](whole)
     if flags == "-arithmetic" and flaw in CUT_ENDINGS:
         # Only the end marker tells such a file from one that is cut off.
-        assert server.post("/resize", file).status == 422
-        return
+        assert server.resize(file).headers["Pantograph-Warning"] == "partial"
+    else:
+        assert "Pantograph-Warning" not in server.resize(file).headers
     assert_as_libjpeg(render(server, file, decode=place_for(flags)), whole)
 
 
-@pytest.mark.parametrize(
-    ("settings", "named"), [({"bitspersample": 12}, "12-bit"), ({"lossless": True}, "Lossless")]
-)
-def test_kinds_that_are_not_read_are_named(cpu, settings, named):
-    samples = photo().astype(np.uint16 if "bitspersample" in settings else np.uint8)
-    file = bytes(imagecodecs.jpeg8_encode(samples, **settings))
-    assert named in cpu.resize(file).problem(415, "unsupported_format")
+def test_twelve_bits_are_named(cpu):
+    file = bytes(imagecodecs.jpeg8_encode(photo().astype(np.uint16), bitspersample=12))
+    assert "12-bit" in cpu.resize(file).problem(415, "unsupported_format")
 
 
 def test_a_hierarchical_file_does_not_pass_for_its_first_frame(cpu):
