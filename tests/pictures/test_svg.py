@@ -79,6 +79,13 @@ def test_an_embedded_picture_is_drawn(cpu, kind):
     assert_grid(render(cpu, file), QUADRANTS, 4)
 
 
+@pytest.mark.parametrize("label", ["image/png", "image/svg+xml", "application/octet-stream", ""])
+@pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "webp", "svg"])
+def test_an_embedded_picture_is_told_by_its_bytes(cpu, kind, label):
+    file = svg(image(data_url(label, WRITERS[kind](quadrants()))))
+    assert_grid(render(cpu, file), QUADRANTS, 4)
+
+
 @pytest.mark.parametrize("family", ["serif", "sans-serif", "A Font That Nobody Has"])
 def test_text_is_drawn(cpu, family):
     file = svg(f'<text y="26" font-size="30" font-family="{family}">Hi</text>')

@@ -2,35 +2,17 @@
 
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, fontdb, roxmltree};
-use serde::{Deserialize, Serialize};
 
+use super::document::{self, broken};
+use super::message::Task;
+use super::{css, embedded};
 use crate::codec::helper::{Answers, call_decoder};
 use crate::codec::sniff;
 use crate::model::{Error, Result, Size, View, round_half_up};
 
-/// A library's message may quote the document at any length.
-const LONGEST_CAUSE: usize = 200;
-
-#[derive(Serialize, Deserialize)]
-pub struct Task {
-    /// What to draw. Without it, the document is only measured.
-    pub draw: Option<View>,
-    pub text_bytes: u64,
-    pub elements: u32,
-    pub depth: u32,
-    pub filters: u32,
-}
-
-fn broken(cause: impl std::fmt::Display) -> Error {
-    Error::broken(cause.to_string().chars().take(LONGEST_CAUSE).collect::<String>())
-}
-
 /// Answers with the document's own size, and the RGBA samples of what was drawn.
 pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Size>) -> Result<()> {
-    let text = sniff::text(file, task.text_bytes as usize);
-    let document = parse(&text)?;
-    check(&document, task)?;
-    let tree = build_tree(&document, task)?;
+    let tree = read_tree(file, task)?;
     let own = tree.size();
     let rounded = Size::new(round_half_up(own.width().into()), round_half_up(own.height().into()));
     let samples = match task.draw {
@@ -41,31 +23,15 @@ pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Size>) -> Result<()
     Ok(())
 }
 
-fn parse(text: &str) -> Result<roxmltree::Document<'_>> {
-    let trimmed = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
-    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-    call_decoder(|| roxmltree::Document::parse_with_options(trimmed, options)).map_err(broken)
-}
-
-fn check(document: &roxmltree::Document<'_>, task: &Task) -> Result<()> {
-    let mut elements = 0;
-    let mut filters = 0;
-    for element in document.descendants().filter(roxmltree::Node::is_element) {
-        elements += 1;
-        filters += u32::from(element.tag_name().name().starts_with("fe"));
-        let depth = element.ancestors().take(task.depth as usize + 2).count() as u32 - 1;
-        check_limit("The number of SVG elements", elements, task.elements, "limits.svg_elements")?;
-        check_limit("The number of SVG filter primitives", filters, task.filters, "limits.svg_filters")?;
-        check_limit("The SVG's nesting", depth, task.depth, "limits.svg_depth")?;
-    }
-    Ok(())
-}
-
-fn check_limit(what: &str, so_far: u32, limit: u32, setting: &str) -> Result<()> {
-    if so_far > limit {
-        return Err(Error::too_large(what, format!("{so_far} or more"), limit, setting));
-    }
-    Ok(())
+fn read_tree(file: &[u8], task: &Task) -> Result<usvg::Tree> {
+    let text = sniff::text(file, task.text_bytes as usize);
+    let original = document::parse(&text)?;
+    document::check(&original, task)?;
+    let Some(plain_text) = css::rewrite(&original) else { return build_tree(&original, task) };
+    drop(original);
+    drop(text);
+    let plain = document::parse(&plain_text)?;
+    build_tree(&plain, task)
 }
 
 /// Resolves the document's styles, references and text.
@@ -73,6 +39,8 @@ fn build_tree(document: &roxmltree::Document<'_>, task: &Task) -> Result<usvg::T
     let fonts = usvg::FontdbResolver::new(system_fonts);
     let mut resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
     resolvers.image_href.resolve_string = Box::new(|_, _, _| None);
+    resolvers.image_href.resolve_data =
+        Box::new(|_, bytes, options, inner| embedded::picture(bytes, task, options, inner));
     let options = usvg::Options { dpi: 96.0, font_size: 16.0, max_depth: task.depth, ..Default::default() };
     let built = call_decoder(|| usvg::Tree::from_xmltree(document, &options, &resolvers));
     built.map_err(|error| match error {

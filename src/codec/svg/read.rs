@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use bytesize::ByteSize;
 
-use super::draw::Task;
+use super::message::Task;
 use crate::codec::helper::{self, Allowance, Ending, Request};
 use crate::codec::{Decoding, Header, UNBOOKED};
 use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Result, Size, View};
