@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -134,6 +135,31 @@ def test_a_helper_ends_when_its_client_leaves(start):
     drawing_helper(server)
     connection.close()
     assert eventually(lambda: not helpers(server), bound=15)
+
+
+def test_a_helper_that_the_system_kills_is_not_blamed_on_the_file(start):
+    server = start(PATIENT)
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(server.resize, SLOW, width=600)
+        os.kill(drawing_helper(server), signal.SIGKILL)
+        assert "memory" in reply.result().problem(503, "overloaded")
+
+
+@pytest.mark.parametrize("write", [lambda: svg(""), lambda: heic(photo())], ids=["svg", "heic"])
+def test_no_descriptors_for_a_helper_is_overload(start, write):
+    server = start()
+    file = write()
+    with closing(server.connect()) as connection:
+        connection.request("GET", "/readyz")
+        connection.getresponse().read()
+        usual = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, usual[1]))
+        connection.request("POST", "/resize", file)
+        reply = connection.getresponse()
+        assert reply.status == 503
+        assert "file descriptors" in json.load(reply)["detail"]
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, usual)
+    assert server.resize(file).status == 200
 
 
 def test_work_is_finished_when_all_processes_are_told_to_stop(start):

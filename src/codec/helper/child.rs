@@ -1,5 +1,7 @@
 //! The helper's side: one thread works, and the other holds it to its allowance.
 
+use std::fs::File;
+use std::hint::black_box;
 use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 
@@ -7,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::message::{Allowance, Ending, Message, Request};
+use super::shortage::Shortage;
 use crate::codec::guarded::catch_panic;
 use crate::model::{Error, Result};
 use crate::process::{self, Usage, allocator, exit_at_once};
@@ -17,7 +20,7 @@ const WALL_CLOCK_FACTOR: u32 = 6;
 const OVERDRAFT_STEP: u64 = 4 << 20;
 const STACK_BYTES: usize = 64 << 20;
 
-/// Exit statuses.
+/// Exit statuses, beside those of a [`Shortage`].
 const ALL_SAID: i32 = 0;
 const FAILED: i32 = 1;
 const UNREADABLE_REQUEST: i32 = 2;
@@ -36,19 +39,33 @@ pub fn serve<T: DeserializeOwned + Sync, A: Serialize>(request: &str, work: Work
         exit_at_once(UNREADABLE_REQUEST)
     };
     let mut file = Vec::new();
-    if io::stdin().read_to_end(&mut file).is_err() {
-        exit_at_once(UNREADABLE_REQUEST);
+    if let Err(error) = io::stdin().read_to_end(&mut file) {
+        fail(&error);
     }
+    require_memory(allowance.booked);
     let mut watch = Watch::start(allowance);
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let worker = builder.spawn_scoped(scope, || run(work, &task, &file));
-        while worker.as_ref().is_ok_and(|worker| !worker.is_finished()) {
+        let worker = builder.spawn_scoped(scope, || run(work, &task, &file)).unwrap_or_else(|error| fail(&error));
+        while !worker.is_finished() {
             std::thread::sleep(WATCH_EVERY);
             watch.look();
         }
         exit_at_once(FAILED)
     })
+}
+
+fn fail(error: &io::Error) -> ! {
+    exit_at_once(Shortage::behind(error).map_or(FAILED, Shortage::exit_status))
+}
+
+/// An allocation that is refused later aborts the process, which looks like a decoder's crash. No page is touched here.
+fn require_memory(bytes: u64) {
+    let mut room = Vec::<u8>::new();
+    if room.try_reserve_exact(bytes as usize).is_err() {
+        exit_at_once(Shortage::Memory.exit_status());
+    }
+    black_box(room);
 }
 
 /// Makes a call into a third-party decoder. Its panic ends the helper, and the server counts it against the file.
@@ -107,7 +124,14 @@ impl Watch {
 
 /// Without these figures, no limit could be kept.
 fn usage() -> Usage {
-    process::usage().unwrap_or_else(|| exit_at_once(FAILED))
+    if let Some(usage) = process::usage() {
+        return usage;
+    }
+    // They are read from files, by a library that does not tell why it could not.
+    match File::open("/dev/null") {
+        Ok(_) => exit_at_once(FAILED),
+        Err(error) => fail(&error),
+    }
 }
 
 fn say<A: Serialize>(message: &Message<A>, samples: &[u8]) {

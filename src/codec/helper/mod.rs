@@ -5,8 +5,10 @@ mod child;
 mod launch;
 mod message;
 mod parent;
+mod shortage;
 
 pub use child::{Answers, call_decoder, serve};
 pub use launch::use_own_program;
 pub use message::{Allowance, Ending, Request};
 pub use parent::ask;
+pub use shortage::Shortage;

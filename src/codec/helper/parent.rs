@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::launch;
 use super::message::{Allowance, Ending, Message, Request};
+use super::shortage::Shortage;
 use crate::codec::Overdraft;
 use crate::codec::guarded::decoder_gave_up;
 use crate::model::{Cancel, Error, Format, Result};
@@ -27,44 +29,70 @@ pub fn ask<A: DeserializeOwned>(
     cancel: &Cancel,
     take: impl FnMut(A, Vec<u8>) -> Result<ControlFlow<()>>,
 ) -> Result<Ending> {
-    let argument = serde_json::to_string(request).map_err(Error::internal)?;
-    let started = launch::command(format, &argument).spawn();
-    let mut child = started.map_err(|error| Error::internal(format!("starting the helper process: {error}")))?;
-    let output = BufReader::new(child.stdout.take().expect("it is piped"));
-    let (heard, kept) = std::thread::scope(|scope| {
-        // Dropping the sender ends the helper, also when `take` panics.
-        let (listening, listened) = mpsc::channel();
-        let keeper = scope.spawn(move || keep(child, file, cancel, &listened));
-        let heard = listen(format, output, request.allowance, overdraft, take);
-        drop(listening);
-        (heard, keeper.join())
-    });
     cancel.check()?;
-    match heard {
+    let argument = serde_json::to_string(request).map_err(Error::internal)?;
+    let mut child = launch::command(format, &argument).spawn().map_err(|error| not_started(&error))?;
+    let input = child.stdin.take().expect("it is piped");
+    let output = BufReader::new(child.stdout.take().expect("it is piped"));
+    let attended = attend(&mut child, cancel, || {
+        feed(input, file);
+        listen(format, output, request.allowance, overdraft, take)
+    });
+    let status = end(&mut child);
+    cancel.check()?;
+    match attended.map_err(|error| not_started(&error))? {
         Ok(outcome) => outcome,
-        Err(cause) => {
-            let kept = kept.map_err(|_| Error::internal("the thread that keeps the helper process panicked"))?;
-            Err(broke_off(format, &cause, kept.map_err(Error::internal)?))
-        }
+        Err(cause) => Err(broke_off(format, &cause, status.map_err(Error::internal)?)),
     }
 }
 
-/// Feeds the helper, which reads all before it writes, and ends it once nobody listens.
-fn keep(mut child: Child, file: &[u8], cancel: &Cancel, listened: &Receiver<()>) -> io::Result<ExitStatus> {
-    if let Some(mut input) = child.stdin.take() {
-        // If the helper has died, the listener finds that out too.
-        let _ = input.write_all(file);
-    }
-    while listened.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) && !cancel.is_cancelled() {}
+/// Runs `talk`, while another thread stands by to kill the helper. That ends any read or write on its pipes.
+fn attend<T>(child: &mut Child, cancel: &Cancel, talk: impl FnOnce() -> T) -> io::Result<T> {
+    std::thread::scope(|scope| {
+        // Dropping the sender ends the helper, also when `talk` panics.
+        let (_talking, talked) = mpsc::channel();
+        std::thread::Builder::new().spawn_scoped(scope, move || keep(child, cancel, &talked))?;
+        Ok(talk())
+    })
+}
+
+/// Ends the helper once nobody talks to it or waits for its work.
+fn keep(child: &mut Child, cancel: &Cancel, talked: &Receiver<()>) {
+    while talked.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) && !cancel.is_cancelled() {}
+    // The caller asks for the status again.
+    let _ = end(child);
+}
+
+fn end(child: &mut Child) -> io::Result<ExitStatus> {
     child.kill()?;
     child.wait()
 }
 
+/// The helper reads all before it writes.
+fn feed(mut input: impl Write, file: &[u8]) {
+    // If the helper has died, listening finds that out too.
+    let _ = input.write_all(file);
+}
+
+fn not_started(error: &io::Error) -> Error {
+    let cause = format!("starting the helper process: {error}");
+    match Shortage::behind(error) {
+        Some(shortage) => shortage.error(cause),
+        None => Error::internal(cause),
+    }
+}
+
 /// A signal is a decoder's crash. A helper that exits without its last message has failed for reasons of its own.
-fn broke_off(format: Format, cause: &io::Error, status: ExitStatus) -> Error {
-    let cause = format!("the helper process broke off ({status}): {cause}");
-    let was_signalled = status.code().is_none();
-    if was_signalled { decoder_gave_up(format, cause) } else { Error::internal(cause) }
+fn broke_off(format: Format, error: &io::Error, status: ExitStatus) -> Error {
+    let cause = format!("the helper process broke off ({status}): {error}");
+    if let Some(shortage) = status.code().and_then(Shortage::from_exit_status) {
+        return shortage.error(cause);
+    }
+    // One that fell silent was dead before we killed it. So the signal was the kernel's, which had run out of memory.
+    if status.signal() == Some(libc::SIGKILL) && error.kind() == io::ErrorKind::UnexpectedEof {
+        return Shortage::Memory.error(cause);
+    }
+    if status.signal().is_some() { decoder_gave_up(format, cause) } else { Error::internal(cause) }
 }
 
 /// The outer error is a helper that broke off.
@@ -100,7 +128,7 @@ fn read_samples(output: impl Read, length: u64, allowance: Allowance) -> io::Res
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
 
     use metrics_exporter_prometheus::PrometheusBuilder;
 
@@ -143,6 +171,32 @@ mod tests {
         });
         assert_eq!(kind, ErrorKind::BrokenImage);
         assert!(metrics.contains(COUNTED_ONCE), "{metrics}");
+    }
+
+    #[test]
+    fn a_shortage_is_overload_and_is_named() {
+        let causes = [(libc::EMFILE, "descriptors"), (libc::EAGAIN, "processes"), (libc::ENOMEM, "memory")];
+        for (number, name) in causes {
+            let failure = io::Error::from_raw_os_error(number);
+            let exited = ExitStatus::from_raw(Shortage::behind(&failure).unwrap().exit_status() << 8);
+            let silence = io::Error::from(io::ErrorKind::UnexpectedEof);
+            for error in [not_started(&failure), broke_off(Format::Svg, &silence, exited)] {
+                assert_eq!(error.kind, ErrorKind::Overloaded);
+                assert!(error.detail.contains(name), "{error}");
+            }
+        }
+        assert_eq!(not_started(&io::Error::from_raw_os_error(libc::ENOENT)).kind, ErrorKind::Internal);
+    }
+
+    #[test]
+    fn cancelling_ends_a_helper_that_does_not_read() {
+        let mut child = Command::new("sleep").arg("60").stdin(Stdio::piped()).spawn().unwrap();
+        let input = child.stdin.take().unwrap();
+        let more_than_a_pipe_holds = vec![0; 4 << 20];
+        let cancel = Cancel::default();
+        drop(cancel.on_drop());
+        attend(&mut child, &cancel, || feed(input, &more_than_a_pipe_holds)).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGKILL));
     }
 
     #[test]
