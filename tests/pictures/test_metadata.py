@@ -8,6 +8,7 @@ from PIL import ExifTags, Image
 from .checks import opened, resize
 from .drawing import BLUE, flat, photo, save
 from .files import WRITERS, heic
+from .test_helper import peak_mib
 
 PLACE = "a private place"
 TAKEN = "2020:02:03 04:05:06"
@@ -64,3 +65,43 @@ def test_the_thumbnail_is_dropped(server):
     file = resize(server, save(photo(), "JPEG", exif=block), metadata="keep").body
     assert opened(file).getexif()[ExifTags.Base.Artist] == "Ann"
     assert thumbnail not in file
+
+
+def directory(entries, following=0):
+    packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+    return struct.pack("<H", len(entries)) + packed + struct.pack("<I", following)
+
+
+def sharing_one_value(kind, count, size):
+    value_at = 8 + 6 + 12 * count
+    return directory([(0xC000 + n, kind, size, value_at) for n in range(count)]) + bytes(size)
+
+
+def overlapping_directories(count=2000):
+    """Each entry's last two bytes serve as the count of a directory that begins there."""
+    shared_at = 8 + 6 + 12 * count
+    pointers = [(ExifTags.IFD.Exif, 4, 1, shared_at + 12 * n + 12) for n in range(count)]
+    return directory(pointers) + directory([(0xC000, 3, 1, count << 16)] * 2 * count)
+
+
+COSTLY = {
+    "one text": lambda: sharing_one_value(2, 500, 20_000),
+    "one array": lambda: sharing_one_value(7, 2000, 100_000),
+    "overlapping directories": overlapping_directories,
+}
+
+
+@pytest.mark.parametrize("layout", COSTLY)
+def test_exif_that_multiplies_is_dropped(start, layout):
+    file = save(photo(), "PNG", exif=b"II*\0\x08\0\0\0" + COSTLY[layout]())
+    server = start()
+    before = peak_mib(server)
+    assert not opened(resize(server, file, metadata="keep").body).getexif()
+    assert peak_mib(server) - before < 50
+
+
+def test_exif_whose_directories_loop_is_kept(cpu):
+    artist = (ExifTags.Base.Artist, 2, 4, int.from_bytes(b"Ann\0", "little"))
+    block = b"II*\0\x08\0\0\0" + directory([artist, (ExifTags.IFD.Exif, 4, 1, 8)], following=8)
+    file = resize(cpu, save(photo(), "PNG", exif=block), metadata="keep").body
+    assert opened(file).getexif()[ExifTags.Base.Artist] == "Ann"

@@ -1,5 +1,7 @@
 //! EXIF blocks: their orientation, and what `metadata=keep` keeps.
 
+mod cost;
+
 use std::io::Cursor;
 
 use exif::experimental::Writer;
@@ -24,6 +26,11 @@ pub(super) fn without_prefix(block: &[u8]) -> &[u8] {
     block.strip_prefix(PREFIX).unwrap_or(block)
 }
 
+/// All that [`for_result`] reads of a block, and so all that is worth copying.
+pub(super) fn parsed_part(block: &[u8]) -> &[u8] {
+    block.get(..MOST_PARSED_BYTES).unwrap_or(block)
+}
+
 /// Looks only at the first directory: this runs for every photo, and a full parse copies each maker note.
 pub fn orientation(block: &[u8]) -> Option<Orientation> {
     Directory::first(block)?.number(ORIENTATION_TAG).map(Orientation::from_exif)
@@ -31,7 +38,7 @@ pub fn orientation(block: &[u8]) -> Option<Orientation> {
 
 /// The block without GPS, thumbnail, orientation, old sizes or maker notes (which can hold places and previews).
 pub fn for_result(block: &[u8]) -> Option<Vec<u8>> {
-    let exif = parse(block.get(..MOST_PARSED_BYTES).unwrap_or(block))?;
+    let exif = parse(parsed_part(block))?;
     let upright = Field { tag: Tag::Orientation, ifd_num: In::PRIMARY, value: Value::Short(vec![UPRIGHT]) };
     let mut writer = Writer::new();
     writer.push_field(&upright);
@@ -63,6 +70,9 @@ fn is_kept(field: &Field) -> bool {
 
 /// Keeps what can be read of a damaged block.
 fn parse(block: &[u8]) -> Option<Exif> {
+    if !cost::is_modest(block) {
+        return None;
+    }
     let parsed = guarded(FORMAT_LABEL, || Reader::new().continue_on_error(true).read_raw(block.to_vec())).ok()?;
     parsed.or_else(|error| error.distill_partial_result(drop)).ok()
 }
