@@ -3,13 +3,17 @@
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
 use super::primary::Primary;
 use super::sequence::Sequence;
-use super::track;
+use super::{library, track};
 use crate::codec::color::Model;
-use crate::codec::helper::Answers;
+use crate::codec::helper::{Answers, Shortage};
 use crate::codec::raster::{Alpha, Raster};
 use crate::model::{Pixels, Result};
 
 pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Answer>) -> Result<()> {
+    // The server starts a helper only if it has loaded the library itself.
+    if !library::has_libheif() {
+        return Err(Shortage::Loading.error("libheif did not load"));
+    }
     let primary = Primary::open(file, task.format)?;
     let sequence = Sequence::open(file, primary.size(), task.most_frames)?;
     if task.header_only {

@@ -12,6 +12,7 @@ const SIZE_FOLLOWS: u32 = 1;
 struct Entry<'a> {
     name: &'a Name,
     content: &'a [u8],
+    is_cut_off: bool,
 }
 
 /// Boxes that lie side by side. One that is cut off yields what there is of it; an impossible size ends the walk.
@@ -34,10 +35,11 @@ impl<'a> Iterator for Siblings<'a> {
             size => u64::from(size),
         };
         let header_bytes = all.len() - rest.len();
-        let content_bytes = size.checked_sub(header_bytes as u64)?.min(rest.len() as u64);
+        let stated_bytes = size.checked_sub(header_bytes as u64)?;
+        let content_bytes = stated_bytes.min(rest.len() as u64);
         let (content, after) = rest.split_at(content_bytes as usize);
         self.0 = after;
-        Some(Entry { name, content })
+        Some(Entry { name, content, is_cut_off: content_bytes < stated_bytes })
     }
 }
 
@@ -49,6 +51,11 @@ pub fn find<'a>(bytes: &'a [u8], path: &[&Name]) -> Option<&'a [u8]> {
         return named.next().map(|entry| entry.content);
     }
     named.find_map(|entry| find(entry.content.get(children_at(name)..)?, inner_path))
+}
+
+/// Whether the file ends inside a box.
+pub fn is_cut_off(file: &[u8]) -> bool {
+    Siblings(file).any(|entry| entry.is_cut_off)
 }
 
 /// Some boxes have fields of their own before their children.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
+use crate::codec::helper::Shortage;
 use crate::model::{Error, Format, Result};
 
 pub type Object = *mut c_void;
@@ -37,6 +38,9 @@ impl Status {
     pub fn check(self) -> Result<()> {
         const UNSUPPORTED_FILETYPE: c_int = 3;
         const UNSUPPORTED_FEATURE: c_int = 4;
+        const MEMORY_ALLOCATION: c_int = 6;
+        /// As a subcode. A file that asks for more than libheif allows has another.
+        const UNSPECIFIED: c_int = 0;
         const PLUGIN_LOADING: c_int = 11;
         if self.code == 0 {
             return Ok(());
@@ -47,6 +51,7 @@ impl Status {
             UNSUPPORTED_FILETYPE | UNSUPPORTED_FEATURE | PLUGIN_LOADING => {
                 Error::unsupported(format!("The server's libheif does not read this file: {message}."))
             }
+            MEMORY_ALLOCATION if self.subcode == UNSPECIFIED => Shortage::Memory.error(message),
             _ => Error::broken(message),
         })
     }
@@ -94,6 +99,8 @@ macro_rules! functions {
 }
 
 functions! {
+    get_version_number_major: fn() -> c_int;
+    get_version_number_minor: fn() -> c_int;
     context_alloc: fn() -> Object;
     context_free: fn(Object);
     context_read_from_memory_without_copy: fn(Object, *const u8, usize, *const c_void) -> Status;
@@ -124,6 +131,14 @@ functions! {
     image_get_height: fn(Object, c_int) -> c_int;
     image_get_bits_per_pixel_range: fn(Object, c_int) -> c_int;
     image_get_plane_readonly: fn(Object, c_int, *mut c_int) -> *const u8;
+}
+
+impl Heif {
+    /// Major and minor.
+    pub fn version(&self) -> [c_int; 2] {
+        // SAFETY: both return a constant.
+        unsafe { [(self.get_version_number_major)(), (self.get_version_number_minor)()] }
+    }
 }
 
 pub fn has_libheif() -> bool {

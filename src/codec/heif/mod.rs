@@ -5,6 +5,7 @@ mod answer;
 mod boxes;
 mod library;
 mod message;
+mod outdated;
 mod primary;
 mod read;
 mod sequence;

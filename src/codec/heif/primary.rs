@@ -10,7 +10,9 @@ use super::library::{
     self, CHANNEL_INTERLEAVED, CHANNEL_Y, COLORSPACE_MONOCHROME, COLORSPACE_RGB, CodePoints, Heif, Object, Status,
     UNDEFINED, interleaved,
 };
+use super::outdated;
 use crate::codec::color::{self, Conversion, Model};
+use crate::codec::exif;
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::{Alpha, Raster, Samples};
 use crate::model::{Channels, Error, Format, Pixels, Result, Size};
@@ -35,7 +37,8 @@ impl<'a> Primary<'a> {
             let context = Foreign::new((heif.context_alloc)(), heif.context_free)
                 .ok_or_else(|| Error::internal("no libheif context"))?;
             (heif.context_read_from_memory_without_copy)(context.get(), bytes.as_ptr(), bytes.len(), ptr::null())
-                .check()?;
+                .check()
+                .map_err(|refusal| outdated::explain(refusal, bytes, heif))?;
             let mut handle = ptr::null_mut();
             (heif.context_get_primary_image_handle)(context.get(), &mut handle).check()?;
             let handle = Foreign::new(handle, heif.image_handle_release)
@@ -67,6 +70,7 @@ impl<'a> Primary<'a> {
         Size::new(self.ask(self.heif.image_handle_get_ispe_width), self.ask(self.heif.image_handle_get_ispe_height))
     }
 
+    /// Items may share their data, so a block can be far larger than its file. The server gets only what it reads.
     pub fn exif(&self) -> Option<Vec<u8>> {
         let heif = self.heif;
         let handle = self.handle.get();
@@ -81,7 +85,8 @@ impl<'a> Primary<'a> {
             block
         };
         let (skip, rest) = block.split_first_chunk::<4>()?;
-        rest.get(u32::from_be_bytes(*skip) as usize..).map(Vec::from)
+        let exif = rest.get(u32::from_be_bytes(*skip) as usize..)?;
+        Some(exif::parsed_part(exif).to_vec())
     }
 
     pub fn profile(&self) -> Option<Vec<u8>> {

@@ -9,6 +9,7 @@ use libloading::Library;
 
 use super::track;
 use crate::codec::foreign::Foreign;
+use crate::codec::helper::Shortage;
 use crate::codec::raster::Samples;
 use crate::model::{Channels, Error, Result, Size};
 
@@ -145,9 +146,11 @@ impl<'a> Sequence<'a> {
 }
 
 fn checked(result: c_int) -> Result<()> {
-    if result == 0 {
-        Ok(())
-    } else {
-        Err(Error::broken(format!("its AVIF sequence does not decode (libavif result {result})")))
+    const OK: c_int = 0;
+    const OUT_OF_MEMORY: c_int = 26;
+    match result {
+        OK => Ok(()),
+        OUT_OF_MEMORY => Err(Shortage::Memory.error("libavif could not allocate")),
+        _ => Err(Error::broken(format!("its AVIF sequence does not decode (libavif result {result})"))),
     }
 }
