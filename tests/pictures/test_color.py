@@ -1,14 +1,19 @@
 """Embedded colour descriptions become sRGB."""
 
+import struct
+
 import numpy as np
 import pytest
 from PIL import Image
+
+from watching import sooner_than
 
 from . import jpegs, pngs, profiles
 from .checks import assert_alike, assert_grid, opened, render, resize, rgba
 from .drawing import cutout, deep, grid, photo, save
 from .files import avif, heic, tiff
 from .profiles import gamma, matrix, to_srgb
+from .test_helper import peak_mib
 
 COLORS = [[(180, 70, 60), (110, 160, 80), (80, 100, 180), (200, 150, 70)]]
 ADOBE = matrix(profiles.ADOBE_RGB, gamma(2.2))
@@ -103,6 +108,36 @@ BROKEN = {
 @pytest.mark.parametrize("flaw", BROKEN)
 def test_a_broken_profile_is_ignored(server, flaw, container):
     assert_grid(render(server, TAGGED[container](grid(COLORS), BROKEN[flaw])), COLORS, 2)
+
+
+def with_description(profile, text, listed):
+    """Adds a tag, and lists it this many times."""
+    [count] = struct.unpack_from(">I", profile, 128)
+    data_at = 132 + 12 * count
+    shift = 12 * listed
+    entries = [
+        struct.pack(">4sII", name, offset + shift, size)
+        for name, offset, size in struct.iter_unpack(">4sII", profile[132:data_at])
+    ]
+    entries += [struct.pack(">4sII", b"desc", len(profile) + shift, len(text))] * listed
+    rest = struct.pack(">I", len(entries)) + b"".join(entries) + profile[data_at:] + text
+    return struct.pack(">I", 128 + len(rest)) + profile[4:128] + rest
+
+
+def one_text_for_all(languages, size):
+    record = b"enUS" + struct.pack(">II", size, 16 + 12 * languages)
+    return b"mluc" + struct.pack(">4xII", languages, 12) + record * languages + b"N" * size
+
+
+@pytest.mark.parametrize(("languages", "listed"), [(2000, 1), (1, 20_000)])
+def test_tags_that_share_their_data_cost_nothing(start, languages, listed):
+    profile = with_description(ADOBE, one_text_for_all(languages, 100_000), listed)
+    file = TAGGED["png"](grid(COLORS), profile)
+    server = start()
+    before = peak_mib(server)
+    with sooner_than(2):
+        assert_grid(render(server, file), ADOBE_IN_SRGB, 2)
+    assert peak_mib(server) - before < 50
 
 
 @pytest.mark.parametrize("output", ["jpeg", "png", "webp"])

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use moxcms::{
-    CicpProfile, ColorProfile, Layout, ToneReprCurve, Transform8BitExecutor, Transform16BitExecutor, TransformExecutor,
-    TransformOptions,
+    CicpProfile, ColorProfile, Layout, LutStore, LutWarehouse, ToneReprCurve, Transform8BitExecutor,
+    Transform16BitExecutor, TransformExecutor, TransformOptions,
 };
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Model;
 use crate::codec::guarded::guarded;
@@ -13,6 +14,12 @@ use crate::model::{Error, Result};
 
 /// What the library's panics are counted under. While a conversion is built, one means a broken profile, which is ignored.
 const LABEL: &str = "icc";
+
+/// A table with more entries is large. Those of printing presses have about 250,000.
+const LARGE_TABLE: usize = 1 << 20;
+
+/// Building a transform copies the profile's table as floats, outside the budget. So large ones take turns.
+static LARGE_BUILD: Mutex<()> = Mutex::new(());
 
 pub fn parse_icc(bytes: &[u8]) -> Option<ColorProfile> {
     guarded(LABEL, || ColorProfile::new_from_slice(bytes)).ok()?.ok()
@@ -39,11 +46,13 @@ pub fn sample_curve(curve: &ToneReprCurve) -> Option<[f32; 256]> {
 }
 
 pub fn eight_bit_transform(profile: &ColorProfile, model: Model) -> Option<Arc<Transform8BitExecutor>> {
+    let _turn = wait_for_turn(profile);
     let create = || profile.create_transform_8bit(layout(model), &ColorProfile::new_srgb(), Layout::Rgb, options());
     guarded(LABEL, create).ok()?.ok()
 }
 
 pub fn sixteen_bit_transform(profile: &ColorProfile, model: Model) -> Option<Arc<Transform16BitExecutor>> {
+    let _turn = wait_for_turn(profile);
     let create = || profile.create_transform_16bit(layout(model), &ColorProfile::new_srgb(), Layout::Rgb, options());
     guarded(LABEL, create).ok()?.ok()
 }
@@ -54,6 +63,18 @@ pub fn run_transform<S: Copy + Default>(
     rgb: &mut [S],
 ) -> Result<()> {
     guarded(LABEL, || transform.transform(colors, rgb))?.map_err(Error::broken)
+}
+
+fn wait_for_turn(profile: &ColorProfile) -> Option<MutexGuard<'static, ()>> {
+    let table = match profile.lut_a_to_b_perceptual.as_ref()? {
+        LutWarehouse::Lut(plain) => &plain.clut_table,
+        LutWarehouse::Multidimensional(staged) => staged.clut.as_ref()?,
+    };
+    let entries = match table {
+        LutStore::Store8(entries) => entries.len(),
+        LutStore::Store16(entries) => entries.len(),
+    };
+    if entries > LARGE_TABLE { Some(LARGE_BUILD.lock()) } else { None }
 }
 
 fn layout(model: Model) -> Layout {

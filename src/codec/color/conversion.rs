@@ -7,7 +7,7 @@ use moxcms::{ColorProfile, DataColorSpace, Transform8BitExecutor, Transform16Bit
 
 use super::hdr::ToneMap;
 use super::{MatrixProfile, Model, Sample, cms};
-use crate::model::{Error, Pixels, Result};
+use crate::model::{Cancel, Error, Pixels, Result};
 
 /// Pixels converted at a time, so that their copies stay in the cache.
 const RUN: usize = 4096;
@@ -62,12 +62,22 @@ impl Conversion {
 
     /// Converts RGB pixels in place.
     pub fn apply(&self, pixels: &mut Pixels) -> Result<()> {
-        if pixels.has_alpha() { self.apply_to_rgba(&mut pixels.data) } else { self.apply_to_rgb(&mut pixels.data) }
+        self.apply_until(pixels, &Cancel::default())
     }
 
-    fn apply_to_rgb(&self, data: &mut [u8]) -> Result<()> {
+    /// The same, but it gives up when `cancel` is raised. The largest pictures take seconds.
+    pub fn apply_until(&self, pixels: &mut Pixels, cancel: &Cancel) -> Result<()> {
+        if pixels.has_alpha() {
+            self.apply_to_rgba(&mut pixels.data, cancel)
+        } else {
+            self.apply_to_rgb(&mut pixels.data, cancel)
+        }
+    }
+
+    fn apply_to_rgb(&self, data: &mut [u8], cancel: &Cancel) -> Result<()> {
         let mut before = Vec::new();
         for run in data.chunks_mut(3 * RUN) {
+            cancel.check()?;
             before.clear();
             before.extend_from_slice(run);
             self.convert_eight(&before, run)?;
@@ -75,10 +85,11 @@ impl Conversion {
         Ok(())
     }
 
-    fn apply_to_rgba(&self, data: &mut [u8]) -> Result<()> {
+    fn apply_to_rgba(&self, data: &mut [u8], cancel: &Cancel) -> Result<()> {
         let mut before = Vec::new();
         let mut after = Vec::new();
         for run in data.as_chunks_mut::<4>().0.chunks_mut(RUN) {
+            cancel.check()?;
             before.clear();
             before.extend(run.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]));
             after.resize(before.len(), 0);
@@ -119,5 +130,26 @@ impl Conversion {
 impl fmt::Debug for Conversion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Conversion({:?})", self.model)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Channels, Size};
+
+    #[test]
+    fn a_cancelled_conversion_leaves_the_pixels() {
+        let conversion = Conversion::new(ColorProfile::new_display_p3()).unwrap();
+        let cancel = Cancel::default();
+        drop(cancel.on_drop());
+        for channels in [Channels::Rgb, Channels::Rgba] {
+            let samples = [180, 70, 60, 255][..channels.count()].to_vec();
+            let mut pixels = Pixels::new(Size::new(1, 1), channels, samples.clone());
+            assert!(conversion.apply_until(&mut pixels, &cancel).is_err());
+            assert_eq!(pixels.data, samples);
+            conversion.apply(&mut pixels).unwrap();
+            assert_ne!(pixels.data, samples);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use moka::sync::Cache;
 use moxcms::{CicpColorPrimaries, CicpProfile, MatrixCoefficients, TransferCharacteristics};
 
+use super::essentials::essentials;
 use super::{Conversion, cms};
 
 /// The largest profiles in use, for printing presses, have about 3.5 MB.
@@ -24,8 +25,12 @@ static CACHE: LazyLock<Cache<Description, Option<Arc<Conversion>>>> =
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Description {
+    /// Only its [`essentials`], in which no two tags share their data.
     Icc(Vec<u8>),
-    Cicp { primaries: u8, transfer: u8 },
+    Cicp {
+        primaries: u8,
+        transfer: u8,
+    },
 }
 
 /// `None` for a profile that is sRGB already, and for a broken one.
@@ -33,7 +38,7 @@ pub fn from_icc(profile: &[u8]) -> Option<Arc<Conversion>> {
     if profile.len() > LARGEST_PROFILE {
         return None;
     }
-    cached(&Description::Icc(profile.to_vec()))
+    cached(&Description::Icc(essentials(profile)?))
 }
 
 /// The code points of ITU-T H.273. `None` for sRGB, and for unknown ones.
@@ -42,7 +47,12 @@ pub fn from_cicp(primaries: u8, transfer: u8) -> Option<Arc<Conversion>> {
 }
 
 fn cached(description: &Description) -> Option<Arc<Conversion>> {
-    CACHE.get_with_by_ref(description, || build(description))
+    let entry = CACHE.entry_by_ref(description).or_insert_with(|| build(description));
+    if entry.is_fresh() {
+        // Left to itself, the cache takes dozens of entries before it evicts any, whatever they weigh.
+        CACHE.run_pending_tasks();
+    }
+    entry.into_value()
 }
 
 fn weigh(description: &Description, conversion: &Option<Arc<Conversion>>) -> u32 {

@@ -3,6 +3,7 @@
 mod cms;
 mod conversion;
 mod description;
+mod essentials;
 mod hdr;
 mod matrix;
 mod sample;
