@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from . import pngs
-from .checks import assert_alike, render
-from .drawing import photo
+from .checks import assert_alike, frames, opened, render, resize
+from .drawing import flat, photo
 from .pngs import chunk, png
 
 DIRECT = [
@@ -81,6 +81,27 @@ def test_bytes_after_the_end(server):
     assert_alike(render(server, png(photo()) + b"left over from a larger file"), photo())
 
 
-def test_a_wrong_checksum_on_the_picture_data(cpu):
-    file = png(photo())
-    cpu.resize(file[:-16] + bytes(4) + file[-12:]).problem(422, "broken_image")
+def test_an_interlaced_patch_narrower_than_its_canvas(server):
+    first, patch = photo(24, 20), photo(9, 11)[::-1]
+    file = pngs.apng([first, patch], interlaced=True)
+    second = first.copy()
+    second[:11, :9] = patch
+    shown, _ = frames(resize(server, file, format="webp", lossless=True).body)
+    assert_alike(shown[1], second)
+
+
+def test_many_wide_frames(cpu):
+    """Their first rows alone are 18 MB."""
+    strips = [flat((index % 2 * 255, 0, 0, 255), 9000, 1) for index in range(500)]
+    reply = resize(cpu, pngs.apng(strips, level=1), width=9, format="gif")
+    assert opened(reply.body).n_frames == len(strips)
+
+
+def test_a_profile_that_inflates_without_measure_is_ignored(cpu):
+    file = png(photo(), before=pngs.profile_chunk(bytes(9 << 20)))
+    assert_alike(render(cpu, file), photo())
+
+
+def test_frame_controls_without_frames_count_against_the_limit(cpu):
+    controls = b"".join(pngs.frame_control(index, 61, 45) for index in range(2001))
+    assert "limits.frames" in cpu.resize(png(photo(), before=controls)).problem(413, "too_large")

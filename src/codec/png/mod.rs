@@ -1,6 +1,13 @@
 //! PNG and APNG.
 
+mod checksum;
 mod chunks;
+mod decoder;
+mod deflate;
+mod feed;
+mod filter;
+mod palette;
+mod profile;
 mod read;
 mod write;
 

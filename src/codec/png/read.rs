@@ -1,54 +1,48 @@
 //! Reads PNG and APNG.
 
-use std::borrow::Cow;
-use std::io::Cursor;
 use std::sync::Arc;
 
-use png::{BitDepth, BlendOp, ColorType, DecodingError, DisposeOp, FrameControl, Transformations};
+use png::{BlendOp, ColorType, DisposeOp, FrameControl};
 
-use super::chunks;
+use super::chunks::{self, Chunk, Chunks};
+use super::decoder::{Decoder, Picture, cut_off};
+use super::profile;
 use crate::codec::animation::{Canvas, Disposal, Patch};
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{FrameSink, Header, guarded, still};
-use crate::model::{Error, Format, Limits, Pixels, Point, Result, Size};
+use crate::codec::{Decoding, FrameSink, Header, still};
+use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Point, Result, Size};
 
-type Reader<'a> = png::Reader<Input<'a>>;
-type Input<'a> = Cursor<Cow<'a, [u8]>>;
-
-/// Rows that the library may hold while it inflates and unfilters.
-const ROWS_HELD: u64 = 8;
-/// RGBA at 16 bits.
-const MOST_BYTES_PER_PIXEL: usize = 8;
-
-fn call_library<T>(call: impl FnOnce() -> Result<T, DecodingError>) -> Result<T> {
-    guarded(Format::Png, call)?.map_err(Error::broken)
-}
-
-/// Reads as far as the picture's size.
-fn start(bytes: &[u8]) -> Result<(png::Decoder<Input<'_>>, Size)> {
-    // Xcode's variant has another byte order, premultiplied alpha and no zlib header.
-    if bytes.get(12..16) == Some(b"CgBI") {
-        return Err(Error::unsupported("Apple's CgBI variant of PNG is not read. Export it as an ordinary PNG."));
-    }
-    let mut decoder = png::Decoder::new(Cursor::new(chunks::with_end(bytes)));
-    decoder.set_transformations(Transformations::EXPAND);
-    decoder.set_ignore_text_chunk(true);
-    let info = call_library(|| decoder.read_header_info())?;
-    let size = Size::new(info.width, info.height);
-    let row_bytes = MOST_BYTES_PER_PIXEL * size.width as usize;
-    decoder.set_limits(png::Limits { bytes: 2 * color::LARGEST_PROFILE + bytes.len() + row_bytes });
-    Ok((decoder, size))
-}
+/// What is read of an eXIf chunk: many times what a result may keep of it.
+const MOST_EXIF_BYTES: usize = 1 << 20;
+/// The profile as it is inflated, as the cache's key, and parsed.
+const PROFILE_COPIES: u64 = 5;
 
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
-    let (decoder, size) = start(bytes)?;
+    let size = chunks::checked_size(bytes)?;
     limits.check_source(size, 1)?;
-    let reader = call_library(|| decoder.read_info())?;
-    let info = reader.info();
-    let (color_type, depth) = reader.output_color_type();
-    let stored_per_pixel = color_type.samples() as u64 * depth as u64 / 8;
-    let mut header = match info.animation_control {
+    // The library makes new tables for each fcTL chunk, whether or not a frame follows.
+    let frame_controls = Chunks::of(bytes).filter(|chunk| chunk.kind == b"fcTL").count();
+    limits.check_source(Size::new(1, 1), frame_controls as u32)?;
+
+    let never = Cancel::default();
+    let decoder = Decoder::open(bytes, false, &never)?;
+    let mut header = pixel_header(&decoder, size);
+    header.model = decoder.model();
+    header.scratch_bytes = header.scratch_bytes.saturating_add(row_buffer_bytes(&decoder, size));
+    header.extra_nanoseconds = extra_nanoseconds(bytes, &decoder, &header);
+    if let Some(length) = profile::length(bytes) {
+        header.has_profile = true;
+        header.scratch_bytes = header.scratch_bytes.saturating_add(PROFILE_COPIES * length);
+    }
+    if decoder.info().color_type == ColorType::Indexed {
+        header.palette_file_bytes = Some(bytes.len() as u64);
+    }
+    Ok(header.with_exif(exif(bytes)))
+}
+
+fn pixel_header(decoder: &Decoder<'_>, size: Size) -> Header {
+    let stored_per_pixel = decoder.bytes_per_pixel() as u64;
+    match decoder.info().animation_control {
         Some(animation) => Header {
             frames: animation.num_frames,
             plays: animation.num_plays,
@@ -56,48 +50,113 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
             ..Header::still(Format::Png, size, true, stored_per_pixel + Canvas::SCRATCH_BYTES_PER_PIXEL)
         },
         None => {
-            let is_returned_as_stored = depth == BitDepth::Eight && model(color_type) == Model::Rgb;
+            let is_returned_as_stored = !decoder.is_sixteen_bit() && decoder.model() == Model::Rgb;
             let scratch_per_pixel = if is_returned_as_stored { 0 } else { stored_per_pixel };
-            Header::still(Format::Png, size, has_alpha(color_type), scratch_per_pixel)
+            Header::still(Format::Png, size, decoder.has_alpha(), scratch_per_pixel)
         }
-    };
-    header.model = model(color_type);
-    header.has_profile = info.icc_profile.is_some();
-    header.scratch_bytes += ROWS_HELD * stored_per_pixel * u64::from(size.width);
-    // ImageMagick and others put the chunk after the picture data, where the library has not looked yet.
-    let exif = info.exif_metadata.as_deref().or_else(|| chunks::find(bytes, b"eXIf"));
-    Ok(header.with_exif(exif))
+    }
 }
 
-pub fn decode(bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
-    let (decoder, size) = start(bytes)?;
-    let mut reader = call_library(|| decoder.read_info())?;
-    let conversion = conversion(reader.info());
-    let Some(animation) = reader.info().animation_control else {
-        return still(next_picture(&mut reader, conversion.as_deref())?, sink);
-    };
-    // A picture without a frame control is only for programs that do not know APNG.
-    if reader.info().frame_control.is_none() {
-        next_picture(&mut reader, None)?;
+/// The library inflates into a buffer of a few rows, which is there twice while it grows.
+fn row_buffer_bytes(decoder: &Decoder<'_>, size: Size) -> u64 {
+    const MOST_INFLATED_ROWS: u32 = 6;
+    /// One of an interlaced pass, and one that is unfiltered aside.
+    const OTHER_ROWS: u32 = 2;
+    let rows = 2 * size.height.min(MOST_INFLATED_ROWS) + OTHER_ROWS;
+    u64::from(rows) * u64::from(size.width) * decoder.bytes_per_pixel() as u64
+}
+
+/// What a narrow picture, many chunks or a padded stream add to the time.
+fn extra_nanoseconds(bytes: &[u8], decoder: &Decoder<'_>, header: &Header) -> u64 {
+    const FOR_A_ROW: u64 = 60;
+    const FOR_A_CHUNK: u64 = 150;
+    /// A dozen bytes can be a block without pixels, for which Huffman tables are built.
+    const FOR_A_SURPLUS_BYTE: u64 = 300;
+    // An animation may have a picture that is none of its frames.
+    let pictures = u64::from(header.frames) + u64::from(decoder.info().animation_control.is_some());
+    let rows = pictures * u64::from(header.size.height);
+    let row_bytes = 1 + u64::from(header.size.width) * decoder.bytes_per_pixel() as u64;
+    let compressed_bytes: usize = Chunks::of(bytes).filter(Chunk::holds_pixels).map(|chunk| chunk.content.len()).sum();
+    let surplus_bytes = (compressed_bytes as u64).saturating_sub(rows.saturating_mul(row_bytes));
+    let chunks = Chunks::of(bytes).count() as u64;
+    rows.saturating_mul(FOR_A_ROW).saturating_add(chunks * FOR_A_CHUNK + surplus_bytes * FOR_A_SURPLUS_BYTE)
+}
+
+/// ImageMagick and others put the chunk after the pixels, so it is looked for everywhere.
+fn exif(bytes: &[u8]) -> Option<&[u8]> {
+    let block = Chunks::of(bytes).find(|chunk| chunk.kind == b"eXIf")?.content;
+    Some(block.get(..MOST_EXIF_BYTES).unwrap_or(block))
+}
+
+/// `bytes` are the job's, or an icon's entry.
+pub fn decode(job: Decoding<'_>, bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
+    let mut decoder = Decoder::open(bytes, job.salvage.is_allowed(), job.cancel)?;
+    let conversion = conversion(bytes, decoder.info());
+    let conversion = conversion.as_deref();
+    if decoder.info().animation_control.is_none() {
+        let picture = decoder.read_picture(conversion)?;
+        return if picture.is_whole { still(picture.pixels, sink) } else { salvage_still(job, picture, sink) };
     }
-    let mut canvas = Canvas::new(size);
-    for _ in 0..animation.num_frames {
-        let pixels = next_picture(&mut reader, conversion.as_deref())?;
-        let control = reader.info().frame_control.ok_or_else(|| Error::broken("a frame has no fcTL chunk"))?;
-        if canvas.show(&patch(pixels, &control), sink)?.is_break() {
+    // A picture without a frame control is for programs that do not know APNG, and for when no frame has arrived.
+    if decoder.info().frame_control.is_none() {
+        if !has_second_picture(bytes) {
+            return salvage_still(job, decoder.read_picture(conversion)?, sink);
+        }
+        decoder.read_picture(None)?;
+        decoder.advance()?;
+    }
+    decode_animation(job, &mut decoder, conversion, sink)
+}
+
+fn has_second_picture(bytes: &[u8]) -> bool {
+    Chunks::of(bytes).any(|chunk| chunk.kind == b"fdAT")
+}
+
+fn salvage_still(job: Decoding<'_>, picture: Picture, sink: FrameSink<'_>) -> Result<()> {
+    if !job.salvage.is_allowed() || picture.known_rows == 0 {
+        return Err(cut_off());
+    }
+    job.salvage.note();
+    still(picture.pixels, sink)
+}
+
+fn decode_animation(
+    job: Decoding<'_>,
+    decoder: &mut Decoder<'_>,
+    conversion: Option<&Conversion>,
+    sink: FrameSink<'_>,
+) -> Result<()> {
+    let mut canvas = Canvas::new(job.header.size);
+    for index in 0..job.header.frames {
+        if index > 0 {
+            decoder.advance()?;
+        }
+        let control = decoder.info().frame_control.ok_or_else(|| Error::broken("a frame has no fcTL chunk"))?;
+        let picture = decoder.read_picture(conversion)?;
+        if index == 0 && picture.known_rows == 0 {
+            return Err(cut_off());
+        }
+        let lacks_frames = index + 1 < job.header.frames && !decoder.has_more_pictures();
+        let ends_early = job.salvage.is_allowed() && (lacks_frames || !picture.is_whole);
+        if ends_early {
+            job.salvage.note();
+        }
+        if canvas.show(&patch(picture, &control), sink)?.is_break() || ends_early {
             break;
         }
     }
     Ok(())
 }
 
-fn patch(pixels: Pixels, control: &FrameControl) -> Patch {
+/// Where a frame is cut off, the canvas shows through.
+fn patch(picture: Picture, control: &FrameControl) -> Patch {
     const DEFAULT_TICKS_A_SECOND: u32 = 100;
     let ticks_a_second = if control.delay_den == 0 { DEFAULT_TICKS_A_SECOND } else { u32::from(control.delay_den) };
+    let is_empty = picture.known_rows == 0;
     Patch {
-        pixels,
+        pixels: if is_empty { Pixels::zeroed(Size::new(1, 1), Channels::Rgba) } else { known_part(picture) },
         at: Point { x: control.x_offset, y: control.y_offset },
-        blends: control.blend_op == BlendOp::Over,
+        blends: is_empty || control.blend_op == BlendOp::Over,
         disposal: match control.dispose_op {
             DisposeOp::None => Disposal::Keep,
             DisposeOp::Background => Disposal::Clear,
@@ -107,46 +166,18 @@ fn patch(pixels: Pixels, control: &FrameControl) -> Patch {
     }
 }
 
+fn known_part(picture: Picture) -> Pixels {
+    let Picture { mut pixels, known_rows, .. } = picture;
+    let length = known_rows as usize * pixels.stride();
+    pixels.data.truncate(length);
+    pixels.size.height = known_rows;
+    pixels
+}
+
 /// In the standard's order of precedence, less gAMA and cHRM.
-fn conversion(info: &png::Info<'_>) -> Option<Arc<Conversion>> {
+fn conversion(bytes: &[u8], info: &png::Info<'_>) -> Option<Arc<Conversion>> {
     match info.coding_independent_code_points {
         Some(cicp) => color::from_cicp(cicp.color_primaries, cicp.transfer_function),
-        None => color::from_icc(info.icc_profile.as_deref()?),
+        None => color::from_icc(&profile::read(bytes)?),
     }
-}
-
-fn model(color_type: ColorType) -> Model {
-    if color_type.samples() < 3 { Model::Grey } else { Model::Rgb }
-}
-
-fn has_alpha(color_type: ColorType) -> bool {
-    matches!(color_type, ColorType::GrayscaleAlpha | ColorType::Rgba)
-}
-
-fn next_picture(reader: &mut Reader<'_>, conversion: Option<&Conversion>) -> Result<Pixels> {
-    let (color_type, depth) = reader.output_color_type();
-    let length = reader.output_buffer_size().ok_or_else(|| Error::broken("its size is impossible"))?;
-    let (size, samples) =
-        if depth == BitDepth::Sixteen { read_sixteen(reader, length)? } else { read_eight(reader, length)? };
-    let alpha = Alpha::new(has_alpha(color_type), false);
-    Raster { size, model: model(color_type), alpha, samples }.into_srgb(conversion)
-}
-
-/// `length` is the bytes of the whole canvas, of which a frame may fill less.
-fn read_eight(reader: &mut Reader<'_>, length: usize) -> Result<(Size, Samples)> {
-    let mut samples = vec![0u8; length];
-    let frame = call_library(|| reader.next_frame(&mut samples))?;
-    samples.truncate(frame.buffer_size());
-    Ok((Size::new(frame.width, frame.height), Samples::Eight(samples)))
-}
-
-fn read_sixteen(reader: &mut Reader<'_>, length: usize) -> Result<(Size, Samples)> {
-    let mut samples = vec![0u16; length / 2];
-    let as_bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut samples);
-    let frame = call_library(|| reader.next_frame(as_bytes))?;
-    samples.truncate(frame.buffer_size() / 2);
-    for sample in &mut samples {
-        *sample = u16::from_be(*sample);
-    }
-    Ok((Size::new(frame.width, frame.height), Samples::Sixteen(samples)))
 }
