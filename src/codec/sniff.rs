@@ -73,6 +73,8 @@ fn by_signature(bytes: &[u8]) -> Option<Format> {
         [0, 0, 1, 0, count, ..] if *count > 0 && !has_at(bytes, 4, b"ftyp") => Some(Format::Ico),
         // Two letters say little, so the length of the bitmap's header must be small too.
         [b'B', b'M', ..] if has_at(bytes, 15, &[0, 0, 0]) => Some(Format::Bmp),
+        // An OS/2 array, whose first bitmap follows a header of 14 bytes.
+        [b'B', b'A', ..] if has_at(bytes, 14, b"BM") && has_at(bytes, 29, &[0, 0, 0]) => Some(Format::Bmp),
         _ => None,
     }
 }

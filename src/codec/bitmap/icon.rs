@@ -9,6 +9,8 @@ const HEADER_BYTES: usize = 6;
 const COUNT_AT: usize = 4;
 const ENTRY_BYTES: usize = 16;
 const LONGEST_SIDE: usize = 256;
+/// Twice what the largest and deepest needs. A bitmap is copied, and its header could claim the whole file.
+const MOST_BITMAP_BYTES: usize = 2 * 4 * LONGEST_SIDE * LONGEST_SIDE;
 
 /// Places in a directory entry.
 const DATA_LENGTH_AT: usize = 8;
@@ -109,7 +111,7 @@ impl Layout {
         let start = number(bitmap, 0)? + BYTES_PER_COLOR * colors + bit_fields;
         let pixels = start..start + padded_row_bytes(width * depth) * height;
         let mask = pixels.end..pixels.end + padded_row_bytes(width) * height;
-        Some(Self { width, height, depth, pixels, mask })
+        (mask.end <= MOST_BITMAP_BYTES).then_some(Self { width, height, depth, pixels, mask })
     }
 }
 
