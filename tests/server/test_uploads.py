@@ -132,3 +132,47 @@ def test_forms_as_the_rfcs_allow_them(cpu, separator):
     body += head + b'name="a"; FileName="a"\r\n\r\n' + PHOTO + b"\r\n--b--\r\n"
     headers = {"Content-Type": f"multipart/form-data{separator}boundary=b"}
     assert cpu.resize(body, headers, width=60).size == (60, 40)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        'Content-Disposition: form-data; Name="width"',
+        "CONTENT-DISPOSITION: FORM-DATA; NAME=width",
+        'Content-Disposition: form-data;\r\n name="width"',
+        'Content-Disposition:\r\n\tform-data;\r\n\tname="width"\r\nContent-Type:\r\n text/plain',
+        'Content-Disposition : form-data ; name = "width" ;',
+        "Content-Disposition: form-data; name=width\t; size=2",
+        'Content-Disposition: form-data; note="a; name=height; filename=b"; name="width"',
+        'Content-Disposition: form-data; note="\\"; name=height"; name="wid\\th"',
+        "Content-Disposition: form-data; name*=UTF-8''%77idth",
+    ],
+)
+def test_spellings_of_an_options_part(cpu, head):
+    assert cpu.resize(*form(f"{head}\r\n\r\n60".encode(), PHOTO_PART)).size == (60, 40)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        'Content-Disposition: form-data; name="a";\r\n\tfilename="a long\r\n name.jpg"',
+        "Content-Disposition: form-data; name=a; FILENAME*=UTF-8''caf%C3%A9.jpg",
+        'Content-Disposition: form-data; name="a"; filename="C:\\photos\\"',
+        "Content-Disposition: form-data; name=a\r\ncontent-type:\r\n Image/JPEG ; q=1",
+    ],
+)
+def test_spellings_of_the_files_part(cpu, head):
+    assert cpu.resize(*form(f"{head}\r\n\r\n".encode() + PHOTO)).size == (120, 80)
+
+
+@pytest.mark.parametrize(
+    "media_type",
+    [
+        'Multipart/Form-Data; BOUNDARY="a=b/c"',
+        "multipart/form-data; boundary=a=b/c",
+        'multipart/form-data; charset=utf-8; boundary = "a=b/c";',
+    ],
+)
+def test_spellings_of_the_boundary(cpu, media_type):
+    body = b"Parted by --a=b/c.\r\n--a=b/c \r\n" + PHOTO_PART + b"\r\n--a=b/c--\r\nThe end."
+    assert cpu.resize(body, {"Content-Type": media_type}).size == (120, 80)
