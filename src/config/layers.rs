@@ -1,6 +1,6 @@
 //! Settings laid over one another. Each layer has a name, so that an error can say where a mistake was made.
 
-use figment::error::Kind;
+use figment::error::{Kind, OneOf};
 use figment::providers::{Format as _, Serialized, Toml};
 use figment::value::{Dict, Map, Value};
 use figment::{Figment, Metadata, Profile, Provider};
@@ -59,6 +59,9 @@ fn explain(error: &figment::Error) -> StartError {
         // The message for a wrong type quotes the value.
         Kind::InvalidType(_, wanted) if is_secret(&key) => format!("expected {wanted}"),
         Kind::InvalidValue(found, _) if key.ends_with("bytes") => format!("{found} is not a size such as \"1.5 MiB\""),
+        // The library's own words for these two put a second pair of backticks around the choices.
+        Kind::UnknownField(found, known) => format!("unknown field `{found}`, expected {}", OneOf(known)),
+        Kind::UnknownVariant(found, known) => format!("unknown value `{found}`, expected {}", OneOf(known)),
         kind => kind.to_string(),
     };
     let subject = if key.is_empty() { "A mistake" } else { key.as_str() };

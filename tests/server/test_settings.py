@@ -157,3 +157,11 @@ def test_a_line_that_may_not_be_the_key_meant_is_refused(tmp_path, content, caus
     assert done.returncode == 1
     assert cause in done.stderr
     assert "same" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "choices"),
+    [('log.format = "xml"', "`text` or `json`"), ("log.colour = true", "`format` or `level`")],
+)
+def test_choices_are_quoted_once(start, line, choices):
+    assert refusal(start, line).endswith(f"expected {choices}\n")

@@ -9,6 +9,8 @@ use crate::model::{Error, FormatChoice, Options, Result, quoted};
 
 /// Only so many letters of an unknown name are compared with the known ones, which bounds the cost.
 const LETTERS_COMPARED: usize = 40;
+/// A known name is offered for an unknown one if more than this share of their letters agree.
+const CLOSE_LIKENESS: f64 = 0.6;
 
 /// Options that have been checked one by one.
 #[derive(Clone, Default)]
@@ -137,11 +139,19 @@ pub fn find_spec(name: &str, tables: &[&'static [Spec]]) -> Result<&'static Spec
     if let Some(spec) = specs.clone().find(|spec| spec.name == name || spec.alias == Some(name)) {
         return Ok(spec);
     }
+    let hint = match close_name(name, specs) {
+        Some(known) => format!(" The nearest is {known}."),
+        None => String::new(),
+    };
+    Err(Error::invalid(format!("There is no option {}.{hint}", quoted(name))))
+}
+
+/// The option of which `name` may be a misspelling.
+fn close_name(name: &str, specs: impl Iterator<Item = &'static Spec>) -> Option<&'static str> {
     let beginning: String = name.chars().take(LETTERS_COMPARED).collect();
     let likeness = |known: &str| strsim::normalized_damerau_levenshtein(known, &beginning);
-    let nearest = specs.max_by(|a, b| likeness(a.name).total_cmp(&likeness(b.name)));
-    let nearest = nearest.map_or("", |spec| spec.name);
-    Err(Error::invalid(format!("There is no option {}. The nearest is {nearest}.", quoted(name))))
+    let nearest = specs.max_by(|a, b| likeness(a.name).total_cmp(&likeness(b.name)))?;
+    (likeness(nearest.name) > CLOSE_LIKENESS).then_some(nearest.name)
 }
 
 /// What the settings define under the `name` that `option` gives.

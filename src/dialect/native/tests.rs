@@ -38,6 +38,18 @@ fn a_refusal_names_the_option_and_the_mend() {
 }
 
 #[test]
+fn a_name_is_offered_only_when_it_is_close() {
+    for (typed, meant) in [("wdth", "width"), ("dpi", "dpr"), ("greyscale", "grayscale"), ("rotation", "rotate")] {
+        let refusal = read(&format!("{typed}=1")).unwrap_err().detail;
+        assert!(refusal.ends_with(&format!("The nearest is {meant}.")), "{refusal}");
+    }
+    for typed in ["utm_source", "token", "x", "foo", "strip", ""] {
+        let refusal = read(&format!("{typed}=1")).unwrap_err().detail;
+        assert_eq!(refusal, format!("There is no option {typed:?}."));
+    }
+}
+
+#[test]
 fn q_values_count_and_wildcards_promise_nothing() {
     let catalog = Catalog { auto_formats: vec![Webp, Avif], ..Catalog::default() };
     assert_eq!(catalog.accepted("image/avif,image/webp,*/*;q=0.8"), [Webp, Avif]);
