@@ -32,10 +32,11 @@ fn as_browsers_send(text: &str) -> Option<HeaderValue> {
 }
 
 pub fn layer(origins: &[Origin]) -> CorsLayer {
-    let exposed: [HeaderName; 7] = [
+    let exposed: [HeaderName; 8] = [
         reply::IMAGE_WIDTH,
         reply::IMAGE_HEIGHT,
         reply::ROUTE,
+        reply::WARNING,
         reply::SERVER_TIMING,
         observe::REQUEST_ID,
         header::RETRY_AFTER,

@@ -1,5 +1,6 @@
 //! Request ids, and one line in the log and the metrics for each request.
 
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::extract::{MatchedPath, Request};
@@ -14,12 +15,31 @@ pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The status that nginx made usual for a request that was abandoned.
 const CLIENT_LEFT: u16 = 499;
 const LONGEST_ID: usize = 200;
+/// Of a source or a file, in letters.
+const LONGEST_NAME: usize = 300;
+const FIRST_FAILURE: u16 = 400;
 /// Asked for so often by machines that they are only logged at the debug level.
 const PROBES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 
 /// The id by which a request is known in the log.
 #[derive(Clone)]
 pub struct RequestId(pub String);
+
+/// Where a handler notes the file that a request is about, for the log to name if the request fails.
+#[derive(Clone, Default)]
+pub struct Subject(Arc<OnceLock<SourceFile>>);
+
+pub struct SourceFile {
+    pub source: String,
+    pub path: String,
+}
+
+impl Subject {
+    /// The first note stands.
+    pub fn note(&self, file: SourceFile) {
+        self.0.get_or_init(|| file);
+    }
+}
 
 pub async fn observe(mut request: Request, next: Next) -> Response {
     let id = given_id(&request).unwrap_or_else(random_id);
@@ -31,7 +51,9 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         status: CLIENT_LEFT,
         error: None,
         work: None,
+        subject: Subject::default(),
     };
+    request.extensions_mut().insert(line.subject.clone());
     request.extensions_mut().insert(RequestId(id.clone()));
     let mut response = next.run(request).await;
     line.status = response.status().as_u16();
@@ -61,6 +83,7 @@ struct Line {
     status: u16,
     error: Option<Error>,
     work: Option<Work>,
+    subject: Subject,
 }
 
 impl Line {
@@ -68,6 +91,7 @@ impl Line {
         let Self { id, method, route, status, error, work, .. } = self;
         let error = error.as_ref();
         let times = work.map(|work| work.times);
+        let failed_file = if *status >= FIRST_FAILURE { self.subject.0.get() } else { None };
         // The level of an event must be a constant.
         macro_rules! line {
             ($level:ident) => {
@@ -76,6 +100,8 @@ impl Line {
                     method = method.as_str(),
                     route,
                     status,
+                    source = failed_file.map(|file| loggable(&file.source)),
+                    file = failed_file.map(|file| loggable(&file.path)),
                     ms = milliseconds(elapsed),
                     ran = work.map(|work| work.route.to_string()),
                     queue_ms = times.map(|times| milliseconds(times.queue)),
@@ -111,6 +137,13 @@ impl Drop for Line {
         self.log(elapsed);
         self.count(elapsed);
     }
+}
+
+/// A client's text, bounded and on one line. What looks like a query is left out, since it may hold a secret.
+fn loggable(name: &str) -> String {
+    let letters = name.chars().take_while(|&letter| letter != '?').take(LONGEST_NAME);
+    let is_unfit = |letter: char| letter.is_control() || (letter.is_whitespace() && letter != ' ');
+    letters.map(|letter| if is_unfit(letter) { char::REPLACEMENT_CHARACTER } else { letter }).collect()
 }
 
 fn milliseconds(time: Duration) -> f64 {

@@ -9,6 +9,7 @@ use crate::engine::{Rendered, Route, Times};
 pub const IMAGE_WIDTH: HeaderName = HeaderName::from_static("image-width");
 pub const IMAGE_HEIGHT: HeaderName = HeaderName::from_static("image-height");
 pub const ROUTE: HeaderName = HeaderName::from_static("pantograph-route");
+pub const WARNING: HeaderName = HeaderName::from_static("pantograph-warning");
 pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
 /// Where each stage of a job ran, and how long it took.
@@ -41,10 +42,18 @@ pub fn picture(rendered: Rendered, negotiated: bool) -> Response {
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(rendered.format.media_type()));
     headers.insert(IMAGE_WIDTH, rendered.size.width.into());
     headers.insert(IMAGE_HEIGHT, rendered.size.height.into());
+    if rendered.is_partial {
+        warn_of_partial(headers);
+    }
     if negotiated {
         headers.append(header::VARY, HeaderValue::from_static("Accept"));
     }
     response
+}
+
+/// Says that the source was cut off, and part of the picture made up.
+pub fn warn_of_partial(headers: &mut HeaderMap) {
+    headers.insert(WARNING, HeaderValue::from_static("partial"));
 }
 
 /// Sets a header, unless the text cannot be one's value.

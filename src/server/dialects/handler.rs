@@ -14,6 +14,7 @@ use crate::cache::{self, Wanted};
 use crate::engine::Order;
 use crate::model::Result;
 use crate::server::caching::{Caching, cacheable};
+use crate::server::observe::Subject;
 use crate::server::sources::Located;
 use crate::server::{App, Shared, reply, upload};
 
@@ -34,7 +35,17 @@ pub fn mount(router: Router<Arc<App>>, dialect: Arc<dyn Dialect>) -> Router<Arc<
 async fn handle(app: Arc<App>, dialect: Arc<dyn Dialect>, request: Request) -> Response {
     let (request, body) = request.into_parts();
     let path = request.uri.path().strip_prefix(dialect.prefix()).unwrap_or_default();
-    let task = match dialect.read(&app, path, &request) {
+    let read = dialect.read(&app, path, &request);
+    let file = match &read {
+        Ok(task) => task.named_file(),
+        Err(_) => dialect.named_file(path),
+    };
+    if let Some(file) = file
+        && let Some(subject) = request.extensions.get::<Subject>()
+    {
+        subject.note(file);
+    }
+    let task = match read {
         Ok(task) => task,
         Err(error) => return dialect.refuse(error),
     };

@@ -17,6 +17,7 @@ pub use self::imaginary::Imaginary;
 pub use self::imgproxy::{Imgproxy, Secret};
 pub use self::native::Native;
 use super::App;
+use super::observe::SourceFile;
 use super::sources::Located;
 use crate::engine::Info;
 use crate::model::{Error, Options, OutputFormat, Result};
@@ -29,6 +30,11 @@ pub trait Dialect: Send + Sync {
 
     /// Checks that a request is allowed, and says what it asks for. `path` is what follows the prefix.
     fn read<'a>(&self, app: &'a App, path: &'a str, request: &Parts) -> Result<Task<'a>>;
+
+    /// The file that `path` names, if that can be told even of a request that `read` refuses. It is for the log.
+    fn named_file(&self, _path: &str) -> Option<SourceFile> {
+        None
+    }
 
     /// Words an error, whether it came from reading the request or from carrying it out.
     fn refuse(&self, error: Error) -> Response;
@@ -56,6 +62,18 @@ pub enum Task<'a> {
     },
     /// What the headers of a file say. Without a `file`, it is the request's body.
     Describe { file: Option<Located<'a>>, reply: fn(&Info) -> Response },
+}
+
+impl Task<'_> {
+    /// The source's file that it is about.
+    fn named_file(&self) -> Option<SourceFile> {
+        let file = match self {
+            Self::Fetch(fetch) => &fetch.file,
+            Self::Describe { file, .. } => file.as_ref()?,
+            Self::Answer(_) | Self::Upload { .. } => return None,
+        };
+        Some(SourceFile { source: file.source_name.to_owned(), path: file.path.to_string() })
+    }
 }
 
 pub struct Fetch<'a> {

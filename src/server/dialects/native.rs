@@ -2,12 +2,14 @@
 
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use percent_encoding::percent_decode_str;
 
 use super::{Dialect, Fetch, Reach, Task};
 use crate::dialect::Fields;
 use crate::dialect::native::{Given, RESIZE, query_fields};
 use crate::model::{Error, ErrorKind, Result, quoted};
 use crate::server::access::{Admission, Grant};
+use crate::server::observe::SourceFile;
 use crate::server::sources::Located;
 use crate::server::{App, upload};
 use crate::source::FilePath;
@@ -24,8 +26,7 @@ impl Dialect for Native {
     }
 
     fn read<'a>(&self, app: &'a App, path: &'a str, request: &Parts) -> Result<Task<'a>> {
-        let path = path.strip_prefix('/').unwrap_or_default();
-        let (source_name, path) = path.split_once('/').unwrap_or((path, ""));
+        let (source_name, path) = split_source(path);
         let served = app.sources.get(source_name);
         let is_public = served.is_some_and(|served| served.policy.public);
         let mut fields = query_fields(request.uri.query().unwrap_or_default())?;
@@ -46,9 +47,21 @@ impl Dialect for Native {
         Ok(Task::Fetch(Box::new(fetch)))
     }
 
+    fn named_file(&self, path: &str) -> Option<SourceFile> {
+        let (source_name, path) = split_source(path);
+        let path = percent_decode_str(path).decode_utf8_lossy().into_owned();
+        Some(SourceFile { source: source_name.to_owned(), path })
+    }
+
     fn refuse(&self, error: Error) -> Response {
         error.into_response()
     }
+}
+
+/// The source's name, and the path in it.
+fn split_source(path: &str) -> (&str, &str) {
+    let path = path.strip_prefix('/').unwrap_or_default();
+    path.split_once('/').unwrap_or((path, ""))
 }
 
 /// Takes every `v` out of the fields.

@@ -1,5 +1,7 @@
 //! `POST /variants`: each result is sent when it is ready, and the manifest last.
 
+use std::collections::VecDeque;
+
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header;
@@ -15,7 +17,7 @@ use crate::engine::{Order, Outcome, Outline, Progress};
 use crate::model::{Error, Result};
 use crate::server::Shared;
 use crate::server::observe::RequestId;
-use crate::server::reply::Work;
+use crate::server::reply::{self, Work};
 use crate::server::upload::Upload;
 
 pub async fn variants(State(app): Shared, request: Request) -> Result<Response> {
@@ -25,22 +27,40 @@ pub async fn variants(State(app): Shared, request: Request) -> Result<Response> 
     let order = Order { results, placeholder: true, is_repeat: Some(is_repeat) };
     let mut progress = app.engine.submit(file, order).await?;
     // A picture that does not decode gets its status, since nothing has been sent by then.
-    let first = progress.next().await?;
-    let work = match &first {
-        Some(Outcome::Rendered { rendered, .. }) => Some(Work::of(rendered)),
+    let ready = through_first_result(&mut progress).await?;
+    let first = match ready.back() {
+        Some(Outcome::Rendered { rendered, .. }) => Some(rendered),
         _ => None,
     };
+    let work = first.map(Work::of);
+    let is_partial = first.is_some_and(|rendered| rendered.is_partial);
 
     let wants_zip = prefers(&accept, "application/zip", "multipart/form-data");
     let bundle = if wants_zip { Bundle::zip() } else { Bundle::form() };
     let headers = [(header::CONTENT_TYPE, bundle.media_type()), (header::VARY, "Accept".into())];
     let manifest = Manifest::new(&progress.info);
-    let sending = Sending { first, progress, bundle, manifest, url_prefix };
+    let sending = Sending { ready, progress, bundle, manifest, url_prefix };
     let mut response = (headers, sending.into_body(id)).into_response();
     if let Some(work) = work {
         work.report(&mut response);
     }
+    if is_partial {
+        reply::warn_of_partial(response.headers_mut());
+    }
     Ok(response)
+}
+
+/// The outcomes up to the first that is a result, of which the reply's headers tell.
+async fn through_first_result(progress: &mut Progress) -> Result<VecDeque<Outcome>> {
+    let mut outcomes = VecDeque::new();
+    while let Some(outcome) = progress.next().await? {
+        let is_result = matches!(outcome, Outcome::Rendered { .. });
+        outcomes.push_back(outcome);
+        if is_result {
+            break;
+        }
+    }
+    Ok(outcomes)
 }
 
 /// Widths beyond the source's all give the same picture, under the same name.
@@ -49,7 +69,8 @@ fn is_repeat(one: &Outline, other: &Outline) -> bool {
 }
 
 struct Sending {
-    first: Option<Outcome>,
+    /// Taken from `progress` already.
+    ready: VecDeque<Outcome>,
     progress: Progress,
     bundle: Bundle,
     manifest: Manifest,
@@ -70,8 +91,8 @@ impl Sending {
     /// The bytes for one outcome, and the state for the next step. That is `None` once the manifest has been sent.
     async fn step(state: Option<Self>) -> Result<Option<(Vec<Bytes>, Option<Self>)>> {
         let Some(mut state) = state else { return Ok(None) };
-        let outcome = match state.first.take() {
-            Some(first) => Some(first),
+        let outcome = match state.ready.pop_front() {
+            Some(outcome) => Some(outcome),
             None => state.progress.next().await?,
         };
         let Some(outcome) = outcome else { return Ok(Some((state.finish()?, None))) };
