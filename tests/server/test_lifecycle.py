@@ -17,8 +17,8 @@ def devices(server):
     return [(each["kind"], each["state"]) for each in server.get("/readyz").json()["devices"]]
 
 
-def health(port):
-    return run("health", "--listen", f"{HOST}:{port}")
+def health(port, env=None):
+    return run("health", "--listen", f"{HOST}:{port}", env=env)
 
 
 def refuses_connections(server):
@@ -66,6 +66,20 @@ def test_the_health_command(cpu):
     absent = health(free_port())
     assert absent.returncode == 1
     assert "not ready" in absent.stderr
+
+
+def test_the_health_command_uses_no_proxy(cpu):
+    closed = f"http://{HOST}:{free_port()}"
+    proxies = dict.fromkeys(["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"], closed)
+    done = health(cpu.port, proxies | {"NO_PROXY": "", "no_proxy": ""})
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_health_command_needs_no_certificates(cpu, tmp_path):
+    (tmp_path / "none.pem").touch()
+    nowhere = {"SSL_CERT_FILE": str(tmp_path / "none.pem"), "SSL_CERT_DIR": str(tmp_path)}
+    done = health(cpu.port, nowhere)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_taken_port_is_named(cpu):
