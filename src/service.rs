@@ -12,10 +12,14 @@ use tokio::task::JoinSet;
 use crate::codec;
 use crate::config::{Config, StartError};
 use crate::engine::Engine;
+use crate::process::descriptors;
 use crate::server::{self, App, Patience};
 
 /// A burst of connections waits in the kernel instead of being dropped and tried again a second later.
 const BACKLOG: u32 = 4096;
+/// The metrics port may have one connection for this many of the main port's, up to a few scrapers' worth.
+const CONNECTIONS_PER_SCRAPER: usize = 4;
+const MOST_SCRAPERS: usize = 64;
 
 /// A server that has its ports, and answers once it [runs](Server::run).
 pub struct Server {
@@ -54,17 +58,26 @@ impl Server {
     /// `server.drain_delay` more, and returns when those in flight have been answered.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), StartError> {
         let Self { config, app, router, port, metrics_port } = self;
-        let patience = patience(&config).within(app.engine.memory_budget());
+        let patience = within_descriptors(patience(&config).within(app.engine.memory_budget()));
         // Dropping the set ends its tasks.
         let mut background = JoinSet::new();
         background.spawn(app.metrics.clone().keep_up());
         if let Some(Port { listener, .. }) = metrics_port {
-            background.spawn(server::serve(listener, server::metrics_router(&app), patience, std::future::pending()));
+            let connections = patience.connections.div_ceil(CONNECTIONS_PER_SCRAPER).min(MOST_SCRAPERS);
+            let for_scrapers = Patience { connections, ..patience };
+            let metrics = server::metrics_router(&app);
+            background.spawn(server::serve(
+                listener,
+                metrics,
+                Arc::clone(&app.engine),
+                for_scrapers,
+                std::future::pending(),
+            ));
         }
         let drained = drain(&app, stop, config.sections.server.drain_delay);
         // The port answers the probes while the devices are being opened.
         tokio::select! {
-            () = server::serve(port.listener, router, patience, drained) => Ok(()),
+            () = server::serve(port.listener, router, Arc::clone(&app.engine), patience, drained) => Ok(()),
             Err(error) = start_engine(&app, &config, port.address) => Err(error),
         }
     }
@@ -79,6 +92,15 @@ fn patience(config: &Config) -> Patience {
         pause: limits.idle_timeout,
         reply: limits.upload_timeout,
     }
+}
+
+fn within_descriptors(patience: Patience) -> Patience {
+    let connections = descriptors::most_connections();
+    if connections >= patience.connections {
+        return patience;
+    }
+    tracing::warn!("the limit on open files (ulimit -n) leaves room for only {connections} connections");
+    Patience { connections, ..patience }
 }
 
 async fn start_engine(app: &App, config: &Config, address: SocketAddr) -> Result<(), StartError> {

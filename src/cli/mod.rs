@@ -50,16 +50,20 @@ pub fn main() -> ExitCode {
     match run(&Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("pantograph: {error}");
+            eprintln!("{}", complaint(&error));
             ExitCode::FAILURE
         }
     }
 }
 
+fn complaint(error: &StartError) -> String {
+    format!("pantograph: {error}")
+}
+
 fn run(arguments: &Arguments) -> Result<(), StartError> {
     codec::use_own_program();
     match &arguments.command {
-        None | Some(Command::Serve) => serve::run(load_config(arguments)?)?,
+        None | Some(Command::Serve) => serve::run(load_config(arguments)?),
         Some(Command::Devices) => devices::run(&load_config(arguments)?),
         Some(Command::Health) => health::run(&load_config(arguments)?)?,
         Some(Command::Sign { path }) => sign::run(&load_config(arguments)?, path)?,

@@ -5,30 +5,30 @@ use tokio::runtime::{Builder, Runtime};
 use super::{log, signals};
 use crate::config::{Config, StartError};
 use crate::engine::MOST_THREADS;
-use crate::process::{allocator, exit_at_once};
+use crate::process::{allocator, descriptors, exit_at_once};
 use crate::service::Server;
 
-/// The client's socket, and a source's file or socket.
-const DESCRIPTORS_A_CONNECTION: u64 = 2;
-const SPARE_DESCRIPTORS: u64 = 256;
+/// Ends the process. Once signals are watched, a blocked write would outlast SIGTERM, so only the log's thread writes.
+pub fn run(config: Config) -> ! {
+    let log = log::start(&config.sections.log);
+    let status = match serve(config) {
+        Ok(()) => 0,
+        Err(error) => {
+            log.write_plain(&super::complaint(&error));
+            1
+        }
+    };
+    drop(log);
+    exit_at_once(status)
+}
 
-/// Returns only with an error. A server that was told to stop ends the process.
-pub fn run(config: Config) -> Result<(), StartError> {
-    let log_guard = log::start(&config.sections.log);
-    raise_descriptor_limit(config.sections.server.connections.get());
+fn serve(config: Config) -> Result<(), StartError> {
+    descriptors::raise_limit_for(config.sections.server.connections.get());
     let runtime = start_runtime()?;
     let served = runtime.block_on(serve_until_stopped(config));
     // What still runs has no client any more.
     runtime.shutdown_background();
-    drop(log_guard);
-    served?;
-    exit_at_once(0)
-}
-
-/// Many systems start a process with a limit of 1,024 descriptors, and let it raise that.
-fn raise_descriptor_limit(connections: usize) {
-    let wanted = DESCRIPTORS_A_CONNECTION * connections as u64 + SPARE_DESCRIPTORS;
-    let _ = rlimit::increase_nofile_limit(wanted);
+    served
 }
 
 fn start_runtime() -> Result<Runtime, StartError> {

@@ -28,7 +28,9 @@ mod worker;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use budget::Claim;
 use budget::Purpose;
+use bytes::Bytes;
 pub use device_report::device_report;
 pub use fleet::DeviceStatus;
 use fleet::Fleet;
@@ -70,6 +72,21 @@ impl Engine {
     /// The bytes of the budget that are booked.
     pub fn memory_reserved(&self) -> u64 {
         self.0.budget.reserved()
+    }
+
+    /// Ends as soon as some request is waiting for memory.
+    pub async fn memory_wanted(&self) {
+        self.0.budget.wanted().await;
+    }
+
+    /// The fewest bytes of results that must be dropped for a waiting request to go on, if that would help any.
+    pub fn memory_shortfall(&self) -> Option<u64> {
+        self.0.budget.shortfall()
+    }
+
+    /// If `bytes` is a result, makes it a holder that is counted apart from its other copies.
+    pub fn claim(&self, bytes: &mut Bytes) -> Option<Claim> {
+        self.0.budget.claim(bytes)
     }
 
     /// `None` while starting.

@@ -1,8 +1,11 @@
-//! This process as the operating system sees it: its memory, its time, and its allocator.
+//! This process as the operating system sees it: its memory, its time, its allocator and its descriptors.
 
 pub mod allocator;
+pub mod descriptors;
 mod exit;
+mod socket;
 mod usage;
 
 pub use exit::{exit_at_once, ignore_stop_signals};
+pub use socket::unacknowledged_bytes;
 pub use usage::{Usage, host_processors, memory_allowed, usage};

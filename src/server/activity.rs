@@ -11,9 +11,15 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+use super::pace::Pace;
+use crate::engine::Claim;
+
 pub struct Activity {
     clock: Mutex<Clock>,
-    /// Tells the connection to make room for another.
+    pace: Mutex<Pace>,
+    /// To the result that was last given to the connection to send.
+    claim: Mutex<Option<Claim>>,
+    /// Tells the connection to make room for another, or to give up its reply's memory.
     pub evicted: Notify,
 }
 
@@ -26,7 +32,7 @@ struct Clock {
 impl Default for Activity {
     fn default() -> Self {
         let clock = Clock { last_of_use: Instant::now(), stopped_at: None };
-        Self { clock: Mutex::new(clock), evicted: Notify::new() }
+        Self { clock: Mutex::new(clock), pace: Mutex::default(), claim: Mutex::default(), evicted: Notify::new() }
     }
 }
 
@@ -50,6 +56,32 @@ impl Activity {
     pub fn idle_since(&self) -> Option<Instant> {
         let clock = self.clock.lock();
         clock.stopped_at.is_none().then_some(clock.last_of_use)
+    }
+
+    pub fn set_pace(&self, pace: Pace) {
+        *self.pace.lock() = pace;
+    }
+
+    pub fn pace(&self) -> Pace {
+        *self.pace.lock()
+    }
+
+    /// Whether the client is in the middle of a reply, and has not been seen to stop.
+    pub fn is_reading(&self) -> bool {
+        !matches!(self.pace(), Pace::Unhindered | Pace::BytesPerSecond(0))
+    }
+
+    pub fn set_claim(&self, claim: Claim) {
+        *self.claim.lock() = Some(claim);
+    }
+
+    pub fn claim(&self) -> Option<Claim> {
+        self.claim.lock().clone()
+    }
+
+    pub fn has_written_all(&self) {
+        self.set_pace(Pace::Unhindered);
+        *self.claim.lock() = None;
     }
 }
 

@@ -8,12 +8,15 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::{Instant, Sleep, sleep};
 
 use super::activity::Activity;
+use super::pace::{Meter, Sample};
+use crate::process;
 
 /// Fewer bytes than this are a trickle, and do not count as use.
 const USEFUL_BYTES: usize = 4096;
+const SAMPLE_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Connection {
     socket: TcpStream,
@@ -21,16 +24,21 @@ pub struct Connection {
     /// In sending a reply.
     longest_pause: Duration,
     longest_reply: Duration,
-    /// When the reply now being sent first had to wait.
-    held_up_since: Option<Instant>,
-    pause: Option<Pin<Box<Sleep>>>,
+    /// From when the reply now being sent first had to wait.
+    held_up: Option<HeldUp>,
+    written: u64,
     /// Bytes read or written since the connection was last of use.
     moved: usize,
 }
 
+struct HeldUp {
+    meter: Meter,
+    next_sample: Pin<Box<Sleep>>,
+}
+
 impl Connection {
     pub fn new(socket: TcpStream, activity: Arc<Activity>, longest_pause: Duration, longest_reply: Duration) -> Self {
-        Self { socket, activity, longest_pause, longest_reply, held_up_since: None, pause: None, moved: 0 }
+        Self { socket, activity, longest_pause, longest_reply, held_up: None, written: 0, moved: 0 }
     }
 
     fn count(&mut self, bytes: usize) {
@@ -40,6 +48,34 @@ impl Connection {
             self.activity.was_of_use();
         }
     }
+
+    /// Watches a reply that has to wait, and is ready when its client has had enough time.
+    fn poll_patience(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        let period = SAMPLE_EVERY.min(self.longest_pause);
+        let HeldUp { meter, next_sample } = self.held_up.get_or_insert_with(|| HeldUp {
+            meter: Meter::new(sample(&self.socket, self.written)),
+            next_sample: Box::pin(sleep(period)),
+        });
+        while next_sample.as_mut().poll(context).is_ready() {
+            let progress = meter.record(sample(&self.socket, self.written));
+            if progress >= USEFUL_BYTES as u64 {
+                self.activity.was_of_use();
+            }
+            if meter.pause() >= self.longest_pause || meter.age() >= self.longest_reply {
+                return Poll::Ready(());
+            }
+            next_sample.as_mut().reset(Instant::now() + period);
+        }
+        self.activity.set_pace(meter.pace());
+        Poll::Pending
+    }
+}
+
+/// The kernel wakes a writer only when a third of its buffer, which may hold megabytes, has drained. So writes do not
+/// show that a slow client reads, but the socket's queue does.
+fn sample(socket: &TcpStream, written: u64) -> Sample {
+    let queued = process::unacknowledged_bytes(socket).unwrap_or(0);
+    Sample { at: Instant::now(), delivered: written.saturating_sub(queued) }
 }
 
 impl AsyncRead for Connection {
@@ -65,19 +101,14 @@ impl AsyncWrite for Connection {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write_vectored(context, slices);
-        if let Poll::Ready(outcome) = &written {
-            self.pause = None;
-            if let Ok(bytes) = outcome {
-                self.count(*bytes);
-            }
-            return written;
+        let Poll::Ready(outcome) = Pin::new(&mut self.socket).poll_write_vectored(context, slices) else {
+            return self.poll_patience(context).map(|()| Err(io::ErrorKind::TimedOut.into()));
+        };
+        if let Ok(bytes) = &outcome {
+            self.written += *bytes as u64;
+            self.count(*bytes);
         }
-        let now = Instant::now();
-        let held_up_since = *self.held_up_since.get_or_insert(now);
-        let until = Instant::min(now + self.longest_pause, held_up_since + self.longest_reply);
-        let pause = self.pause.get_or_insert_with(|| Box::pin(sleep_until(until)));
-        pause.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
+        Poll::Ready(outcome)
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -86,7 +117,8 @@ impl AsyncWrite for Connection {
 
     /// hyper flushes once it has written all that it has.
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.held_up_since = None;
+        self.held_up = None;
+        self.activity.has_written_all();
         Pin::new(&mut self.socket).poll_flush(context)
     }
 

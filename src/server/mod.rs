@@ -8,12 +8,14 @@ mod connection;
 mod cors;
 pub mod dialects;
 mod form;
+mod give_way;
 mod host;
 mod leftover;
 mod listener;
 mod metrics;
 mod observe;
 mod openapi;
+mod pace;
 mod problem;
 mod reply;
 mod routes;
@@ -56,6 +58,8 @@ pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Ro
         router = router.layer(cors::layer(cors_origins));
     }
     router
+        // Outside the CORS layer, which answers preflights itself.
+        .layer(middleware::map_request(host::check))
         .layer(middleware::from_fn(vary::complete))
         .layer(middleware::from_fn(observe::observe))
         .layer(middleware::from_fn(activity::track))
@@ -65,13 +69,10 @@ pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Ro
 
 pub fn metrics_router(app: &Arc<App>) -> Router {
     let router = Router::new().route("/metrics", get(routes::metrics));
-    with_refusals(router).with_state(Arc::clone(app))
+    with_refusals(router).layer(middleware::map_request(host::check)).with_state(Arc::clone(app))
 }
 
-/// Refuses other paths, other methods and an unsound Host. It applies to the routes that are there already.
+/// Refuses other paths and other methods. It applies to the routes that are there already.
 fn with_refusals(router: Router<Arc<App>>) -> Router<Arc<App>> {
-    router
-        .fallback(problem::no_route)
-        .method_not_allowed_fallback(problem::wrong_method)
-        .layer(middleware::map_request(host::check))
+    router.fallback(problem::no_route).method_not_allowed_fallback(problem::wrong_method)
 }

@@ -47,12 +47,21 @@ def test_results_and_errors_expose_our_headers(start):
         415: server.resize(b"words", keyed),
     }
     ours = {"image-width", "image-height", "pantograph-route", "server-timing", "x-request-id"}
+    sometimes = {"retry-after", "pantograph-warning"}
     for status, reply in replies.items():
         assert (reply.status, reply.headers[ALLOW]) == (status, SHOP)
-        assert listed(reply, "Access-Control-Expose-Headers") >= ours | {"retry-after"}
+        assert listed(reply, "Access-Control-Expose-Headers") >= ours | sometimes
     assert listed(replies[200], "Vary") >= {"accept", "origin"}
 
 
 def test_another_origin_is_not_allowed(start):
     server = start(f'cors.origins = ["{SHOP}"]')
     assert ALLOW not in server.resize(PHOTO, {"Origin": f"{SHOP}.other.example"}).headers
+
+
+@pytest.mark.parametrize("hosts", ["", "Host: a\r\nHost: b\r\n", "Host: user@a\r\n"])
+def test_a_preflight_needs_one_sound_host(start, dial, hosts):
+    wire = dial(start(f'cors.origins = ["{SHOP}"]'))
+    lines = "".join(f"{name}: {value}\r\n" for name, value in PREFLIGHT.items())
+    wire.send(f"OPTIONS /resize HTTP/1.1\r\n{hosts}{lines}\r\n".encode())
+    assert "Host" in wire.reply().problem(400, "bad_request")

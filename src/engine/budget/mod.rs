@@ -1,14 +1,19 @@
 //! One memory budget for uploads, pictures and replies. Dropping a receipt pays it back.
 
+mod claim;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use bytes::Bytes;
 use bytesize::ByteSize;
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 
+pub use self::claim::Claim;
+use self::claim::Register;
 use crate::model::{Error, Result};
 use crate::process;
 
@@ -29,6 +34,8 @@ pub struct Budget {
     total: u64,
     wait: Duration,
     ledger: Mutex<Ledger>,
+    began_to_wait: Notify,
+    register: Register,
 }
 
 #[derive(Default)]
@@ -46,7 +53,13 @@ struct Waiter {
 
 impl Budget {
     pub fn new(total: u64, wait: Duration) -> Arc<Self> {
-        Arc::new(Self { total, wait, ledger: Mutex::default() })
+        Arc::new(Self {
+            total,
+            wait,
+            ledger: Mutex::default(),
+            began_to_wait: Notify::new(),
+            register: Register::default(),
+        })
     }
 
     pub fn total(&self) -> u64 {
@@ -59,7 +72,34 @@ impl Budget {
 
     /// A receipt for nothing yet.
     pub fn receipt(self: &Arc<Self>, purpose: Purpose) -> Receipt {
-        Receipt { budget: Arc::clone(self), purpose, bytes: 0 }
+        Receipt { budget: Arc::clone(self), purpose, bytes: 0, attached: Arc::default() }
+    }
+
+    /// Makes `bytes` a holder that is counted apart from its other copies, if a receipt is attached to it.
+    pub fn claim(&self, bytes: &mut Bytes) -> Option<Claim> {
+        self.register.claim(bytes)
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.ledger.lock().waiting.iter().any(|waiter| !waiter.reply.is_closed())
+    }
+
+    /// Ends as soon as some request is waiting for memory.
+    pub async fn wanted(&self) {
+        let began_to_wait = self.began_to_wait.notified();
+        if !self.is_wanted() {
+            began_to_wait.await;
+        }
+    }
+
+    /// The fewest bytes of results that must be paid back for a waiting request to go on, if that would help any.
+    pub fn shortfall(&self) -> Option<u64> {
+        let ledger = self.ledger.lock();
+        let waits_for_uploads =
+            |waiter: &Waiter| waiter.purpose == Purpose::Upload && ledger.uploads + waiter.bytes > self.total / 2;
+        let helped = ledger.waiting.iter().filter(|waiter| !waiter.reply.is_closed() && !waits_for_uploads(waiter));
+        let least_wanted = helped.map(|waiter| waiter.bytes).min()?;
+        (ledger.reserved + least_wanted).checked_sub(self.total)
     }
 
     /// Refuses what would not fit even if nothing else were running.
@@ -92,7 +132,9 @@ impl Budget {
                 continue;
             }
             if self.book(&mut ledger, purpose, bytes) {
-                granted.push((reply, Receipt { budget: Arc::clone(self), purpose, bytes }));
+                let mut receipt = self.receipt(purpose);
+                receipt.bytes = bytes;
+                granted.push((reply, receipt));
             } else {
                 ledger.waiting.push_back(Waiter { purpose, bytes, reply });
             }
@@ -109,6 +151,8 @@ pub struct Receipt {
     budget: Arc<Budget>,
     purpose: Purpose,
     bytes: u64,
+    /// What has been moved onto data and is not paid back yet. The receipts of that data share the count.
+    attached: Arc<AtomicU64>,
 }
 
 impl Receipt {
@@ -122,7 +166,7 @@ impl Receipt {
 
     /// Whether some request is waiting for memory.
     pub fn is_wanted(&self) -> bool {
-        self.budget.ledger.lock().waiting.iter().any(|waiter| !waiter.reply.is_closed())
+        self.budget.is_wanted()
     }
 
     /// Makes this a receipt for at least `bytes`, after a short wait if need be.
@@ -139,6 +183,7 @@ impl Receipt {
             ledger.waiting.push_back(Waiter { purpose: self.purpose, bytes: more, reply });
             granted
         };
+        self.budget.began_to_wait.notify_waiters();
         let Ok(Ok(mut granted)) = tokio::time::timeout(self.budget.wait, granted).await else {
             return Err(taken());
         };
@@ -157,22 +202,12 @@ impl Receipt {
     }
 
     /// Moves the share that `data` takes onto the data itself, so that it is paid back when the last copy is dropped.
-    pub fn attach<T: AsRef<[u8]> + Send + 'static>(&mut self, data: T) -> Bytes {
-        struct Counted<T> {
-            data: T,
-            _receipt: Receipt,
-        }
-        impl<T: AsRef<[u8]>> AsRef<[u8]> for Counted<T> {
-            fn as_ref(&self) -> &[u8] {
-                self.data.as_ref()
-            }
-        }
+    pub fn attach<T: AsRef<[u8]> + Send + Sync + 'static>(&mut self, data: T) -> Bytes {
         let bytes = self.bytes.min(data.as_ref().len() as u64);
         self.bytes -= bytes;
-        Bytes::from_owner(Counted {
-            data,
-            _receipt: Self { budget: Arc::clone(&self.budget), purpose: self.purpose, bytes },
-        })
+        let attached = Arc::clone(&self.attached);
+        let share = Self { budget: Arc::clone(&self.budget), purpose: self.purpose, bytes, attached };
+        self.budget.register.enter(data, share)
     }
 }
 
