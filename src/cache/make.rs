@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::time::{Instant, timeout_at};
+
 use super::key::{Fingerprint, Recipe};
 use crate::engine::{Engine, File, Order, Rendered};
 use crate::model::{Error, ErrorKind, Options, Result};
@@ -30,12 +32,19 @@ pub async fn make(
 
 /// A source's file, within the source's time limit. It is not cached.
 pub async fn download(engine: &Engine, source: &Source, path: &FilePath) -> Result<File> {
-    let transfer = async {
-        let download = source.open(path).await?;
+    let deadline = Instant::now() + source.timeout;
+    let download = timeout_at(deadline, source.open(path)).await.map_err(|_| source::too_slow())??;
+
+    // The wait for a turn is not the source's fault.
+    let waiting_since = Instant::now();
+    let _turn = source.turns.take(engine.memory_budget()).await?;
+    let deadline = deadline + waiting_since.elapsed();
+
+    let transfer = async move {
         let intake = engine.intake(download.length, 0).await?;
         intake.read(download.chunks).await
     };
-    let file = match tokio::time::timeout(source.timeout, transfer).await {
+    let file = match timeout_at(deadline, transfer).await {
         Ok(Err(Error { kind: ErrorKind::UploadTimeout, .. })) | Err(_) => return Err(source::too_slow()),
         Ok(outcome) => outcome?,
     };

@@ -49,15 +49,29 @@ impl Sources {
         self.0.get(name)
     }
 
-    /// The file that a whole URL names. Other servers' options cannot be held to a public source's rules,
-    /// so such a source is only for a request that is `vouched` for.
+    /// The file that a whole URL names.
     pub fn locate(&self, url: &str, vouched: bool) -> Result<Located<'_>> {
-        let outside = || Error::new(ErrorKind::NotFound, "the URL lies in no source that the settings name");
         let (source_name, path) = source::locate(&self.0, url).ok_or_else(outside)?;
+        self.admit(source_name, path, vouched)
+    }
+
+    /// The file at this literal path in the source named `local`.
+    pub fn locate_local(&self, path: &str, vouched: bool) -> Result<Located<'_>> {
+        let (source_name, path) = source::locate_local(&self.0, path).ok_or_else(outside)?;
+        self.admit(source_name, path, vouched)
+    }
+
+    /// Other servers' options cannot be held to a public source's rules, so such a source is only for a request that
+    /// is `vouched` for.
+    fn admit<'a>(&'a self, source_name: &'a str, path: FilePath, vouched: bool) -> Result<Located<'a>> {
         let served = &self.0[source_name];
         if served.policy.restricts() && !vouched {
             return Err(forbidden("this source restricts requests that have no key or signature; use /image"));
         }
         Ok(Located { source_name, served, path })
     }
+}
+
+fn outside() -> Error {
+    Error::new(ErrorKind::NotFound, "the URL lies in no source that the settings name")
 }

@@ -6,6 +6,8 @@ use reqwest::Client;
 use reqwest::redirect::Policy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// An idle connection keeps its descriptor and its read buffer, of up to 400 KiB.
+const MOST_IDLE_CONNECTIONS: usize = 64;
 const USER_AGENT: &str = concat!("pantograph/", env!("CARGO_PKG_VERSION"));
 
 pub fn client(redirects: Policy) -> Result<Client, String> {
@@ -16,6 +18,7 @@ pub fn client(redirects: Policy) -> Result<Client, String> {
         .redirect(redirects)
         .user_agent(USER_AGENT)
         .connect_timeout(CONNECT_TIMEOUT)
+        .pool_max_idle_per_host(MOST_IDLE_CONNECTIONS)
         .build()
         .map_err(|error| format!("no HTTP client can be made ({error}); are the system's CA certificates installed?"))
 }

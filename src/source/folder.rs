@@ -1,18 +1,20 @@
 //! A folder as a source. Links are followed only as long as they stay inside it.
 
-use std::fs::Metadata;
-use std::io;
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use futures_util::{StreamExt, TryStreamExt};
-use tokio_util::io::ReaderStream;
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
 
+use super::descriptors;
 use super::download::{Download, failed};
 use super::path::FilePath;
 use super::version::Version;
 use crate::model::{Error, Result, Upstream};
 
-const CHUNK_BYTES: usize = 1 << 20;
+/// A chunk lies outside the memory budget until it has been paid for.
+const CHUNK_BYTES: u64 = 256 << 10;
 
 pub struct Folder(PathBuf);
 
@@ -26,11 +28,12 @@ impl Folder {
 
     async fn resolve(&self, path: &FilePath) -> Result<Found> {
         let folder = self.0.clone();
-        let relative: PathBuf = path.names.iter().collect();
+        let relative: PathBuf = path.filled_names().collect();
         let found = tokio::task::spawn_blocking(move || find(&folder, &relative)).await.map_err(Error::internal)?;
         match found {
             Ok(Some(found)) => Ok(found),
             Ok(None) => Err(path.missing()),
+            Err(error) if descriptors::ran_out(&error) => Err(descriptors::none_left()),
             Err(error) => Err(path.missing().because(error)),
         }
     }
@@ -41,11 +44,44 @@ impl Folder {
     }
 
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
-        let Found { file, metadata } = self.resolve(path).await?;
-        let file = tokio::fs::File::open(file).await.map_err(unreadable)?;
-        let chunk_bytes = (metadata.len() as usize).clamp(1, CHUNK_BYTES);
-        let chunks = ReaderStream::with_capacity(file, chunk_bytes).map_err(unreadable).boxed();
-        Ok(Download { length: Some(metadata.len()), chunks })
+        let found = self.resolve(path).await?;
+        let opened = tokio::task::spawn_blocking(move || Reader::open(&found.file)).await.map_err(Error::internal)?;
+        Ok(opened.map_err(unreadable)?.into_download())
+    }
+}
+
+/// Unlike tokio's files, it keeps no buffer of its own.
+struct Reader {
+    file: File,
+    bytes_left: u64,
+}
+
+impl Reader {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let bytes_left = file.metadata()?.len();
+        Ok(Self { file, bytes_left })
+    }
+
+    fn into_download(self) -> Download {
+        let length = Some(self.bytes_left);
+        Download { length, chunks: stream::try_unfold(self, Self::advance).boxed() }
+    }
+
+    async fn advance(self) -> Result<Option<(Bytes, Self)>> {
+        if self.bytes_left == 0 {
+            return Ok(None);
+        }
+        // Each of the many blocking threads would keep the freed pages of the buffers that it made.
+        let buffer = vec![0; self.bytes_left.min(CHUNK_BYTES) as usize];
+        let read = tokio::task::spawn_blocking(move || self.fill(buffer)).await.map_err(Error::internal)?;
+        read.map(Some).map_err(unreadable)
+    }
+
+    fn fill(mut self, mut buffer: Vec<u8>) -> io::Result<(Bytes, Self)> {
+        self.file.read_exact(&mut buffer)?;
+        self.bytes_left -= buffer.len() as u64;
+        Ok((Bytes::from(buffer), self))
     }
 }
 
@@ -66,5 +102,8 @@ fn find(folder: &Path, relative: &Path) -> io::Result<Option<Found>> {
 }
 
 fn unreadable(error: io::Error) -> Error {
+    if descriptors::ran_out(&error) {
+        return descriptors::none_left();
+    }
     failed("has the file, but it cannot be read", Upstream::Unreachable).because(error)
 }

@@ -8,12 +8,15 @@ use url::Url;
 use super::client::client;
 use super::download::{Download, failed};
 use super::path::FilePath;
+use super::{descriptors, reply};
 use crate::model::{Error, Result, Upstream};
 
 const MOST_REDIRECTS: usize = 5;
+const WITH_A_FILE: [StatusCode; 3] =
+    [StatusCode::OK, StatusCode::NON_AUTHORITATIVE_INFORMATION, StatusCode::PARTIAL_CONTENT];
 
 pub struct Origin {
-    pub base: Url,
+    base: Url,
     client: Client,
 }
 
@@ -30,20 +33,27 @@ impl Origin {
         Ok(Self { base, client: client(redirects)? })
     }
 
+    /// The rest of a URL that lies under the base.
+    pub fn locate(&self, url: &str) -> Option<FilePath> {
+        FilePath::under(&self.base, &Url::parse(url).ok()?)
+    }
+
     pub async fn open(&self, path: &FilePath) -> Result<Download> {
         let url = self.url_of(path)?;
-        let response = self.get(url).await.map_err(|error| broke("cannot be reached", error))?;
-        if response.status() != StatusCode::OK {
-            return Err(refusal(response.status(), path));
+        let mut response = self.get(url).await.map_err(not_reached)?;
+        let status = response.status();
+        if !WITH_A_FILE.contains(&status) {
+            return Err(refusal(status, path));
         }
         let length = response.content_length();
+        let headers = std::mem::take(response.headers_mut());
         let chunks = response.bytes_stream().map_err(|error| broke("broke off", error)).boxed();
-        Ok(Download { length, chunks })
+        reply::file(status, headers, Download { length, chunks }).await
     }
 
     fn url_of(&self, path: &FilePath) -> Result<Url> {
         let mut url = self.base.clone();
-        url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(&path.names);
+        url.path_segments_mut().map_err(|()| path.missing())?.pop_if_empty().extend(path.filled_names());
         // Some origins read a plus as a space.
         let encoded = path.encoded.clone().unwrap_or_else(|| url.path().replace('+', "%2B"));
         url.set_path(&encoded);
@@ -74,6 +84,13 @@ fn refusal(status: StatusCode, path: &FilePath) -> Error {
         }
         _ => failed(&format!("answered {status}"), passed_on),
     }
+}
+
+fn not_reached(error: reqwest::Error) -> Error {
+    if error.is_connect() && descriptors::prevented_a_connection(&error) {
+        return descriptors::none_left();
+    }
+    broke("cannot be reached", error)
 }
 
 /// The URL may hold credentials, so it is kept out of the log too.

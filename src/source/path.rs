@@ -5,9 +5,10 @@ use url::Url;
 
 use crate::model::{Error, ErrorKind, KeyPart, KeyWriter, Result, quoted};
 
-/// A file's place in a source: names that cannot lead out of it, and for an HTTP origin perhaps a query.
+/// A file's place in a source: names that cannot lead out of it, and perhaps an origin's query or an object's version.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilePath {
+    /// An empty one stands for a slash too many, which makes another key in a bucket.
     pub(super) names: Vec<String>,
     /// The whole path as a URL gave it, since origins tell `%2F` from `/`.
     pub(super) encoded: Option<String>,
@@ -22,15 +23,24 @@ impl FilePath {
     }
 
     pub(super) fn new(path: &str) -> Result<Self> {
-        let names: Vec<String> = path.split('/').filter(|name| !name.is_empty()).map(String::from).collect();
-        if names.is_empty() || names.iter().any(|name| may_lead_out(name)) {
+        let names: Vec<String> = path.split('/').map(String::from).collect();
+        if names.iter().all(String::is_empty) || names.iter().any(|name| may_lead_out(name)) {
             return Err(not_found(path));
         }
         Ok(Self { names, encoded: None, query: None })
     }
 
     pub fn file_name(&self) -> &str {
-        self.names.last().map_or("", String::as_str)
+        self.filled_names().next_back().unwrap_or_default()
+    }
+
+    /// The names, for a source to which several slashes are as one.
+    pub(super) fn filled_names(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.names.iter().map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    pub(super) fn has_empty_name(&self) -> bool {
+        self.names.iter().any(String::is_empty)
     }
 
     /// The rest of `url`, if it lies under `base`.
@@ -46,7 +56,8 @@ impl FilePath {
             return None;
         }
         let whole = Self::from_encoded(url.path()).ok()?;
-        let names = whole.names.strip_prefix(&prefix[..])?.to_vec();
+        let all_names: Vec<String> = whole.filled_names().map(String::from).collect();
+        let names = all_names.strip_prefix(&prefix[..])?.to_vec();
         if names.is_empty() {
             return None;
         }
@@ -68,8 +79,9 @@ impl KeyPart for FilePath {
 }
 
 /// The names in the path of a source's own URL.
-pub(super) fn names_of_base(base: &Url) -> Vec<String> {
-    FilePath::from_encoded(base.path()).map(|path| path.names).unwrap_or_default()
+fn names_of_base(base: &Url) -> Vec<String> {
+    let path = percent_decode_str(base.path()).decode_utf8_lossy();
+    path.split('/').filter(|name| !name.is_empty()).map(String::from).collect()
 }
 
 /// Some servers read a backslash as a slash, or ignore what follows a semicolon.
@@ -112,6 +124,12 @@ mod tests {
         ] {
             assert_eq!(under(outside), None, "{outside}");
         }
+    }
+
+    #[test]
+    fn a_base_with_a_refused_name_does_not_open_its_whole_server() {
+        let base = Url::parse("https://cdn.example/a%5Cb/").unwrap();
+        assert_eq!(FilePath::under(&base, &base.join("/secret.jpg").unwrap()), None);
     }
 
     #[test]

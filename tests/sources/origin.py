@@ -55,6 +55,16 @@ def answer(body=b"", status=200, **headers):
     return respond
 
 
+def without_length(body, status=200, **headers):
+    """The body ends with the connection."""
+
+    def respond(handler):
+        handler.begin(status, **headers)
+        handler.wfile.write(body)
+
+    return respond
+
+
 def redirect(location, status=302):
     return answer(status=status, Location=location)
 
@@ -88,9 +98,9 @@ def silent(handler):
     handler.server.released.wait(PATIENCE)
 
 
-def endless(chunk, pause=0):
+def endless(chunk, pause=0, status=200):
     def respond(handler):
-        handler.begin()
+        handler.begin(status)
         while not handler.server.released.wait(pause):
             handler.wfile.write(chunk)
 

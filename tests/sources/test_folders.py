@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from .samples import MAP, PNG, RED, assert_shows, flat, save, scaled
+from .samples import MAP, PNG, RED, assert_shows, flat, noise, save, scaled
 
 
 def test_a_file_takes_the_options_of_an_upload(site):
@@ -52,6 +52,31 @@ def test_no_path_leads_outside(site, folder, path):
     site.get(f"/image/local/{path}").problem(404, "not_found")
     assert site.get(f"/imgproxy/_/plain/local:///{path}").status == 404
     assert site.get(f"/imaginary/resize?width=9&file={path}").status == 400
+
+
+def test_a_local_url_is_literal_but_for_its_host_and_query(start, tmp_path):
+    for name in "a", "a b.png", "b%20c.png?":
+        (tmp_path / name).write_bytes(save(flat(RED)))
+    for name in "a#1.png", "a%20b.png", "a?1.png", "a ", "b%20c.png":
+        (tmp_path / name).write_bytes(PNG)
+    dialects = "[imgproxy]\nenabled = true\n[imaginary]\nenabled = true"
+    server = start(f'[sources.local]\nlocation = "{tmp_path}"\n{dialects}')
+    for rest in "/a#1.png", "/a%20b.png", "/b%20c.png?", "/a#1.png?v=1/2", "host/a#1.png":
+        assert_shows(server.get(f"/imgproxy/_/plain/local://{quote(rest)}"), MAP)
+    for name in "a?1.png", "a ":
+        assert_shows(server.get("/imaginary/autorotate", file=name), MAP)
+        assert_shows(server.get(f"/image/local/{quote(name)}"), MAP)
+
+
+def test_several_slashes_are_as_one(site):
+    assert_shows(site.get("/image/local//map.png/"), MAP)
+
+
+def test_a_file_of_many_chunks_arrives_whole(start, tmp_path):
+    samples = noise(700, 500)
+    (tmp_path / "large.png").write_bytes(save(samples))
+    server = start(f'[sources.own]\nlocation = "{tmp_path}"')
+    assert_shows(server.get("/image/own/large.png"), samples, within=0)
 
 
 def test_links_are_followed_only_inside(start, tmp_path):

@@ -1,5 +1,7 @@
 """S3 buckets as sources, against moto's server."""
 
+import base64
+import gzip
 from urllib.parse import quote
 
 import boto3
@@ -8,7 +10,7 @@ from moto.server import ThreadedMotoServer
 
 from service import HOST
 
-from .origin import answer, redirect
+from .origin import answer, endless, redirect, without_length
 from .samples import MAP, PNG, RED, assert_shows, flat, save
 
 KEY, SECRET, REGION = "test-key", "test-secret", "us-east-1"
@@ -37,10 +39,10 @@ def s3():
 def start_bucket(start, elsewhere):
     """Any search for other credentials would go to `elsewhere`, and fail the test."""
 
-    def start_server(endpoint, **variables):
+    def start_server(endpoint, location="s3://photos/public", **variables):
         settings = f"""
             [sources.bucket]
-            location = "s3://photos/public"
+            location = "{location}"
             region = "{REGION}"
             endpoint = "{endpoint}"
             [imgproxy]
@@ -54,6 +56,14 @@ def start_bucket(start, elsewhere):
         return start(settings, env=env | variables)
 
     return start_server
+
+
+def by_address(server, address):
+    return server.get("/imgproxy/_/" + base64.urlsafe_b64encode(address.encode()).decode())
+
+
+def error(status, code, more="", **headers):
+    return answer(f"<Error><Code>{code}</Code>{more}</Error>".encode(), status, **headers)
 
 
 def test_objects_are_served(start_bucket, s3):
@@ -102,8 +112,88 @@ def test_credentials_may_end_in_a_line_break(start_bucket, s3):
 
 
 def test_a_missing_bucket_is_not_a_missing_file(start_bucket, origin):
-    origin.routes["/photos/public/map.png"] = answer(
-        b"<Error><Code>NoSuchBucket</Code></Error>", 404
-    )
+    origin.routes["/photos/public/map.png"] = error(404, "NoSuchBucket")
     reply = start_bucket(origin.url).get("/image/bucket/map.png")
     assert "bucket" in reply.problem(502, "source_failed")
+
+
+def test_keys_are_literal(start_bucket, origin):
+    server = start_bucket(origin.url)
+    keys = ["a b", "a%20b", "a+b", "a#b", "a%2Fb", "a/b", "100%", "%2e%2e/a", "a/.../b", "a ", "é"]
+    for width, key in enumerate(keys, 1):
+        origin.routes[f"/photos/public/{quote(key)}"] = answer(save(flat(RED, width, 1)))
+    for width, key in enumerate(keys, 1):
+        assert by_address(server, f"s3://photos/public/{key}").size == (width, 1), key
+        assert server.get(f"/image/bucket/{quote(key)}").size == (width, 1), key
+
+
+def test_a_key_that_cannot_be_fetched_is_not_taken_for_another(start_bucket, origin):
+    origin.routes["/photos/public/a/b"] = answer(PNG)
+    server = start_bucket(origin.url)
+    assert_shows(server.get("/image/bucket/a/b"), MAP)
+    for key in "a//b", "/a/b", "a/b/", "a\\b", "a/./b", "a/c/../b", "a/\tb":
+        assert by_address(server, f"s3://photos/public/{key}").status == 404, key
+        server.get(f"/image/bucket/{quote(key)}").problem(404, "not_found")
+    assert origin.requests == ["/photos/public/a/b"]
+
+
+def test_only_an_address_has_a_version_after_a_question_mark(start_bucket, origin):
+    server = start_bucket(origin.url)
+    server.get("/image/bucket/a%3Fb")
+    by_address(server, "s3://photos/public/a?b#c%41")
+    by_address(server, "s3://photos//public/a?")
+    targets = "a%3Fb", "a?versionId=b%23c%2541", "a"
+    assert origin.requests == [f"/photos/public/{target}" for target in targets]
+
+
+def test_the_prefix_is_literal(start_bucket, origin):
+    origin.routes["/photos/c%23%2520/map.png"] = answer(PNG)
+    server = start_bucket(origin.url, "s3://photos/c#%20/")
+    assert_shows(server.get("/image/bucket/map.png"), MAP)
+    assert_shows(by_address(server, "s3://photos/c#%20/map.png"), MAP)
+
+
+def test_headers_that_are_odd_or_missing_do_not_matter(start_bucket, origin):
+    server = start_bucket(origin.url)
+    for name, behaviour in {
+        "metadata": answer(PNG, x_amz_meta_title="café"),
+        "disposition": answer(PNG, Content_Disposition='inline; filename="café.png"', ETag="é"),
+        "date": answer(PNG, Last_Modified="yesterday"),
+        "length": without_length(PNG, ETag='"1"'),
+        "gzip": answer(gzip.compress(PNG), Content_Encoding="gzip"),
+    }.items():
+        origin.routes[f"/photos/public/{name}"] = behaviour
+        assert_shows(server.get(f"/image/bucket/{name}"), MAP)
+
+
+def test_a_broken_transfer_is_resumed(start_bucket, origin):
+    rest = f"bytes 50-{len(PNG) - 1}/{len(PNG)}"
+    turns = [
+        answer(PNG[:50], Content_Length=len(PNG), ETag='"1"'),
+        answer(PNG[50:], 206, Content_Range=rest, ETag='"1"'),
+    ]
+    origin.routes["/photos/public/map.png"] = lambda handler: turns.pop(0)(handler)
+    assert_shows(start_bucket(origin.url).get("/image/bucket/map.png"), MAP)
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "words"),
+    [
+        (error(301, "PermanentRedirect", x_amz_bucket_region="eu-west-1"), 'region "eu-west-1"'),
+        (error(400, "AuthorizationHeaderMalformed", "<Region>auto</Region>"), 'region "auto"'),
+        (error(400, "IllegalLocationConstraintException"), f'not lie in the region "{REGION}"'),
+        (error(400, "InvalidArgument", x_amz_bucket_region=REGION), "InvalidArgument"),
+        (error(403, "RequestTimeTooSkewed"), "clock"),
+        (error(403, "InvalidObjectState"), "archive"),
+        (error(503, "SlowDown"), "SlowDown"),
+        (endless(bytes(65536), status=400), "answered 400"),
+        (answer(PNG, 206, Content_Range=f"bytes 0-{len(PNG) - 1}/99999"), "only a part"),
+        (lambda _: None, "cannot be reached"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_is_named_and_not_blamed_on_credentials(start_bucket, origin, behaviour, words):
+    origin.routes["/photos/public/map.png"] = behaviour
+    detail = start_bucket(origin.url).get("/image/bucket/map.png").problem(502, "source_failed")
+    assert words in detail
+    assert "credentials" not in detail

@@ -79,17 +79,21 @@ fn locate<'a>(app: &'a App, request: &Parts, fields: &Fields, vouched: bool) -> 
     if request.method != Method::GET {
         return Ok(None);
     }
-    let find = |url: &str, words: &str| match app.sources.locate(url, vouched) {
-        Ok(file) => Ok(Some(file)),
-        Err(error) => Err(Error::invalid(format!("{words}: {error}"))),
-    };
-    if let Some(url) = first(fields, "url") {
-        find(url, "not allowed remote URL origin")
-    } else if let Some(file) = first(fields, "file") {
-        find(&format!("local:///{file}"), "Invalid file path")
+    let refused = |words: &str, error: Error| Error::invalid(format!("{words}: {error}"));
+    let located = if let Some(url) = verbatim(fields, "url") {
+        app.sources.locate(url, vouched).map_err(|error| refused("not allowed remote URL origin", error))?
+    } else if let Some(file) = verbatim(fields, "file") {
+        app.sources.locate_local(file, vouched).map_err(|error| refused("Invalid file path", error))?
     } else {
-        Err(Error::invalid("Cannot process the image due to missing or invalid params"))
-    }
+        return Err(Error::invalid("Cannot process the image due to missing or invalid params"));
+    };
+    Ok(Some(located))
+}
+
+/// The first value of this name, unless it is blank. Spaces around it stay, since they make another file's name.
+fn verbatim<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+    let (_, value) = fields.iter().find(|(known, _)| known == name)?;
+    (!value.trim().is_empty()).then_some(value.as_str())
 }
 
 fn describe(info: &Info) -> Response {
