@@ -76,6 +76,13 @@ impl Point {
     }
 }
 
+/// A move by whole pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shift {
+    pub right: i32,
+    pub down: i32,
+}
+
 /// A rectangle of whole pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rect {
@@ -194,6 +201,8 @@ pub struct Framing {
     /// The result's size, padding included, and where the scaled picture lies on it.
     pub canvas: Size,
     pub at: Point,
+    /// Moves a watermark from where its gravity and margins put it, as far as it stays on the canvas.
+    pub mark_shift: Shift,
 }
 
 impl Framing {

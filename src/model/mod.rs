@@ -14,7 +14,7 @@ mod subject;
 pub use cancel::{Cancel, CancelOnDrop};
 pub use error::{Error, ErrorKind, Result, Upstream, quoted};
 pub use format::{Encoding, Format, OutputFormat, Palette, Subsampling};
-pub use geometry::{Framing, Padding, Point, Rect, Size, View, Window, round_half_up};
+pub use geometry::{Framing, Padding, Point, Rect, Shift, Size, View, Window, round_half_up};
 pub use key::{KeyPart, KeyWriter};
 pub use limits::Limits;
 pub use options::{Filter, Fit, FormatChoice, Gravity, Options, Sizing, Watermark};

@@ -1,6 +1,8 @@
 //! Our own size arithmetic: crop, fit, gravity and padding.
 
-use crate::model::{Error, Fit, Framing, Gravity, Options, Padding, Point, Rect, Result, Size, Window, round_half_up};
+use crate::model::{
+    Error, Fit, Framing, Gravity, Options, Padding, Point, Rect, Result, Shift, Size, Window, round_half_up,
+};
 
 /// Frames `area`, the picture as turned and trimmed. A `scalable` source loses nothing by being enlarged.
 pub fn native(options: &Options, area: Rect, scalable: bool) -> Result<Framing> {
@@ -73,7 +75,7 @@ fn fit(options: &Options, area: Rect, most_scale: f64) -> Framing {
 
 /// All of `area`, scaled to `size`.
 fn show_whole(area: Rect, size: Size) -> Framing {
-    Framing { area, window: area.into(), size, canvas: size, at: Point::default() }
+    Framing { area, window: area.into(), size, canvas: size, at: Point::default(), mark_shift: Shift::default() }
 }
 
 /// `size` pixels of `area` as it is at `scale`.

@@ -63,7 +63,7 @@ pub fn list(options: &Options, framing: &Framing, has_alpha: bool, background: C
         steps.push(Step::Extend { canvas, at, background });
     }
     if let Some(mark) = &options.watermark {
-        steps.push(watermark::overlay(mark, canvas));
+        steps.push(watermark::overlay(mark, canvas, framing.mark_shift));
     }
     steps
 }

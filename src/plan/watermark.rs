@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::framing::spare_shares;
 use super::{Sampling, Step};
-use crate::model::{Point, Size, Watermark};
+use crate::model::{Point, Shift, Size, Watermark};
 
 /// A margin that gives way is at most the side of the canvas divided by this.
 const MARGIN_DIVISOR: u32 = 4;
 
 /// The step that lays `mark` on a result of size `canvas`.
-pub fn overlay(mark: &Watermark, canvas: Size) -> Step {
+pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Step {
     let (mut margin_x, mut margin_y) = mark.margin;
     let mut room = canvas;
     if mark.margins_give_way {
@@ -27,8 +27,8 @@ pub fn overlay(mark: &Watermark, canvas: Size) -> Step {
     let size = own_size.scaled(wanted_scale.min(scale_to_fit(own_size, room)));
 
     let (share_x, share_y) = spare_shares(mark.gravity);
-    let x = offset(share_x, margin_x, canvas.width - size.width);
-    let y = offset(share_y, margin_y, canvas.height - size.height);
+    let x = offset(share_x, margin_x, shift.right, canvas.width - size.width);
+    let y = offset(share_y, margin_y, shift.down, canvas.height - size.height);
     Step::Overlay {
         picture: Arc::clone(&mark.picture),
         sampling: Sampling::whole(own_size, size),
@@ -45,9 +45,9 @@ fn scale_to_fit(size: Size, frame: Size) -> f64 {
 }
 
 /// Where the mark begins along a side on which it leaves `spare` pixels free.
-fn offset(share: f64, margin: u32, spare: u32) -> u32 {
+fn offset(share: f64, margin: u32, shift: i32, spare: u32) -> u32 {
     let margin = f64::from(margin);
     let spare = f64::from(spare);
     let between_margins = spare - 2.0 * margin;
-    (margin + share * between_margins).clamp(0.0, spare) as u32
+    (margin + share * between_margins + f64::from(shift)).clamp(0.0, spare) as u32
 }

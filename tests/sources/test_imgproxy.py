@@ -133,6 +133,25 @@ PICTURES = {
     "wm:1:nowe:60:40": marked(60, 40),
     "wm:1:nowe:0:0:0.25": marked(0, 0, 20),
     "wm:0": MAP,
+    "wm:0.5:soea:4:6/wm:1": marked(106, 64),
+    "wm:0:nowe:4:6:0.25/wm:1:::8": marked(4, 8, 20),
+    "wm:1:re/wm:1:nowe": marked(0, 0),
+    "wm:1:soea:4:6/wm:1:ce": marked(59, 41),
+    "wm:1:no:-5:0.1": marked(50, 8),
+    "wm:1:nowe:4:6:::": marked(4, 6),
+    "wm:1:nowe:4:6/dpr:2": marked(4, 6),
+    "wm:1:nowe:4:6/w:40/dpr:4": marked(12, 18),
+    "wm:1:nowe:3:5/w:48/dpr:2.5": marked(8, 12),
+    "rs:fit:60:60:0::": HALF,
+    "s:60:60:::::": HALF,
+    "rs:fit:60:60:0::junk": HALF,
+    "rs:fit:60:60/ex:1/ex:": HALF,
+    "rs:fit:60:60/ex:0:so/ex:1/bg:f00": padded(HALF, 20, 0, 0, 0),
+    "pd:2:4:6:8/pd::5/bg:f00": padded(MAP, 2, 5, 2, 5),
+    "pd::5/pd:::7/bg:f00": padded(MAP, 0, 5, 7, 5),
+    "rs:fill:40:40/g:fp:0.4:0.5/g:fp::": HALF[:, 4:44],
+    "c:40:20/g:nowe:4:8/g:sm/g:nowe": MAP[:20, :40],
+    "exp:-1/exp:0": MAP,
     "cb:1/raw:0/kcr:0/scp:1/ph:0/eth:0": MAP,
 }
 
@@ -144,6 +163,8 @@ def test_options_give_the_right_pixels(site, options):
 
 def test_trim_cuts_the_border(site):
     assert_shows(get(site, "t:10", "framed.png"), MAP)
+    for options in "t:10/t:", "t:10/t::ffffff::":
+        assert get(site, options, "framed.png").size == (150, 100)
 
 
 def test_smart_gravity_finds_the_detail(site):
@@ -182,6 +203,7 @@ def test_quality_has_an_order_of_precedence(site):
         return opened(get(site, f"f:jpg/{options}")).quantization
 
     assert jpeg("q:0") == jpeg("q:80") == jpeg("fq:webp:30") != jpeg("q:30")
+    assert jpeg("fq:jpeg:30/fq:jpeg:0") == jpeg("q:80")
     assert jpeg("q:30") == jpeg("fq:jpeg:30") == jpeg("q:30/fq:jpeg:90")
 
 
@@ -219,11 +241,18 @@ def test_presets(site, start_imgproxy):
     assert get(server, "w:60").status == get(server, "half/w:30").status == 404
 
 
+def test_presets_may_name_each_other(start_imgproxy):
+    server = start_imgproxy('presets = { one = "w:60/pr:two", two = "w:30/pr:one:two" }')
+    assert get(server, "pr:one").size == (30, 20)
+    assert get(server, "pr:two").size == (60, 40)
+
+
 @pytest.mark.parametrize(
     "option",
     [
         *["raw:1", "skp:png", "kcr:1", "scp:0", "ph:1", "eth:1", "t:10:ffffff", "t:10::1"],
-        *["f:jxl", "f:heic", "f:tiff", "f:bmp", "f:ico", "f:svg", "wm:1:re", "wm:1:ce:5:5"],
+        *["f:jxl", "f:heic", "f:tiff", "f:bmp", "f:ico", "f:svg", "wm:1:re", "wm:1:we:-5"],
+        *["wm:0:re/wm:1", "wm:1:::::::", "rs:fit:60:60::::::", "g:fp:0.5"],
         *["saturation:2", "w:-1", "w:1:2", "rot:45", "q:101", "g:fp:2:0", "ex:1:sm", "bl:101"],
     ],
 )

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::params::Params;
 use super::{Operation, failure};
 use crate::model::{
-    Framing, Gravity, KeyPart, KeyWriter, Orientation, Point, Rect, Result, Size, Sizing, Window, round_half_up,
+    Framing, Gravity, KeyPart, KeyWriter, Orientation, Point, Rect, Result, Shift, Size, Sizing, Window, round_half_up,
 };
 
 /// An edge that floating point puts this little beyond a pixel's boundary does not touch the next pixel.
@@ -206,7 +206,14 @@ impl Picture {
         let height = round_half_up(place.height).min(canvas.height);
         let x = (place.x.round() as u32).min(canvas.width - width);
         let y = (place.y.round() as u32).min(canvas.height - height);
-        Framing { area, window, size: Size::new(width, height), canvas, at: Point { x, y } }
+        Framing {
+            area,
+            window,
+            size: Size::new(width, height),
+            canvas,
+            at: Point { x, y },
+            mark_shift: Shift::default(),
+        }
     }
 }
 

@@ -3,19 +3,24 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::sizing::Placing;
 use crate::model::Gravity;
 
-pub const BASE64: GeneralPurpose = GeneralPurpose::new(
+/// As lenient as Go's decoder.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::URL_SAFE,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
 );
 
 /// Keeps the arithmetic in range; the limits on a result are far lower.
 pub const LONGEST: u32 = 1 << 24;
-const OFFSETS: RangeInclusive<f64> = -(LONGEST as f64)..=LONGEST as f64;
+pub const LENGTHS: RangeInclusive<u32> = 0..=LONGEST;
+pub const OFFSETS: RangeInclusive<f64> = -(LONGEST as f64)..=LONGEST as f64;
 
 /// `None` from a method means that one is malformed.
 #[derive(Clone, Copy)]
@@ -63,26 +68,34 @@ impl<'a> Arguments<'a> {
         range.contains(&number).then_some(number)
     }
 
+    /// The inner `None` is for an argument that is empty or left out.
+    pub fn optional_number<T: FromStr + PartialOrd>(self, index: usize, range: RangeInclusive<T>) -> Option<Option<T>> {
+        if self.has(index) { self.number(index, range).map(Some) } else { Some(None) }
+    }
+
     /// An empty argument leaves the value as it `was`.
     pub fn number_or<T: FromStr + PartialOrd>(self, index: usize, range: RangeInclusive<T>, was: T) -> Option<T> {
-        if self.has(index) { self.number(index, range) } else { Some(was) }
+        Some(self.optional_number(index, range)?.unwrap_or(was))
     }
 
     pub fn only_number<T: FromStr + PartialOrd>(self, range: RangeInclusive<T>) -> Option<T> {
         self.at_most(1)?.number(0, range)
     }
 
-    /// `sm`, `fp:x:y`, or an anchor and its offsets.
+    /// `sm`, `fp:x:y`, or an anchor and its offsets. To imgproxy, a focus point's coordinates are offsets too.
     pub fn placing(self, was: Placing) -> Option<Placing> {
         match self.at_most(3)?.given(0)? {
             "sm" => {
                 self.at_most(1)?;
-                Some(Placing { gravity: Gravity::Smart, offset: was.offset })
+                Some(Placing { gravity: Gravity::Smart, offset: (0.0, 0.0) })
             }
             "fp" => {
-                let x = self.number(1, 0.0..=1.0)?;
-                let y = self.number(2, 0.0..=1.0)?;
-                Some(Placing { gravity: Gravity::Focus(x, y), offset: (0.0, 0.0) })
+                if self.0.len() < 3 {
+                    return None;
+                }
+                let x = self.number_or(1, 0.0..=1.0, was.offset.0)?;
+                let y = self.number_or(2, 0.0..=1.0, was.offset.1)?;
+                Some(Placing { gravity: Gravity::Focus(x, y), offset: (x, y) })
             }
             name => {
                 let x = self.number_or(1, OFFSETS, was.offset.0)?;
@@ -91,23 +104,13 @@ impl<'a> Arguments<'a> {
             }
         }
     }
-
-    /// A flag, then where to put the picture. The inner `None` is for a picture that is not extended.
-    pub fn extension(self, was: Option<Placing>) -> Option<Option<Placing>> {
-        let mut placing = was.unwrap_or_default();
-        let gravity = self.after(1);
-        if !gravity.is_empty() {
-            placing = gravity.placing(placing)?;
-            if placing.gravity == Gravity::Smart {
-                return None;
-            }
-        }
-        let extends = self.flag(0).unwrap_or(was.is_some());
-        Some(extends.then_some(placing))
-    }
 }
 
-fn anchor(name: &str) -> Option<Gravity> {
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64.decode(text.trim_end_matches('=')).ok()
+}
+
+pub fn anchor(name: &str) -> Option<Gravity> {
     Some(match name {
         "nowe" => Gravity::Anchor(0.0, 0.0),
         "no" => Gravity::Anchor(0.5, 0.0),

@@ -1,6 +1,8 @@
 //! imgproxy's URLs. An option that we do not carry out is refused by name.
 
 mod arguments;
+mod canvas;
+mod mark;
 mod names;
 mod options;
 mod request;
@@ -10,8 +12,7 @@ mod sizing;
 mod tests;
 mod unsupported;
 
-use arguments::BASE64;
-use base64::Engine;
+use arguments::decode_base64;
 use percent_encoding::percent_decode_str;
 pub use request::Request;
 pub use settings::Settings;
@@ -27,7 +28,10 @@ struct Source {
 
 /// Finds a mistake in a preset before a request does.
 pub fn check_preset(name: &str, settings: &Settings) -> Result<()> {
-    Request::new(settings, "").apply(&format!("preset:{name}"), settings)
+    let mut request = Request::new(settings, "");
+    request.apply(&format!("preset:{name}"), settings)?;
+    request.finish(settings)?;
+    Ok(())
 }
 
 /// Undoes what proxies do to a path, as imgproxy does before it checks the signature.
@@ -76,14 +80,14 @@ pub fn parse(path: &str, settings: &Settings, accept: &str) -> Result<(Request, 
     if !url.starts_with(&settings.base_url) {
         url.insert_str(0, &settings.base_url);
     }
-    Ok((request.finish(), url))
+    Ok((request.finish(settings)?, url))
 }
 
 fn read_source(segments: &[&str]) -> Result<Source> {
     let source = match segments {
         ["plain", rest @ ..] => decode_source(&rest.join("/"), '@', |url| Some(percent_decode_str(url).collect())),
         ["enc", ..] => return Err(Error::invalid("encrypted sources (enc) are not supported")),
-        _ => decode_source(&segments.concat(), '.', |url| BASE64.decode(url).ok()),
+        _ => decode_source(&segments.concat(), '.', decode_base64),
     };
     source.ok_or_else(|| {
         let text = quoted(&segments.join("/"));

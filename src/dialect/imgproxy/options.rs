@@ -2,17 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use base64::Engine;
 use percent_encoding::percent_decode_str;
 
-use super::arguments::{Arguments, BASE64, LONGEST};
+use super::arguments::{Arguments, LENGTHS, LONGEST, decode_base64};
 use super::names::Name;
 use super::request::Request;
-use super::settings::Settings;
-use super::sizing::{Geometry, Placing};
-use crate::model::{Color, FormatChoice, Gravity, Options, Orientation, OutputFormat, Padding, Watermark};
+use super::sizing::Geometry;
+use crate::model::{Color, FormatChoice, Options, Orientation, OutputFormat};
 
-const LENGTHS: RangeInclusive<u32> = 0..=LONGEST;
 /// In pixels, or below 1 as a share of the side.
 const CROP_LENGTHS: RangeInclusive<f64> = 0.0..=LONGEST as f64;
 const FACTORS: RangeInclusive<f64> = 1e-6..=1e6;
@@ -21,12 +18,12 @@ const BLUR_SIGMAS: RangeInclusive<f32> = 0.0..=100.0;
 const SHARPEN_SIGMAS: RangeInclusive<f32> = 0.0..=10.0;
 const BLOCK_SIDES: RangeInclusive<u32> = 0..=16_384;
 
-pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>, settings: &Settings) -> Option<()> {
+pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>) -> Option<()> {
     let geometry = &mut request.geometry;
     let options = &mut request.options;
     match name {
-        Name::Resize => set_resize(geometry, arguments)?,
-        Name::Size => set_size(geometry, arguments)?,
+        Name::Resize => set_resize(request, arguments)?,
+        Name::Size => set_size(request, arguments)?,
         Name::ResizingType => geometry.resizing = arguments.only()?.parse().ok()?,
         Name::Width => geometry.width = arguments.only_number(LENGTHS)?,
         Name::Height => geometry.height = arguments.only_number(LENGTHS)?,
@@ -35,13 +32,13 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>, settings
         Name::Zoom => set_zoom(geometry, arguments)?,
         Name::Dpr => geometry.dpr = arguments.only_number(FACTORS)?,
         Name::Enlarge => geometry.enlarge = arguments.only_flag()?,
-        Name::Extend => geometry.extend = arguments.extension(geometry.extend)?,
-        Name::ExtendAspectRatio => geometry.extend_ratio = arguments.extension(geometry.extend_ratio)?,
+        Name::Extend => request.extend.set(arguments)?,
+        Name::ExtendAspectRatio => request.extend_ratio.set(arguments)?,
         Name::Gravity => geometry.placing = arguments.placing(geometry.placing)?,
         Name::Crop => set_crop(geometry, arguments)?,
-        Name::Padding => set_padding(&mut geometry.padding, arguments)?,
+        Name::Padding => request.padding.set(arguments)?,
 
-        Name::Trim => options.trim = Some(trim_threshold(arguments)?),
+        Name::Trim => options.trim = trim_threshold(arguments)?,
         Name::AutoRotate => options.upright = arguments.only_flag()?,
         Name::Rotate => options.rotate = rotation(arguments)?,
         Name::Flip => set_flip(request, arguments)?,
@@ -49,7 +46,7 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>, settings
         Name::Blur => options.blur = arguments.only_number(BLUR_SIGMAS)?,
         Name::Sharpen => options.sharpen = arguments.only_number(SHARPEN_SIGMAS)?,
         Name::Pixelate => options.pixelate = arguments.only_number(BLOCK_SIDES)?,
-        Name::Watermark => options.watermark = watermark(arguments, settings.watermark.as_ref())?,
+        Name::Watermark => request.mark.set(arguments)?,
 
         Name::StripMetadata => options.keep_metadata = !arguments.only_flag()?,
         Name::Quality => options.quality = unless_zero(arguments.only_number(QUALITIES)?),
@@ -58,7 +55,7 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>, settings
         Name::Format => options.format = FormatChoice::Exactly(arguments.only()?.parse().ok()?),
 
         Name::CacheBuster => request.cache_buster = arguments.only()?.to_owned(),
-        Name::Expires => request.expires = unless_zero(arguments.only_number(0..=u64::MAX)?),
+        Name::Expires => request.expires = expiry(arguments)?,
         Name::Filename => request.filename = Some(filename(arguments)?).filter(|name| !name.is_empty()),
         Name::ReturnAttachment => request.attachment = arguments.only_flag()?,
 
@@ -81,19 +78,23 @@ fn unless_zero<T: Default + PartialEq>(number: T) -> Option<T> {
 }
 
 /// `resizing_type`, then as `size`.
-fn set_resize(geometry: &mut Geometry, arguments: Arguments<'_>) -> Option<()> {
+fn set_resize(request: &mut Request, arguments: Arguments<'_>) -> Option<()> {
     if let Some(text) = arguments.given(0) {
-        geometry.resizing = text.parse().ok()?;
+        request.geometry.resizing = text.parse().ok()?;
     }
-    set_size(geometry, arguments.after(1))
+    set_size(request, arguments.after(1))
 }
 
-/// `width:height:enlarge`, then as `extend`.
-fn set_size(geometry: &mut Geometry, arguments: Arguments<'_>) -> Option<()> {
+/// `width:height:enlarge`, then as `extend`. If the flag of that is empty, what follows it is not read.
+fn set_size(request: &mut Request, arguments: Arguments<'_>) -> Option<()> {
+    let arguments = arguments.at_most(7)?;
+    let geometry = &mut request.geometry;
     geometry.width = arguments.number_or(0, LENGTHS, geometry.width)?;
     geometry.height = arguments.number_or(1, LENGTHS, geometry.height)?;
     geometry.enlarge = arguments.flag(2).unwrap_or(geometry.enlarge);
-    geometry.extend = arguments.after(3).extension(geometry.extend)?;
+    if arguments.has(3) {
+        request.extend.set(arguments.after(3))?;
+    }
     Some(())
 }
 
@@ -117,25 +118,16 @@ fn set_crop(geometry: &mut Geometry, arguments: Arguments<'_>) -> Option<()> {
     Some(())
 }
 
-/// As in CSS, the first length sets every side, and the second sets the left as well as the right.
-fn set_padding(padding: &mut Padding, arguments: Arguments<'_>) -> Option<()> {
-    let arguments = arguments.at_most(4)?;
-    if arguments.has(0) {
-        let all = arguments.number(0, LENGTHS)?;
-        *padding = Padding { top: all, right: all, bottom: all, left: all };
-    }
-    if arguments.has(1) {
-        padding.right = arguments.number(1, LENGTHS)?;
-        padding.left = padding.right;
-    }
-    padding.bottom = arguments.number_or(2, LENGTHS, padding.bottom)?;
-    padding.left = arguments.number_or(3, LENGTHS, padding.left)?;
-    Some(())
+/// An empty one turns trimming off.
+fn trim_threshold(arguments: Arguments<'_>) -> Option<Option<u8>> {
+    let threshold = arguments.at_most(4)?.optional_number(0, 0.0..=f64::INFINITY)?;
+    Some(threshold.map(|level| level as u8))
 }
 
-fn trim_threshold(arguments: Arguments<'_>) -> Option<u8> {
-    let threshold = arguments.at_most(4)?.number(0, 0.0..=f64::INFINITY)?;
-    Some(threshold as u8)
+/// A time of 0 or less never comes.
+fn expiry(arguments: Arguments<'_>) -> Option<Option<u64>> {
+    let time = arguments.only_number(i128::from(i64::MIN)..=i128::from(u64::MAX))?;
+    Some(u64::try_from(time).ok().and_then(unless_zero))
 }
 
 fn rotation(arguments: Arguments<'_>) -> Option<Orientation> {
@@ -162,42 +154,16 @@ fn background(arguments: Arguments<'_>) -> Option<Color> {
     }
 }
 
-/// `opacity:position:x_offset:y_offset:scale`. An opacity of 0 yields no mark.
-fn watermark(arguments: Arguments<'_>, configured: Option<&Watermark>) -> Option<Option<Watermark>> {
-    let arguments = arguments.at_most(5)?;
-    let opacity: f32 = arguments.number(0, 0.0..=1.0)?;
-    let mark = match configured {
-        Some(mark) if opacity > 0.0 => mark,
-        _ => return Some(None),
-    };
-    let position = arguments.given(1).unwrap_or("ce");
-    let x_offset = arguments.given(2).unwrap_or_default();
-    let y_offset = arguments.given(3).unwrap_or_default();
-    let placing = Arguments(&[position, x_offset, y_offset]).placing(Placing::default())?;
-    if !matches!(placing.gravity, Gravity::Anchor(..)) {
-        return None;
-    }
-    let scale: f64 = arguments.number_or(4, 0.0..=1.0, 0.0)?;
-    Some(Some(Watermark {
-        gravity: placing.gravity,
-        margin: (placing.offset.0 as u32, placing.offset.1 as u32),
-        margins_give_way: false,
-        scale: unless_zero(scale),
-        opacity: opacity * mark.opacity,
-        ..mark.clone()
-    }))
-}
-
-/// `format:quality`, any number of times.
+/// `format:quality`, any number of times. A quality of 0 takes back an earlier one.
 fn set_format_quality(options: &mut Options, arguments: Arguments<'_>) -> Option<()> {
     let (pairs, []) = arguments.0.as_chunks::<2>() else { return None };
     for [format, quality] in pairs {
         let quality = quality.parse::<u8>().ok().filter(|quality| QUALITIES.contains(quality))?;
         // A quality for a format that we never write changes nothing.
-        if let Ok(format) = format.parse::<OutputFormat>()
-            && quality > 0
-        {
-            options.format_quality.insert(0, (format, quality));
+        let Ok(format) = format.parse::<OutputFormat>() else { continue };
+        options.format_quality.retain(|(earlier, _)| *earlier != format);
+        if quality > 0 {
+            options.format_quality.push((format, quality));
         }
     }
     Some(())
@@ -206,6 +172,6 @@ fn set_format_quality(options: &mut Options, arguments: Arguments<'_>) -> Option
 /// `filename:is_base64`
 fn filename(arguments: Arguments<'_>) -> Option<String> {
     let encoded = *arguments.at_most(2)?.0.first()?;
-    let bytes = if arguments.is_on(1) { BASE64.decode(encoded).ok()? } else { percent_decode_str(encoded).collect() };
+    let bytes = if arguments.is_on(1) { decode_base64(encoded)? } else { percent_decode_str(encoded).collect() };
     String::from_utf8(bytes).ok()
 }

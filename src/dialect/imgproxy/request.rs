@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::arguments::Arguments;
+use super::canvas::{Extension, GivenPadding};
+use super::mark::Mark;
 use super::names::{self, Name};
 use super::settings::Settings;
 use super::sizing::Geometry;
 use super::{options, unsupported};
 use crate::model::{Error, ErrorKind, FormatChoice, Gravity, Options, Orientation, OutputFormat, Result, quoted};
 
-const DEFAULT_WEBP_QUALITY: u8 = 79;
-const DEFAULT_AVIF_QUALITY: u8 = 63;
+const DEFAULT_QUALITIES: [(OutputFormat, u8); 2] = [(OutputFormat::Webp, 79), (OutputFormat::Avif, 63)];
 /// A result that cannot be made to fit `max_bytes` is sent at this quality.
 const LAST_RESORT_QUALITY: u8 = 10;
 
@@ -22,9 +23,13 @@ pub struct Request {
     pub filename: Option<String>,
     pub attachment: bool,
     pub(super) geometry: Geometry,
+    pub(super) extend: Extension,
+    pub(super) extend_ratio: Extension,
+    pub(super) padding: GivenPadding,
+    pub(super) mark: Mark,
     pub(super) flips_horizontally: bool,
     pub(super) flips_vertically: bool,
-    /// The presets being applied, so that one cannot include itself.
+    /// The presets being applied. As in imgproxy, one that is named again within itself is passed over.
     open_presets: Vec<String>,
 }
 
@@ -33,10 +38,6 @@ impl Request {
         let accepted = settings.auto_formats.iter().copied().filter(|format| accept.contains(format.media_type()));
         let options = Options {
             format: FormatChoice::Preferred(accepted.collect()),
-            format_quality: vec![
-                (OutputFormat::Webp, DEFAULT_WEBP_QUALITY),
-                (OutputFormat::Avif, DEFAULT_AVIF_QUALITY),
-            ],
             animated: settings.animated,
             quality_if_none_fits: Some(LAST_RESORT_QUALITY),
             ..Options::default()
@@ -48,6 +49,10 @@ impl Request {
             filename: None,
             attachment: false,
             geometry: Geometry::default(),
+            extend: Extension::default(),
+            extend_ratio: Extension::default(),
+            padding: GivenPadding::default(),
+            mark: Mark::default(),
             flips_horizontally: false,
             flips_vertically: false,
             open_presets: Vec::new(),
@@ -72,10 +77,10 @@ impl Request {
         let Ok(name) = word.parse::<Name>() else {
             return Err(Error::invalid(format!("{} is not an option of imgproxy's free edition", quoted(word))));
         };
-        if let Some(reason) = unsupported::reason(name, arguments, settings) {
+        if let Some(reason) = unsupported::reason(name, arguments) {
             return Err(Error::invalid(format!("{} is not supported: {reason}", quoted(option))));
         }
-        options::set(self, name, arguments, settings)
+        options::set(self, name, arguments)
             .ok_or_else(|| Error::invalid(format!("{} has a bad argument, or too many", quoted(option))))
     }
 
@@ -84,7 +89,7 @@ impl Request {
             return Err(Error::invalid(format!("there is no preset {}", quoted(name))));
         };
         if self.open_presets.iter().any(|outer| outer == name) {
-            return Err(Error::invalid(format!("the preset {} includes itself", quoted(name))));
+            return Ok(());
         }
         self.open_presets.push(name.to_owned());
         for option in preset.split('/').map(str::trim) {
@@ -97,17 +102,20 @@ impl Request {
     }
 
     /// Completes `options` with what depends on several of the URL's.
-    pub(super) fn finish(mut self) -> Self {
+    pub(super) fn finish(mut self, settings: &Settings) -> Result<Self> {
+        self.geometry.extend = self.extend.placing();
+        self.geometry.extend_ratio = self.extend_ratio.placing();
+        self.geometry.padding = self.padding.padding();
+        self.options.format_quality.extend(DEFAULT_QUALITIES);
         self.options.flip = Orientation::mirrored(self.flips_horizontally, self.flips_vertically);
         if self.geometry.is_smart() {
             self.options.gravity = Gravity::Smart;
         }
-        if let Some(mark) = &mut self.options.watermark {
-            let dpr = self.geometry.dpr;
-            let scaled = |margin: u32| (f64::from(margin) * dpr).round() as u32;
-            mark.margin = (scaled(mark.margin.0), scaled(mark.margin.1));
+        self.options.watermark = self.mark.watermark(settings.watermark.as_ref())?;
+        if self.options.watermark.is_some() {
+            self.geometry.mark_placing = self.mark.placing;
         }
         self.options.sizing = Some(Arc::new(self.geometry));
-        self
+        Ok(self)
     }
 }

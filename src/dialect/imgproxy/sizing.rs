@@ -1,6 +1,6 @@
 //! imgproxy's size arithmetic.
 
-use crate::model::{Framing, Gravity, KeyPart, KeyWriter, Padding, Point, Rect, Result, Size, Sizing, Window};
+use crate::model::{Framing, Gravity, KeyPart, KeyWriter, Padding, Point, Rect, Result, Shift, Size, Sizing, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
@@ -42,6 +42,7 @@ pub struct Geometry {
     pub crop: (f64, f64),
     pub crop_placing: Option<Placing>,
     pub padding: Padding,
+    pub mark_placing: Placing,
 }
 
 impl Default for Geometry {
@@ -60,6 +61,7 @@ impl Default for Geometry {
             crop: (0.0, 0.0),
             crop_placing: None,
             padding: Padding::default(),
+            mark_placing: Placing::default(),
         }
     }
 }
@@ -87,12 +89,16 @@ struct Shrink {
 }
 
 impl Placing {
-    /// Where the corner of `inner` lies within `outer`.
-    fn place(self, inner: Size, outer: Sides, dpr: f64) -> (f64, f64) {
-        let (share_x, share_y) = match self.gravity {
+    fn shares(self) -> (f64, f64) {
+        match self.gravity {
             Gravity::Anchor(x, y) | Gravity::Focus(x, y) => (x, y),
             Gravity::Smart => (0.5, 0.5),
-        };
+        }
+    }
+
+    /// Where the corner of `inner` lies within `outer`.
+    fn place(self, inner: Size, outer: Sides, dpr: f64) -> (f64, f64) {
+        let (share_x, share_y) = self.shares();
         let x = self.place_along(share_x, self.offset.0, inner.width, outer.width, dpr);
         let y = self.place_along(share_y, self.offset.1, inner.height, outer.height, dpr);
         (x, y)
@@ -100,8 +106,7 @@ impl Placing {
 
     fn place_along(self, share: f64, offset: f64, inner: u32, outer: f64, dpr: f64) -> f64 {
         let room = outer - f64::from(inner);
-        let offset = if offset.abs() >= 1.0 { offset * dpr } else { outer * offset };
-        let offset = offset.round_ties_even();
+        let offset = in_pixels(offset, outer, dpr);
         let at = if matches!(self.gravity, Gravity::Focus(..)) {
             (outer * share).round_ties_even() - f64::from(inner / 2)
         } else if share == 0.0 {
@@ -114,6 +119,15 @@ impl Placing {
         at.clamp(0.0, room.max(0.0))
     }
 
+    /// How far the offsets move something from its anchor on `outer`.
+    fn shift(self, outer: Sides, dpr: f64) -> Shift {
+        let (share_x, share_y) = self.shares();
+        let inwards = |share: f64, pixels: f64| if share == 1.0 { -pixels } else { pixels };
+        let right = inwards(share_x, in_pixels(self.offset.0, outer.width, dpr));
+        let down = inwards(share_y, in_pixels(self.offset.1, outer.height, dpr));
+        Shift { right: right as i32, down: down as i32 }
+    }
+
     /// Grows the canvas to at least `least`, and places what it held on the new one.
     fn extend(self, framing: Framing, least: Sides, dpr: f64) -> Framing {
         let width = framing.canvas.width.max(least.width as u32);
@@ -123,6 +137,12 @@ impl Placing {
         let at = Point { x: framing.at.x + x as u32, y: framing.at.y + y as u32 };
         Framing { canvas, at, ..framing }
     }
+}
+
+/// An offset along a side of length `outer`.
+fn in_pixels(offset: f64, outer: f64, dpr: f64) -> f64 {
+    let pixels = if offset.abs() >= 1.0 { offset * dpr } else { outer * offset };
+    pixels.round_ties_even()
 }
 
 impl Geometry {
@@ -242,7 +262,8 @@ impl Sizing for Geometry {
         let window = Window::cut(cropped, (scaled.width, scaled.height), corner, size);
         let area = if self.crops_smartly() { whole } else { cropped };
 
-        let mut framing = Framing { area, window, size, canvas: size, at: Point::default() };
+        let mut framing =
+            Framing { area, window, size, canvas: size, at: Point::default(), mark_shift: Shift::default() };
         if let Some(placing) = self.extend {
             framing = placing.extend(framing, target, dpr);
         }
@@ -253,7 +274,9 @@ impl Sizing for Geometry {
             let least = around(framing.canvas.into(), target.width / target.height);
             framing = placing.extend(framing, least, dpr);
         }
-        Ok(framing.padded(self.scaled_padding(dpr)))
+        framing = framing.padded(self.scaled_padding(dpr));
+        framing.mark_shift = self.mark_placing.shift(framing.canvas.into(), dpr);
+        Ok(framing)
     }
 
     fn write_key(&self, key: &mut KeyWriter) {
@@ -271,6 +294,7 @@ impl Sizing for Geometry {
             crop,
             crop_placing,
             padding,
+            mark_placing,
         } = self;
         key.write("imgproxy");
         key.write(resizing);
@@ -286,6 +310,7 @@ impl Sizing for Geometry {
         key.write(crop);
         key.write(crop_placing);
         key.write(padding);
+        key.write(mark_placing);
     }
 }
 
@@ -340,6 +365,7 @@ mod tests {
             |it| it.crop.1 = 2.0,
             |it| it.crop_placing = Some(Placing::default()),
             |it| it.padding.top = 2,
+            |it| it.mark_placing.offset.0 = 2.0,
         ];
         let mut seen = HashSet::new();
         for change in changes {
