@@ -68,6 +68,7 @@ PICTURES = {
     "resize?width=240": MAP,
     "resize?width=60&height=61&extend=white": padded(HALF, 10, 0, 11, 0, WHITE),
     "resize?width=60&height=60&extend=background&background=255,0,0": padded(HALF, 10, 0, 10, 0),
+    "resize?width=60&height=44&extend=background&background=255,0,0,9": padded(HALF, 2, 0, 2, 0),
     "resize?width=40&height=40&nocrop=false": HALF[:, 10:50],
     "resize?width=60&height=60&force=true": scaled(MAP, 60, 60),
     "fit?width=60&height=60": HALF,
@@ -222,6 +223,10 @@ def test_each_step_of_a_pipeline_works_on_the_last_ones_result(site):
         step("flip"),
     )
     assert_shows(reply, np.rot90(HALF, -1)[7:37, 3:23][:, ::-1])
+
+
+def test_the_keys_of_a_step_may_be_capitalised(site):
+    assert_shows(pipeline(site, {"Operation": "resize", "Params": {"width": 60}}), HALF)
 
 
 def test_an_ignored_failure_keeps_the_picture(site):

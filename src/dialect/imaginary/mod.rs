@@ -2,13 +2,13 @@
 
 mod params;
 mod sizing;
+mod steps;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 use params::{MOST_SIGMA, Params};
-use serde::Deserialize;
 use sizing::{Pipeline, Stage};
 
 use super::{Fields, first};
@@ -44,17 +44,6 @@ pub struct Request {
     pub negotiates: bool,
 }
 
-/// A step as the JSON of a pipeline gives it. serde's messages, which clients see, call it by this name.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Step {
-    operation: String,
-    #[serde(default)]
-    params: Option<serde_json::Map<String, serde_json::Value>>,
-    #[serde(default)]
-    ignore_failure: bool,
-}
-
 struct CheckedStep {
     operation: Operation,
     params: Params,
@@ -73,7 +62,7 @@ pub fn single(operation: Operation, fields: &Fields, accept: &str) -> Result<Req
 
 pub fn pipeline(fields: &Fields, accept: &str) -> Result<Request> {
     let json = first(fields, "operations").unwrap_or("[]");
-    let steps: Vec<Step> = serde_json::from_str(json)
+    let steps = steps::read(json)
         .map_err(|error| Error::invalid(format!("Error while processing parameters, operations: {error}")))?;
     if steps.is_empty() {
         return Err(failure("Missing or invalid pipeline operations JSON"));
@@ -85,7 +74,7 @@ pub fn pipeline(fields: &Fields, accept: &str) -> Result<Request> {
     for step in steps {
         let name: String = step.operation.chars().take(LONGEST_NAME).collect();
         let operation: Operation = name.parse().map_err(|_| failure(format!("Unsupported operation name: {name}")))?;
-        let params = Params::from_json(step.params.unwrap_or_default())?;
+        let params = Params::from_json(step.params)?;
         match CheckedStep::new(operation, params, step.ignore_failure) {
             Ok(usable) => checked.push(usable),
             Err(_) if step.ignore_failure => {}

@@ -122,6 +122,7 @@ impl Reader<'_> {
         Ok((quality > 0).then_some(quality))
     }
 
+    /// What follows the third value is ignored.
     fn background(&self) -> Result<Option<Color>> {
         let text = self.text("background");
         if text.is_empty() {
@@ -129,7 +130,7 @@ impl Reader<'_> {
         }
         let levels: Vec<u8> = text.split(',').map(parse_level).collect();
         match levels[..] {
-            [r, g, b] => Ok(Some(Color([r, g, b, u8::MAX]))),
+            [r, g, b, ..] => Ok(Some(Color([r, g, b, u8::MAX]))),
             _ => Err(refusal("background", text, "is not red,green,blue")),
         }
     }
@@ -171,10 +172,12 @@ impl Reader<'_> {
         Ok(Size::new(width, height))
     }
 
-    /// A malformed one is ignored.
+    /// A malformed one is ignored, and so is what follows the second number.
     fn aspect_ratio(&self) -> Option<Size> {
-        let (width, height) = self.text("aspectratio").split_once(':')?;
-        Some(Size::new(width.trim().parse().ok()?, height.trim().parse().ok()?))
+        let mut sides = self.text("aspectratio").split(':');
+        let width = sides.next()?.trim().parse().ok()?;
+        let height = sides.next()?.trim().parse().ok()?;
+        Some(Size::new(width, height))
     }
 }
 

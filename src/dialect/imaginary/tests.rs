@@ -29,6 +29,7 @@ fn sizes_are_imaginarys() {
         ("resize?width=2000&force=true", "2000x1333", "2000x1333"),
         ("resize?width=2000&height=400", "2000x400", "600x400"),
         ("resize?width=-299.5&aspectratio=16:9", "300x162", "243x162"),
+        ("resize?width=300&aspectratio=3:1:9", "300x100", "150x100"),
         ("fit?width=300&height=300", "300x200", "300x200"),
         ("fit?width=2000&height=2000", "1200x800", "1200x800"),
         ("crop?width=300&height=300", "300x300", "300x300"),
@@ -62,6 +63,20 @@ fn a_pipeline_gives_what_its_steps_would_one_after_another() {
     }
     let at_once = request(&format!("pipeline?operations={json}")).unwrap();
     assert_eq!(render(&source, &at_once.options), stepwise);
+}
+
+#[test]
+fn a_pipeline_is_read_as_go_reads_json() {
+    for json in [
+        r#"[{"Operation":"resize","PARAMS":{"width":300},"Ignore_Failure":false}]"#,
+        r#"[{"operation":"resize","params":{"width":300,"Width":9,"Height":9}}]"#,
+        r#"[{"operation":"flip","Operation":"resize","params":{"width":300},"params":{"quality":9}}]"#,
+        r#"[{"operation":"resize","operation":null,"params":{"width":300},"ignore_failure":null}]"#,
+        r#"[{"operation":"resize","params":{"width":300}}] and more"#,
+    ] {
+        let options = request(&format!("pipeline?operations={json}")).unwrap().options;
+        assert_eq!(plan(Size::new(1200, 800), false, &options).size, Size::new(300, 200), "{json}");
+    }
 }
 
 #[test]
