@@ -4,16 +4,20 @@ use fast_image_resize::images::{CroppedImage, Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 
 use super::convolve::convolve;
+use super::cost::integer_nanoseconds;
 use crate::model::{Cancel, Error, Filter, Pixels, Result};
 use crate::plan::{Axis, Sampling, Taps};
+
+/// The library cannot be interrupted. This lets it have 256 megapixels of an ordinary shape.
+const LONGEST_WITHOUT_A_LOOK_NANOSECONDS: u64 = 800_000_000;
 
 pub fn resample(source: &Pixels, sampling: &Sampling, cancel: &Cancel) -> Result<Pixels> {
     if sampling.x.is_copy() && sampling.y.is_copy() {
         return Ok(cut(source, sampling));
     }
-    match integer_filter(source, sampling) {
+    match integer_filter(source.has_alpha(), sampling) {
         Some(filter) => resample_in_integers(source, sampling, filter),
-        None => convolve(source, &Taps::scaling(sampling), sampling.linear, cancel),
+        None => convolve(source, &Taps::scaling_until(sampling, cancel)?, sampling.linear, cancel),
     }
 }
 
@@ -32,9 +36,12 @@ fn cut(source: &Pixels, sampling: &Sampling) -> Pixels {
 }
 
 /// The library's filter for `sampling`, where its quicker 8-bit arithmetic will do.
-fn integer_filter(source: &Pixels, sampling: &Sampling) -> Option<FilterType> {
+pub(super) fn integer_filter(has_alpha: bool, sampling: &Sampling) -> Option<FilterType> {
     // Eight bits are too few for premultiplied or linear samples.
-    if source.has_alpha() || sampling.linear {
+    if has_alpha || sampling.linear {
+        return None;
+    }
+    if integer_nanoseconds(sampling) > LONGEST_WITHOUT_A_LOOK_NANOSECONDS {
         return None;
     }
     match sampling.filter {
@@ -73,12 +80,13 @@ fn span_in_readable(axis: Axis) -> (f64, f64) {
 }
 
 /// The mean of each 2x2 of an opaque picture: what decoding it at half that size would give.
-pub fn halve(source: &Pixels) -> Pixels {
+pub fn halve(source: &Pixels, cancel: &Cancel) -> Result<Pixels> {
     let mut target = Pixels::zeroed(source.size.in_cells(2), source.channels);
     let stride = target.stride();
     let channels = source.channels.count();
     let mut column_sums = Vec::new();
     for (y, row) in (0..).zip(target.data.chunks_exact_mut(stride)) {
+cancel.check()?;
         let upper = source.row(2 * y);
         let lower = source.row((2 * y + 1).min(source.size.height - 1));
         column_sums.clear();
@@ -92,5 +100,5 @@ pub fn halve(source: &Pixels) -> Pixels {
             }
         }
     }
-    target
+    Ok(target)
 }

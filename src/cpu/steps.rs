@@ -10,16 +10,22 @@ const LUMA_RED: f32 = 0.2126;
 const LUMA_GREEN: f32 = 0.7152;
 const LUMA_BLUE: f32 = 0.0722;
 
-pub fn turn(picture: Pixels, orientation: Orientation) -> Pixels {
+pub fn turn(picture: Pixels, orientation: Orientation, cancel: &Cancel) -> Result<Pixels> {
     if orientation == Orientation::NORMAL {
-        return picture;
+        return Ok(picture);
     }
     let size = orientation.size(picture.size);
     let back = orientation.inverse();
-    Pixels::from_fn(size, picture.channels, |x, y| {
-        let from = back.point(Point { x, y }, size);
-        picture.get(from.x, from.y)
-    })
+    let mut data = Vec::with_capacity(picture.data.len());
+    for y in 0..size.height {
+        cancel.check()?;
+        let row = Pixels::from_fn(Size::new(size.width, 1), picture.channels, |x, _| {
+            let from = back.point(Point { x, y }, size);
+            picture.get(from.x, from.y)
+        });
+        data.extend(row.data);
+    }
+    Ok(Pixels::new(size, picture.channels, data))
 }
 
 pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels> {
@@ -30,10 +36,10 @@ pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels
             sharpen(&mut picture, &blurred);
         }
         Step::Grayscale => grayscale(&mut picture),
-        Step::Extend { canvas, at, background } => picture = extend(&picture, *canvas, *at, *background),
+        Step::Extend { canvas, at, background } => picture = extend(&picture, *canvas, *at, *background, cancel)?,
         Step::Overlay { picture: mark, sampling, at, opacity } => {
             let scaled_mark = resample(mark, sampling, cancel)?;
-            overlay(&mut picture, &scaled_mark, *at, *opacity);
+            overlay(&mut picture, &scaled_mark, *at, *opacity, cancel)?;
         }
     }
     Ok(picture)
@@ -59,22 +65,23 @@ fn grayscale(picture: &mut Pixels) {
     }
 }
 
-fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color) -> Pixels {
+fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color, cancel: &Cancel) -> Result<Pixels> {
     // Blending clears the colour of a background that is wholly transparent.
     let Color(fill) = background.over(Color::TRANSPARENT, 1.0);
     let channels = Channels::with_alpha(!background.is_opaque());
     let mut extended = Pixels::from_fn(canvas, channels, |_, _| fill);
-    overlay(&mut extended, picture, at, 1.0);
-    extended
+    overlay(&mut extended, picture, at, 1.0, cancel)?;
+    Ok(extended)
 }
 
-fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32) {
+fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32, cancel: &Cancel) -> Result<()> {
     let stride = picture.stride();
     let channels = picture.channels.count();
     let rows = picture.data.chunks_exact_mut(stride).skip(at.y as usize);
     for (y, row) in (0..top.size.height).zip(rows) {
         let pixels = row.chunks_exact_mut(channels).skip(at.x as usize);
         for (x, pixel) in (0..top.size.width).zip(pixels) {
+cancel.check()?;
             let alpha = pixel.get(3).copied().unwrap_or(u8::MAX);
             let under = Color([pixel[0], pixel[1], pixel[2], alpha]);
             let Color(mixed) = Color(top.get(x, y)).over(under, opacity);
@@ -84,4 +91,5 @@ fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32) {
             }
         }
     }
+Ok(())
 }

@@ -4,8 +4,8 @@ use super::lanes::Lane;
 use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
 use crate::cpu;
-use crate::model::{Encoding, Format, View};
-use crate::plan::{Plan, Step};
+use crate::model::{Format, View};
+use crate::plan::Plan;
 
 /// Tables, headers and other small things.
 const BASE_BYTES: u64 = 256 << 10;
@@ -13,6 +13,10 @@ const BASE_BYTES: u64 = 256 << 10;
 const DEVICE_UP_TO_NANOSECONDS: u64 = 2_000_000;
 const LIGHT_UP_TO_NANOSECONDS: u64 = 25_000_000;
 const MEDIUM_UP_TO_NANOSECONDS: u64 = 500_000_000;
+/// Beginning a row takes a decoder as long as this many of its pixels, which matters in a narrow picture.
+const ROW_PIXELS: u64 = 8;
+/// For a frame of any size: an encoder's set-up, and perhaps a trip to a device.
+const FRAME_NANOSECONDS: u64 = 200_000;
 /// How often a search for `max_bytes` encodes, at the most.
 const SEARCH_TRIES: u64 = 8;
 
@@ -22,12 +26,17 @@ pub struct Cost {
     pub lane: Lane,
 }
 
-pub fn estimate(header: &Header, view: View, planned: &[Planned], router: &Router) -> Cost {
+pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, router: &Router) -> Cost {
     let routes: Vec<Route> = planned.iter().map(|planned| router.route(planned)).collect();
     let mut sum = Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, uses_host: false };
     let source_routes = if routes.is_empty() { &[router.source()] } else { &routes[..] };
+    let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
+    if trims && router.source().resize() == Place::Host {
+        sum.spend(cpu::trim_nanoseconds(view.size).saturating_mul(frames));
+    }
     if source_routes.iter().any(|route| route.decode() == Place::Host) {
-        let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
+        // An animation is decoded once more to find its border.
+        let frames = if trims && frames > 1 { 2 * frames } else { frames };
         sum.add_decoding(frames, source_routes.iter().any(|route| route.resize() == Place::Device));
     }
     for (Planned { plan, .. }, route) in planned.iter().zip(routes) {
@@ -84,12 +93,15 @@ impl Estimate<'_> {
         self.uses_host = true;
         self.hold(codec::decode_bytes(self.header, self.view));
         self.hold(self.view.size.area().saturating_mul(copy_bytes_a_pixel));
-        self.spend(decoded.area().saturating_mul(frames * decoding_nanoseconds(format)));
+        self.hold(self.header.exif.as_ref().map_or(0, |exif| exif.len() as u64));
+        let pixels = decoded.area() + ROW_PIXELS * u64::from(decoded.height);
+        self.spend(pixels.saturating_mul(frames * decoding_nanoseconds(format)));
+        self.spend(self.header.extra_nanoseconds);
     }
 
     fn add_resizing_on_device(&mut self, plan: &Plan) {
-        const WEIGHT_BYTES_A_PIXEL_OF_SIDE: u64 = 32;
-        self.hold(4 * plan.size.area() + WEIGHT_BYTES_A_PIXEL_OF_SIDE * u64::from(self.view.size.longest_side()));
+        let sides = u64::from(self.view.size.longest_side()) + u64::from(plan.size.longest_side());
+        self.hold(4 * plan.size.area() + cpu::WEIGHT_BYTES_PER_PIXEL_OF_SIDE * sides);
     }
 
     /// With `others`, a smaller result may be made of this one.
@@ -98,13 +110,15 @@ impl Estimate<'_> {
             self.hold(3 * plan.size.area());
         }
         self.need_in_passing(cpu::render_bytes(self.view, plan));
-        self.spend(plan.size.area() * self.frames(plan) * plan.steps.iter().map(step_nanoseconds).sum::<u64>());
+        let frame_nanoseconds = cpu::render_nanoseconds(self.view, self.header.has_alpha, plan);
+self.spend(frame_nanoseconds.saturating_mul(self.frames(plan)));
     }
 
     fn add_encoding_on_host(&mut self, plan: &Plan) {
         let area = plan.size.area();
         let all_frames = area * self.frames(plan);
-        let encoder_bytes = area * (4 + codec::encoder_bytes_per_pixel(plan.encoding));
+        let encoder = codec::encoder_cost(plan.encoding, plan.size);
+let encoder_bytes = 4 * area + encoder.bytes;
         let searches = plan.max_bytes.is_some();
         if plan.animated {
             // An animation's encoder lives through the whole job, and a search for a size keeps every frame.
@@ -115,7 +129,7 @@ impl Estimate<'_> {
         }
         let tries = if searches { SEARCH_TRIES } else { 1 };
         self.uses_host = true;
-        self.spend(tries * all_frames * encoding_nanoseconds(plan.encoding));
+        self.spend(tries * self.frames(plan) * (encoder.nanoseconds + FRAME_NANOSECONDS));
     }
 
     fn lane(&self) -> Lane {
@@ -131,28 +145,11 @@ impl Estimate<'_> {
     }
 }
 
-// The figures below are for one pixel on one core, and need only be right to within a factor of two or three.
-
+/// For one pixel on one core. It need only be right to within a factor of two or three.
 fn decoding_nanoseconds(format: Format) -> u64 {
     match format {
         Format::Jpeg | Format::Bmp | Format::Ico => 6,
         Format::Png | Format::Webp | Format::Gif | Format::Tiff => 20,
         Format::Heic | Format::Avif | Format::Jxl | Format::Svg => 100,
-    }
-}
-
-fn step_nanoseconds(step: &Step) -> u64 {
-    match step {
-        Step::Convolve(taps) | Step::Sharpen(taps) => u64::from(taps.x.taps + taps.y.taps),
-        Step::Grayscale | Step::Extend { .. } | Step::Overlay { .. } => 4,
-    }
-}
-
-fn encoding_nanoseconds(encoding: Encoding) -> u64 {
-    match encoding {
-        Encoding::Jpeg { .. } => 10,
-        Encoding::Png { .. } | Encoding::Gif => 50,
-        Encoding::Webp { .. } | Encoding::LosslessWebp => 120,
-        Encoding::Avif { .. } => 1500,
     }
 }

@@ -60,7 +60,7 @@ impl Fleet {
         }
         let mut faults = Vec::new();
         for (name, started) in starting {
-            match started.recv().unwrap_or_else(|_| Err(gpu::Fault("its worker thread did not start".into()))) {
+            match started.recv().unwrap_or_else(|_| Err(gpu::Fault::new("its worker thread did not start"))) {
                 Ok((device, left_out)) => {
                     self.devices.push(device);
                     for LeftOut { pass, fault } in left_out {

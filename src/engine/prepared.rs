@@ -33,13 +33,13 @@ impl Prepared {
 header.check_whole(order.allows_partial())?;
         let subject = header.subject();
         let planned = plan_all(&subject, &order, &[], &resources.limits)?;
+        let trims = order.results.iter().any(|options| options.trim.is_some());
         // How far a trimmed JPEG may be reduced is not known until it has been decoded.
-        let trimmed = !format.is_drawing() && order.results.iter().any(|options| options.trim.is_some());
-        let view = if trimmed { View::whole(header.size) } else { view_for(&subject, &planned) };
+        let view = if trims && !format.is_drawing() { View::whole(header.size) } else { view_for(&subject, &planned) };
         let larger = |a: Size, b: Size| if a.area() > b.area() { a } else { b };
         let largest = planned.iter().map(|planned| planned.plan.size).fold(header.size, larger);
         let router = Router::new(resources.fleet.get(), &header, largest);
-        let cost = cost::estimate(&header, view, &planned, &router);
+        let cost = cost::estimate(&header, view, &planned, trims, &router);
         let bytes = cost.bytes.saturating_add(file.bytes().len() as u64);
         if !planned.is_empty() {
             resources.limits.check_source(view.size, 1)?;

@@ -44,7 +44,7 @@ impl<'a> Source<'a> {
             none => none.insert(Decoded { pixels: codec::decode(self.decoding)?, conversion }),
         };
         if in_srgb && let Some(conversion) = decoded.conversion.take() {
-            conversion.apply(&mut decoded.pixels)?;
+            conversion.apply_until(&mut decoded.pixels, self.decoding.cancel)?;
         }
         Ok(decoded)
     }

@@ -104,7 +104,7 @@ async fn survive(mishap: Mishap, retry_after: Duration) -> (Arc<Engine>, Arc<Sab
 
 #[tokio::test(flavor = "multi_thread")]
 async fn after_each_fault_the_cpu_finishes_the_job_and_the_device_comes_back() {
-    for mishap in [Mishap::Allocation, Mishap::Launch, Mishap::Panic] {
+    for mishap in [Mishap::Launch, Mishap::Panic] {
         let (engine, _) = survive(mishap, Duration::from_secs(1)).await;
         eventually("the recovery", || failed_devices(&engine) == 0).await;
         assert_eq!(route(&engine, &jpeg(Compression::new(80, (1, 1))), "w=9").await, ON_DEVICE);
@@ -145,7 +145,7 @@ async fn of_two_devices_the_less_loaded_serves_and_either_may_be_lost() {
     assert_eq!(devices, 2, "this needs two GPUs, or none and POCL_DEVICES=\"pthread pthread\"");
     let file = jpeg(Compression::new(80, (2, 2)));
     assert_eq!(route(&engine, &file, "w=9").await, ON_DEVICE);
-    *sabotage.next.lock() = Some(Mishap::Allocation);
+    *sabotage.next.lock() = Some(Mishap::Launch);
     assert_eq!(route(&engine, &file, "w=9").await, ON_HOST);
     eventually("the second failure", || failed_devices(&engine) == 2).await;
     assert_eq!(route(&engine, &file, "w=9").await, ON_HOST);
@@ -220,6 +220,36 @@ async fn the_rest_of_a_device_serves_when_a_pass_fails_its_self_test() {
     let engine = start_sabotaged(Sabotage::miscompiling("0.587f", "0.387f")).await;
     let file = jpeg(Compression::new(80, (2, 2)));
     assert_eq!(route(&engine, &file, "w=20").await, "decode=device, resize=device, encode=host");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_device_that_refuses_memory_goes_on_with_smaller_pools() {
+    let (engine, sabotage) = start(Duration::from_secs(300)).await;
+    let file = jpeg(Compression::new(80, (2, 2)));
+    let device = engine.0.fleet.get().unwrap().choose().unwrap();
+    let image_bytes = || device.ready().expect("the device serves").capacity.image_bytes;
+    let at_first = image_bytes();
+
+    *sabotage.next.lock() = Some(Mishap::Shortage);
+    assert_eq!(route(&engine, &file, "w=9").await, ON_HOST);
+    assert_eq!(route(&engine, &file, "w=9").await, ON_DEVICE);
+    assert_eq!(image_bytes(), at_first / 2);
+
+    // This result's image is refused, and no buffer of the next smaller pools is.
+    *sabotage.most_granted.lock() = Some(3 << 20);
+    assert_eq!(route(&engine, &file, "w=1100&enlarge=1").await, ON_HOST);
+    assert_eq!(route(&engine, &file, "w=90").await, ON_DEVICE);
+    assert_eq!(image_bytes(), at_first / 4);
+    assert_eq!(failed_devices(&engine), 0);
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_device_that_grants_little_opens_with_less_memory_and_less_of_it_pinned() {
+    let engine = start_sabotaged(Sabotage { most_granted: Some(3 << 20).into(), ..Sabotage::default() }).await;
+    assert_eq!(route(&engine, &jpeg(Compression::new(80, (2, 2))), "w=20").await, ON_DEVICE);
+    let pinned = engine.0.fleet.get().unwrap().pinned();
+    assert!(pinned.could_hold(256 << 10) && !pinned.could_hold(512 << 10));
 }
 
 #[tokio::test]

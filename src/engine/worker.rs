@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use super::batcher::Batcher;
 use super::device::{Device, Entry, Health, Ready};
 use super::settings::WorkerSettings;
-use crate::gpu::{DeviceInfo, DeviceKind, Fault, Gpu, LeftOut};
+use crate::gpu::{Capacity, DeviceInfo, DeviceKind, Fault, Gpu, LeftOut};
 
 /// The pause between looks at batches in flight. Drivers' own waits spin a core, and their callbacks come late.
 const POLL_EVERY: Duration = Duration::from_micros(40);
@@ -68,20 +68,37 @@ struct Worker {
     hung: Vec<Gpu>,
 }
 
+/// What jobs and metrics must be told of when it changes.
+#[derive(PartialEq)]
+struct State {
+    capacity: Capacity,
+    allocations: u64,
+    watermark_uploads: u64,
+}
+
+impl State {
+    fn of(gpu: &Gpu) -> Self {
+        Self { capacity: gpu.capacity(), allocations: gpu.allocations(), watermark_uploads: gpu.watermark_uploads() }
+    }
+}
+
 fn caught<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Fault("its worker panicked".into())))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Fault::new("its worker panicked")))
+}
+
+fn ready(gpu: &Gpu) -> Arc<Ready> {
+    Arc::new(Ready { capacity: gpu.capacity(), pinned: gpu.pinned().clone(), passes: gpu.passes().clone() })
 }
 
 impl Worker {
     fn open(&self) -> Result<(Gpu, Vec<LeftOut>), Fault> {
         if self.hung.len() >= MOST_HUNG {
-            return Err(Fault("earlier batches still hang".into()));
+            return Err(Fault::new("earlier batches still hang"));
         }
         let (gpu, left_out) = caught(|| Gpu::open(&self.info, &self.settings.device))?;
         self.observe(&gpu);
-        let ready = Ready { capacity: gpu.capacity(), pinned: gpu.pinned().clone(), passes: gpu.passes().clone() };
         *self.health.heartbeat.lock() = Instant::now();
-        *self.health.ready.write() = Some(Arc::new(ready));
+        *self.health.ready.write() = Some(ready(&gpu));
         Ok((gpu, left_out))
     }
 
@@ -148,9 +165,9 @@ impl Worker {
 
     /// Returns when the engine is gone.
     fn serve(&mut self, gpu: &mut Gpu, batcher: &mut Batcher) -> Result<(), Fault> {
-        let mut observed = (gpu.allocations(), gpu.watermark_uploads());
+        let mut published = State::of(gpu);
         loop {
-            if batcher.is_idle() {
+            if batcher.is_idle() && gpu.longest_running().is_none() {
                 match self.wait_for_entry(None) {
                     Ok(entry) => batcher.push(entry),
                     Err(RecvTimeoutError::Timeout) => continue,
@@ -162,9 +179,9 @@ impl Worker {
                 batcher.push(entry);
             }
             let has_started = batcher.start_next(gpu)?;
-            if observed != (gpu.allocations(), gpu.watermark_uploads()) {
-                observed = (gpu.allocations(), gpu.watermark_uploads());
-                self.observe(gpu);
+            if published != State::of(gpu) {
+                published = State::of(gpu);
+                self.publish(gpu);
             }
             if !has_started {
                 std::thread::sleep(if batcher.is_busy() { POLL_WHEN_BUSY_EVERY } else { POLL_EVERY });
@@ -172,10 +189,17 @@ impl Worker {
             batcher.answer(gpu.poll()?);
             let has_overrun = gpu.longest_running().is_some_and(|time| time > self.health.batch_timeout);
             if has_overrun || self.health.ready.read().is_none() {
-                return Err(Fault("a batch hung".into()));
+                return Err(Fault::new("a batch hung"));
             }
             self.release_quiet();
         }
+    }
+
+    fn publish(&self, gpu: &Gpu) {
+        if let Some(known) = &mut *self.health.ready.write() {
+            *known = ready(gpu);
+        }
+        self.observe(gpu);
     }
 
     fn observe(&self, gpu: &Gpu) {

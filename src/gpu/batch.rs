@@ -87,6 +87,10 @@ impl Batch {
         Ok((Self { jobs, streams, results, first_read: None }, recording))
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = JobId> {
+        self.jobs.iter().map(|placed| placed.id)
+    }
+
     /// Takes what a recording has read. If a stream was longer than expected, it asks for another recording.
     pub fn take_downloads(mut self, downloads: Downloads, forecasts: &mut Forecasts) -> Progress {
         if let Some(first_read) = self.first_read.take() {

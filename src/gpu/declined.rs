@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Declined {
-    /// Progressive, arithmetic or in several scans.
+    /// Progressive, arithmetic, lossless or in several scans.
     NotBaseline,
     /// CMYK, a table-based profile, odd sampling, or missing, invalid or too many tables.
     UnusualJpeg,
@@ -16,6 +16,8 @@ pub enum Declined {
     Unsettled,
     /// The encoded stream outgrew the room set aside for its quality.
     OutputOverflow,
+    /// The device refused memory for the batch, and its pools are being made smaller.
+    OutOfMemory,
     /// No device is in working order.
     DeviceFailed,
 }

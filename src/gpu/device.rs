@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::allowance::Allowance;
 use super::batch::{Batch, Forecasts, Programs, Progress};
 use super::declined::Declined;
 use super::job::{Class, Done, Input, Job};
@@ -38,8 +39,16 @@ pub struct Gpu {
     passes: Passes,
     pinned: Pinned,
     context: Context,
+    device: DeviceInfo,
+    allowance: Allowance,
+    /// While this is set no batch starts, and once the last has ended the slots are made anew at this size.
+    next_allowance: Option<Allowance>,
     capacity: Capacity,
-    settings: Settings,
+    /// Jobs whose batch the device had no memory for.
+    turned_away: Vec<JobId>,
+ /// The counts of slots that have been made anew since.
+ earlier_allocations: u64, earlier_watermark_uploads: u64,
+    pub(super) settings: Settings,
     /// The kernels that the last batch launched.
     #[cfg(test)]
     pub(super) launches: Vec<&'static str>,
@@ -57,6 +66,25 @@ struct Running {
     batch: Batch,
     class: Class,
     since: Instant,
+}
+
+impl SlotState {
+    /// After an error, `running` still holds the batch.
+    fn poll(&mut self, forecasts: &mut Forecasts) -> Result<Vec<Finished>> {
+        if self.running.is_none() {
+            return Ok(Vec::new());
+        }
+        let Some(downloads) = self.slot.poll()? else { return Ok(Vec::new()) };
+        let Some(Running { batch, class, since }) = self.running.take() else { return Ok(Vec::new()) };
+        match batch.take_downloads(downloads, forecasts) {
+            Progress::Done(jobs) => Ok(jobs),
+            Progress::ReadAgain(batch, recording) => {
+                self.running = Some(Running { batch, class, since });
+                self.slot.submit(recording)?;
+                Ok(Vec::new())
+            }
+        }
+    }
 }
 
 /// A batch being gathered for a free slot.
@@ -82,31 +110,62 @@ impl Gpu {
         context: Context,
         programs: Programs,
         passes: Passes,
+ allowance: Allowance,
     ) -> Result<Self> {
-        let capacity = Capacity::new(device, settings.memory_bytes, settings.batches);
-        let pinned = Pinned::new(&context, settings.pinned_bytes.min(device.largest_allocation) as usize)?;
-        let mut slots = Vec::new();
-        for _ in 0..settings.batches {
-            slots.push(SlotState {
-                slot: Slot::new(&context, &capacity, &pinned, device.failures_stick, settings.profile)?,
-                pool: Pool::new(capacity.image_bytes, capacity.longest_side),
-                watermarks: Watermarks::new(capacity.image_bytes),
-                running: None,
-            });
-        }
-        Ok(Self {
-            slots,
+        let mut gpu = Self {
+            slots: Vec::new(),
             kept: KeptPictures::default(),
             forecasts: Forecasts::default(),
             programs,
             passes,
-            pinned,
+            pinned: Pinned::new(&context, settings.pinned_bytes.min(device.largest_allocation) as usize),
             context,
-            capacity,
+            device: device.clone(),
+            allowance,
+            next_allowance: None,
+            capacity: Capacity::new(device, allowance.bytes, settings.batches),
+            turned_away: Vec::new(), earlier_allocations: 0, earlier_watermark_uploads: 0,
             settings: settings.clone(),
             #[cfg(test)]
             launches: Vec::new(),
+        };
+        gpu.make_slots(allowance)?;
+        Ok(gpu)
+    }
+
+    /// Lets go of all buffers and images, and takes `allowance` or as much of it as the device grants.
+    fn make_slots(&mut self, mut allowance: Allowance) -> Result<()> {
+        self.earlier_allocations = self.allocations(); self.earlier_watermark_uploads = self.watermark_uploads();
+        self.kept = KeptPictures::default();
+        loop {
+            self.slots.clear();
+            self.allowance = allowance;
+            self.capacity = Capacity::new(&self.device, allowance.bytes, self.settings.batches);
+            match (0..self.settings.batches).map(|_| self.make_slot()).collect() {
+                Ok(slots) => {
+                    self.slots = slots;
+                    return Ok(());
+                }
+                Err(fault) => allowance = self.smaller_allowance(fault)?,
+            }
+        }
+    }
+
+    fn make_slot(&self) -> Result<SlotState> {
+        let Self { context, capacity, pinned, device, settings, .. } = self;
+        Ok(SlotState {
+            slot: Slot::new(context, capacity, pinned, device.failures_stick, settings.profile)?,
+            pool: Pool::new(capacity.image_bytes, capacity.longest_side),
+            watermarks: Watermarks::new(capacity.image_bytes),
+            running: None,
         })
+    }
+
+    /// The answer to a shortage. Any other fault, or one with nothing left to give up, is passed on.
+    fn smaller_allowance(&self, fault: Fault) -> Result<Allowance> {
+        let Some(halved) = self.allowance.halved().filter(|_| fault.is_shortage) else { return Err(fault) };
+        tracing::warn!(device = self.device.name, bytes = halved.bytes, %fault, "the device is short of memory; using less");
+        Ok(halved)
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -131,20 +190,20 @@ impl Gpu {
     }
 
     pub fn allocations(&self) -> u64 {
-        self.slots.iter().map(|state| state.pool.allocations).sum()
+        self.earlier_allocations + self.slots.iter().map(|state| state.pool.allocations).sum::<u64>()
     }
 
     pub fn watermark_uploads(&self) -> u64 {
-        self.slots.iter().map(|state| state.watermarks.uploads).sum()
+        self.earlier_watermark_uploads + self.slots.iter().map(|state| state.watermarks.uploads).sum::<u64>()
     }
 
     fn running(&self) -> impl Iterator<Item = &Running> {
         self.slots.iter().filter_map(|state| state.running.as_ref())
     }
 
-    /// How long the oldest batch in flight has been running.
+    /// How long the oldest batch in flight has been running, or the slots have waited to be made anew.
     pub fn longest_running(&self) -> Option<Duration> {
-        self.running().map(|running| running.since.elapsed()).max()
+        self.running().map(|running| running.since.elapsed()).chain(self.next_allowance.map(Allowance::age)).max()
     }
 
     /// Whether nothing runs any more. Dropping a device that is not quiet could hang, and would lose memory.
@@ -154,6 +213,10 @@ impl Gpu {
 
     /// An empty batch, if a slot is free for this class. Of several slots, slow batches leave one to the quick.
     pub fn draft(&mut self, class: Class) -> Option<Draft> {
+        self.next_allowance = self.next_allowance.or(self.allowance.grown(Instant::now()));
+        if self.next_allowance.is_some() {
+            return None;
+        }
         let slow_batches = self.running().filter(|running| running.class != Class::Quick).count();
         if class != Class::Quick && slow_batches >= (self.slots.len() - 1).max(1) {
             return None;
@@ -218,6 +281,17 @@ impl Gpu {
     }
 
     pub fn start(&mut self, draft: Draft) -> Result<()> {
+        let ids: Vec<JobId> = draft.jobs.iter().map(|(id, _)| *id).collect();
+        self.submit(draft).or_else(|fault| self.turn_away(ids, fault))
+    }
+
+    fn turn_away(&mut self, ids: Vec<JobId>, fault: Fault) -> Result<()> {
+        self.next_allowance = Some(self.smaller_allowance(fault)?);
+        self.turned_away.extend(ids);
+        Ok(())
+    }
+
+    fn submit(&mut self, draft: Draft) -> Result<()> {
         let SlotState { slot, pool, watermarks, running } = &mut self.slots[draft.slot];
         #[cfg(test)]
         self.settings.sabotage.poison(slot, pool, &self.capacity)?;
@@ -246,17 +320,23 @@ impl Gpu {
     /// The jobs of every batch that has just finished.
     pub fn poll(&mut self) -> Result<Vec<Finished>> {
         let mut finished = Vec::new();
-        for SlotState { slot, running, .. } in &mut self.slots {
-            let Some(downloads) = slot.poll()? else { continue };
-            let Some(Running { batch, class, since }) = running.take() else { continue };
-            match batch.take_downloads(downloads, &mut self.forecasts) {
-                Progress::Done(jobs) => finished.extend(jobs),
-                Progress::ReadAgain(batch, recording) => {
-                    slot.submit(recording)?;
-                    *running = Some(Running { batch, class, since });
+        for index in 0..self.slots.len() {
+            match self.slots[index].poll(&mut self.forecasts) {
+                Ok(jobs) => finished.extend(jobs),
+                Err(fault) => {
+                    let failed = self.slots[index].running.take();
+                    self.turn_away(failed.iter().flat_map(|running| running.batch.ids()).collect(), fault)?;
                 }
             }
         }
+        if let Some(allowance) = self.next_allowance
+            && self.running().next().is_none()
+            && self.is_quiet()
+        {
+            self.next_allowance = None;
+            self.make_slots(allowance)?;
+        }
+        finished.extend(self.turned_away.drain(..).map(|id| Finished { id, outcome: Err(Declined::OutOfMemory) }));
         Ok(finished)
     }
 
@@ -265,7 +345,7 @@ impl Gpu {
         /// Drivers may compile a kernel when it is first launched.
         const PATIENCE: Duration = Duration::from_secs(300);
         const POLL_EVERY: Duration = Duration::from_micros(200);
-        let too_little = || Fault("limits.device_memory_bytes leaves too little memory".into());
+        let too_little = || Fault::new("limits.device_memory_bytes leaves too little memory");
         let mut draft = self.draft(Class::Quick).ok_or_else(too_little)?;
         for (id, job) in (0..).zip(jobs) {
             self.squeeze_in(&mut draft, id, job).map_err(|_| too_little())?;
@@ -273,12 +353,15 @@ impl Gpu {
         self.start(draft)?;
         while self.longest_running().is_some_and(|time| time < PATIENCE) {
             let mut finished = self.poll()?;
+            if finished.iter().any(|job| matches!(job.outcome, Err(Declined::OutOfMemory))) {
+                return Err(Fault::shortage("the device has no memory for a batch"));
+            }
             if !finished.is_empty() {
                 finished.sort_by_key(|job| job.id);
                 return Ok(finished.into_iter().map(|job| job.outcome).collect());
             }
             std::thread::sleep(POLL_EVERY);
         }
-        Err(Fault("a batch hung".into()))
+        Err(Fault::new("a batch hung"))
     }
 }

@@ -1,5 +1,6 @@
 //! The OpenCL engine: runs batches of [`Job`]s on one device. It starts no thread and never blocks on a batch.
 
+mod allowance;
 mod batch;
 mod declined;
 mod device;

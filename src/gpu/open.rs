@@ -3,12 +3,16 @@
 //! Every kernel runs once, so none is compiled while a request waits.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
+use super::allowance::Allowance;
 use super::batch::Programs;
 use super::device::{Gpu, Settings};
 use super::pass::Passes;
 use super::render;
-use super::runtime::{Compiler, Context, DeviceInfo, Fault, Result};
+use super::runtime::{Capacity, Context, DeviceInfo, Fault, Result};
+
+const PATIENCE_AFTER_A_FAILURE: Duration = Duration::from_millis(500);
 
 /// A codec's pass that does not serve on a device.
 pub struct LeftOut {
@@ -26,9 +30,13 @@ impl Gpu {
     pub fn open(device: &DeviceInfo, settings: &Settings) -> Result<(Self, Vec<LeftOut>)> {
         let mut passes = Passes::all();
         let mut all_left_out = Vec::new();
+        let mut allowance = Allowance::new(settings.memory_bytes.unwrap_or(Capacity::default_budget(device)));
         loop {
-            match build(device, settings, &passes).and_then(|gpu| test(gpu, settings)) {
+            match build(device, settings, &passes, allowance).and_then(test) {
                 Ok(gpu) => return Ok((gpu, all_left_out)),
+                Err(Failure::OfDevice(fault) | Failure::OfPass(LeftOut { fault, .. })) if fault.is_shortage => {
+                    allowance = allowance.halved().ok_or(fault)?;
+                }
                 Err(Failure::OfDevice(fault)) => return Err(fault),
                 Err(Failure::OfPass(left_out)) => {
                     passes.leave_out(left_out.pass);
@@ -39,28 +47,30 @@ impl Gpu {
     }
 }
 
-fn build(device: &DeviceInfo, settings: &Settings, passes: &Passes) -> Result<Gpu, Failure> {
+fn build(device: &DeviceInfo, settings: &Settings, passes: &Passes, allowance: Allowance) -> Result<Gpu, Failure> {
     let context = Context::new(device).map_err(Failure::OfDevice)?;
-    let compiler = Compiler {
-        context: &context,
-        #[cfg(test)]
-        sabotage: &settings.sabotage,
-    };
-    let render = render::Kernels::build(&compiler).map_err(Failure::OfDevice)?;
+    #[cfg(test)]
+ let context = context.sabotaged(&settings.sabotage);
+    let render = render::Kernels::build(&context).map_err(Failure::OfDevice)?;
     let mut codecs = HashMap::new();
     for pass in passes.serving() {
-        let kernels = pass.build(&compiler).map_err(|fault| Failure::OfPass(LeftOut { pass: pass.name(), fault }))?;
+        let kernels = pass.build(&context).map_err(|fault| Failure::OfPass(LeftOut { pass: pass.name(), fault }))?;
         codecs.insert(pass.name(), kernels);
     }
-    Gpu::new(device, settings, context, Programs { render, codecs }, passes.clone()).map_err(Failure::OfDevice)
+    Gpu::new(device, settings, context, Programs { render, codecs }, passes.clone(), allowance).map_err(Failure::OfDevice)
 }
 
-fn test(mut gpu: Gpu, #[cfg_attr(not(test), expect(unused))] settings: &Settings) -> Result<Gpu, Failure> {
+fn test(mut gpu: Gpu) -> Result<Gpu, Failure> {
     #[cfg(test)]
-    let Some(_only_test) = settings.sabotage.turn_to_self_test() else { return Ok(gpu) };
+    let Some(_only_test) = gpu.settings.sabotage.turn_to_self_test() else { return Ok(gpu) };
     let Err(failure) = test_each_pass(&mut gpu) else { return Ok(gpu) };
-    if gpu.is_quiet() {
-        return Err(failure);
+    // What was enqueued before a command that failed soon ends.
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE_AFTER_A_FAILURE {
+        if gpu.is_quiet() {
+            return Err(failure);
+        }
+        std::thread::sleep(Duration::from_millis(1));
     }
     // Releasing what a hung batch uses could hang too.
     std::mem::forget(gpu);

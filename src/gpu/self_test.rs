@@ -65,9 +65,9 @@ pub fn is_near(got: &[u8], wanted: &[u8], levels: u8) -> bool {
 }
 
 pub fn failed(what: &str) -> Fault {
-    Fault(format!("the self-test of {what} gave a wrong result; update the device's driver"))
+    Fault::new(format!("the self-test of {what} gave a wrong result; update the device's driver"))
 }
 
 pub fn unprepared(error: Error) -> Fault {
-    Fault(format!("preparing the self-test: {error}"))
+    Fault::new(format!("preparing the self-test: {error}"))
 }

@@ -6,11 +6,12 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use moka::sync::Cache;
 
 use super::{Axis, Bundles, Sampling, filters};
-use crate::model::{Filter, Size};
+use crate::model::{Cancel, Filter, Result, Size};
 
 /// A Gaussian is cut off this many sigmas from its centre.
 const GAUSSIAN_REACH: f32 = 3.0;
 const CACHE_BYTES: u64 = 12 << 20;
+const LONGEST_CACHED_AXIS: u32 = 1 << 15;
 /// What a start or a weight counts for in the cache, with room for the bundles that may yet be made of it.
 const CACHED_BYTES_PER_WORD: usize = 16;
 
@@ -31,19 +32,46 @@ struct ScalingKey {
     filter: Filter,
 }
 
-/// Result `i` is the sum over `t` of `weight(i, t)` times the source pixel `starts[i] + t`,
+/// Result `i` is the sum over `t` of `weight(i, t)` times the source pixel `start(i) + t`,
 /// that index being clamped to `first..end`.
 #[derive(Debug)]
 pub struct Weights {
     pub first: u32,
     pub end: u32,
-    pub starts: Vec<i32>,
+    starts: Starts,
     pub taps: u32,
-    /// How many results have weights of their own; any after them share the last one's.
+    /// How many sets of weights there are: one for each result, one for all, or one for the last and one for the rest.
     distinct: u32,
     /// Result by result.
     values: Vec<f32>,
     bundles: OnceLock<Bundles>,
+}
+
+/// Where each result begins to read.
+#[derive(Debug)]
+enum Starts {
+    Listed(Vec<i32>),
+    /// Result `i` begins at `first + i * advance / repeat`. A plan is made before its memory is booked, so its steps list
+    /// nothing for each pixel of a side.
+    Regular { count: u32, first: i32, advance: u32, repeat: u32 },
+}
+
+impl Starts {
+    fn count(&self) -> u32 {
+        match self {
+            Self::Listed(starts) => starts.len() as u32,
+            Self::Regular { count, .. } => *count,
+        }
+    }
+
+    #[inline]
+    fn of(&self, sample: u32) -> i32 {
+        match *self {
+            Self::Listed(ref starts) => starts[sample as usize],
+            Self::Regular { first, advance, repeat: 1, .. } => first + (sample * advance) as i32,
+            Self::Regular { first, advance, repeat, .. } => first + (sample * advance / repeat) as i32,
+        }
+    }
 }
 
 /// The weights of both passes of a separable filter.
@@ -54,13 +82,13 @@ pub struct Taps {
 }
 
 impl Weights {
-    fn new(readable: Range<u32>, starts: Vec<i32>, taps: u32, values: Vec<f32>) -> Self {
+    fn new(readable: Range<u32>, starts: Starts, taps: u32, values: Vec<f32>) -> Self {
         let distinct = (values.len() / taps as usize) as u32;
         Self { first: readable.start, end: readable.end, starts, taps, distinct, values, bundles: OnceLock::new() }
     }
 
     /// Each result is the one source pixel at its start.
-    fn copying(readable: Range<u32>, starts: Vec<i32>) -> Self {
+    fn copying(readable: Range<u32>, starts: Starts) -> Self {
         Self::new(readable, starts, 1, vec![1.0])
     }
 
@@ -74,14 +102,24 @@ impl Weights {
             samples: axis.samples,
             filter,
         };
-        SCALINGS.get_with(key, || Arc::new(Self::compute_scaling(axis, filter)))
+        let compute = || Self::compute_scaling(axis, filter, &Cancel::default()).expect("it cannot be cancelled");
+        SCALINGS.get_with(key, || Arc::new(compute()))
     }
 
-    fn compute_scaling(axis: Axis, filter: Filter) -> Self {
+    /// The same for an axis of any length. The weights of a very long one take seconds, and would outlast their booking
+    /// in the cache.
+    fn scaling_until(axis: Axis, filter: Filter, cancel: &Cancel) -> Result<Arc<Self>> {
+        if axis.samples.max(axis.end - axis.first) <= LONGEST_CACHED_AXIS {
+            return Ok(Self::scaling(axis, filter));
+        }
+        Self::compute_scaling(axis, filter, cancel).map(Arc::new)
+    }
+
+    fn compute_scaling(axis: Axis, filter: Filter, cancel: &Cancel) -> Result<Self> {
         let readable = axis.first..axis.end;
         if axis.is_copy() || filter == Filter::Nearest {
             let starts = (0..axis.samples).map(|sample| axis.centre(sample) as i32).collect();
-            return Self::copying(readable, starts);
+            return Ok(Self::copying(readable, Starts::Listed(starts)));
         }
         // A filter is widened by the shrink, so that every source pixel counts.
         let stretch = if filter == Filter::Sampled { 1.0 } else { axis.step().max(1.0) };
@@ -97,12 +135,13 @@ impl Weights {
             starts.push(pixels.start as i32);
             responses.clear();
             for pixel in pixels {
+ cancel.check()?;
                 let from_centre = f64::from(pixel) + 0.5 - centre;
                 responses.push(filters::response(filter, from_centre / stretch));
             }
             normalise(&responses, &mut values[sample as usize * taps..][..taps]);
         }
-        Self::new(readable, starts, taps as u32, values)
+        Ok(Self::new(readable, Starts::Listed(starts), taps as u32, values))
     }
 
     pub fn gaussian(length: u32, sigma: f32) -> Arc<Self> {
@@ -110,7 +149,7 @@ impl Weights {
         let bell: Vec<f32> = (-radius..=radius).map(|at| (-0.5 * (at as f32 / sigma).powi(2)).exp()).collect();
         let total: f32 = bell.iter().sum();
         let values = bell.iter().map(|weight| weight / total).collect();
-        let starts = (0..length as i32).map(|at| at - radius).collect();
+        let starts = Starts::Regular { count: length, first: -radius, advance: 1, repeat: 1 };
         Arc::new(Self::new(0..length, starts, bell.len() as u32, values))
     }
 
@@ -118,56 +157,52 @@ impl Weights {
     pub fn block_means(length: u32, side: u32) -> Arc<Self> {
         let blocks = length.div_ceil(side);
         let taps = side.min(length);
-        let mut starts = Vec::with_capacity(blocks as usize);
-        let mut values = Vec::with_capacity(blocks as usize * taps as usize);
-        for block in 0..blocks {
-            let start = block * side;
-            let run = (length - start).min(side);
-            starts.push(start as i32);
-            for tap in 0..taps {
-                values.push(if tap < run { 1.0 / run as f32 } else { 0.0 });
-            }
-        }
+        let last_run = length - (blocks - 1) * side;
+        let mean_of = |run: u32| (0..taps).map(move |tap| if tap < run { 1.0 / run as f32 } else { 0.0 });
+        let runs = if blocks == 1 { vec![last_run] } else { vec![side, last_run] };
+        let values = runs.into_iter().flat_map(mean_of).collect();
+        let starts = Starts::Regular { count: blocks, first: 0, advance: side, repeat: 1 };
         Arc::new(Self::new(0..length, starts, taps, values))
     }
 
     /// Repeats each pixel `side` times, up to `length`.
     pub fn repeats(length: u32, side: u32) -> Arc<Self> {
-        let starts = (0..length).map(|at| (at / side) as i32).collect();
+        let starts = Starts::Regular { count: length, first: 0, advance: 1, repeat: side };
         Arc::new(Self::copying(0..length.div_ceil(side), starts))
     }
 
     pub fn samples(&self) -> u32 {
-        self.starts.len() as u32
+        self.starts.count()
     }
 
     fn cached_bytes(&self) -> u32 {
-        let words = self.starts.len() + self.values.len();
+        let words = self.samples() as usize + self.values.len();
         u32::try_from(CACHED_BYTES_PER_WORD * words).unwrap_or(u32::MAX)
     }
 
     pub fn bundles(&self) -> &Bundles {
-        self.bundles.get_or_init(|| Bundles::new(&self.starts, |sample| self.values_of(sample), self.is_uniform()))
+        self.bundles.get_or_init(|| {
+            let starts: Vec<i32> = (0..self.samples()).map(|sample| self.starts.of(sample)).collect();
+            let is_uniform = self.distinct == 1 && starts.windows(2).all(|pair| pair[1] == pair[0] + 1);
+            Bundles::new(&starts, |sample| self.values_of(sample as u32), is_uniform)
+        })
     }
 
     /// The weights of one result.
-    fn values_of(&self, sample: usize) -> &[f32] {
+    #[inline]
+    fn values_of(&self, sample: u32) -> &[f32] {
         let taps = self.taps as usize;
-        let owner = sample.min(self.distinct as usize - 1);
-        &self.values[owner * taps..][..taps]
-    }
-
-    /// Whether every result has the same weights, one pixel further on.
-    fn is_uniform(&self) -> bool {
-        self.distinct == 1 && self.starts.windows(2).all(|pair| pair[1] == pair[0] + 1)
+        let results_after = self.samples() - 1 - sample;
+        let set = (self.distinct - 1).saturating_sub(results_after);
+        &self.values[set as usize * taps..][..taps]
     }
 
     /// The source pixels and weights of one result.
     #[inline]
     pub fn of(&self, sample: u32) -> impl Iterator<Item = (u32, f32)> {
-        let start = self.starts[sample as usize];
+        let start = self.starts.of(sample);
         let pixels = (start..).map(|at| at.clamp(self.first as i32, self.end as i32 - 1) as u32);
-        pixels.zip(self.values_of(sample as usize).iter().copied())
+        pixels.zip(self.values_of(sample).iter().copied())
     }
 }
 
@@ -189,6 +224,12 @@ impl Taps {
         let x = Weights::scaling(sampling.x, sampling.filter);
         let y = Weights::scaling(sampling.y, sampling.filter);
         Self { x, y }
+    }
+
+    pub fn scaling_until(sampling: &Sampling, cancel: &Cancel) -> Result<Self> {
+        let x = Weights::scaling_until(sampling.x, sampling.filter, cancel)?;
+        let y = Weights::scaling_until(sampling.y, sampling.filter, cancel)?;
+        Ok(Self { x, y })
     }
 
     /// The size of the result.

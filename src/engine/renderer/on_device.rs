@@ -65,11 +65,18 @@ impl Renderer<'_> {
         let keep = request.keep && self.kept.is_none();
         let mut keys: Vec<usize> = (0..request.planned.len()).collect();
         loop {
-            let job = Job::new(input.clone(), &self.targets(&request.planned, &keys), request.trim, keep);
-            if job.fits(&ready.capacity) {
-                return Some(job);
+            // A first look spares working out the weights of a picture that cannot fit.
+            if keys.iter().all(|&key| ready.capacity.holds_picture(request.planned[key].plan.size)) {
+                let job = Job::new(input.clone(), &self.targets(&request.planned, &keys), request.trim, keep);
+                if job.fits(&ready.capacity) {
+                    return Some(job);
+                }
             }
-            let Some(largest) = keys.iter().copied().max_by_key(|&key| request.planned[key].plan.size.area()) else {
+            let rank = |&key: &usize| {
+                let size = request.planned[key].plan.size;
+                (!ready.capacity.holds_picture(size), size.area())
+            };
+            let Some(largest) = keys.iter().copied().max_by_key(rank) else {
                 self.decline_job(Declined::TooLarge);
                 return None;
             };

@@ -29,7 +29,7 @@ impl Renderer<'_> {
                 Start::Result(earlier) => (&earlier_results[&earlier], None),
                 Start::Source { halvings } => {
                     while times_halved < halvings {
-                        source = Cow::Owned(cpu::halve(&source));
+                        source = Cow::Owned(cpu::halve(&source, &self.account.reservation.cancel)?);
                         times_halved += 1;
                     }
                     (&*source, *conversion)
@@ -42,6 +42,9 @@ impl Renderer<'_> {
             self.account.times.resize += began.elapsed();
             sink(planned, Product::Pixels(rendered), self.router.route(planned), &mut self.account)?;
         }
-        Ok(request.trim.and_then(|threshold| cpu::find_content(pixels, threshold)))
+        match request.trim {
+            Some(threshold) => cpu::find_content(pixels, threshold, &self.account.reservation.cancel),
+            None => Ok(None),
+        }
     }
 }

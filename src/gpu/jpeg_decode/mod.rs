@@ -19,7 +19,7 @@ use super::render;
 use super::render::layout::BUNDLE;
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
 use super::runtime::layout::{declare_table, words_of};
-use super::runtime::{Compiler, Grid, Kernel, Needs, Recording, Result, sources};
+use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, sources};
 use crate::codec::Header;
 use crate::codec::jpeg::ZIGZAG_OF;
 use crate::model::{Size, View};
@@ -54,10 +54,10 @@ impl Pass for Kernels {
     const NAME: &'static str = "jpeg_decode";
     type Task = Task;
 
-    fn build(compiler: &Compiler<'_>) -> Result<Self> {
+    fn build(context: &Context) -> Result<Self> {
         let declarations =
             [render::layout::declarations(), layout::declarations(), declare_table("ZIGZAG_OF", &ZIGZAG_OF)];
-        let program = compiler.build(&declarations.concat(), SOURCE)?;
+        let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             count_bytes: program.kernel("count_bytes")?,
             place_chunks: program.kernel("place_chunks")?,

@@ -36,7 +36,7 @@ pub struct Task {
 pub fn is_baseline(jpeg: &Structure) -> bool {
     let in_scan = jpeg.first_scan.parts.iter().map(|part| part.id);
     let in_frame = jpeg.components.iter().map(|component| component.id);
-    !jpeg.progressive && !jpeg.arithmetic && in_scan.eq(in_frame)
+    !jpeg.progressive && !jpeg.arithmetic && !jpeg.lossless && in_scan.eq(in_frame)
 }
 
 impl Task {

@@ -13,7 +13,7 @@ use super::device::Gpu;
 use super::pass::{Encode, Encoded, HostCost, Pass, ToEncode};
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
 use super::runtime::layout::{GROUP, STREAMS_HEAD, declare_table, words_of};
-use super::runtime::{Compiler, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
+use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
 use crate::codec::jpeg::ZIGZAG_OF;
 use crate::plan::Plan;
 
@@ -37,9 +37,9 @@ impl Pass for Kernels {
     const NAME: &'static str = "jpeg_encode";
     type Task = Task;
 
-    fn build(compiler: &Compiler<'_>) -> Result<Self> {
+    fn build(context: &Context) -> Result<Self> {
         let declarations = [layout::declarations(), declare_table("ZIGZAG_OF", &ZIGZAG_OF)];
-        let program = compiler.build(&declarations.concat(), SOURCE)?;
+        let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             forward_dct: program.kernel("forward_dct")?,
             count_symbols: program.kernel("count_symbols")?,

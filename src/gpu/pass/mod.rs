@@ -13,7 +13,7 @@ pub use encoder::{Encode, EncodeTask, Encoded, Encoder, EncoderTable, HostCost, 
 
 use super::declined::Declined;
 use super::device::Gpu;
-use super::runtime::{Compiler, Needs, Result};
+use super::runtime::{Context, Needs, Result};
 use crate::codec::Header;
 use crate::plan::Plan;
 
@@ -35,7 +35,7 @@ pub trait Pass: Sized + 'static {
     /// One picture's work, which is prepared off the worker's thread.
     type Task: Any + Send + Sync;
 
-    fn build(compiler: &Compiler<'_>) -> Result<Self>;
+    fn build(context: &Context) -> Result<Self>;
 
     /// Runs every kernel of the pass, and checks what comes out.
     fn self_test(gpu: &mut Gpu) -> Result<()>;
@@ -54,13 +54,13 @@ pub struct Place {
 /// What [`Pass`] says, without its types.
 struct PassTable {
     name: &'static str,
-    build: fn(&Compiler<'_>) -> Result<Box<dyn Any>>,
+    build: fn(&Context) -> Result<Box<dyn Any>>,
     self_test: fn(&mut Gpu) -> Result<()>,
 }
 
 impl PassTable {
     const fn of<P: Pass>() -> Self {
-        Self { name: P::NAME, build: |compiler| Ok(Box::new(P::build(compiler)?)), self_test: P::self_test }
+        Self { name: P::NAME, build: |context| Ok(Box::new(P::build(context)?)), self_test: P::self_test }
     }
 }
 
@@ -87,8 +87,8 @@ impl AnyPass {
         self.table().name
     }
 
-    pub fn build(self, compiler: &Compiler<'_>) -> Result<Box<dyn Any>> {
-        (self.table().build)(compiler)
+    pub fn build(self, context: &Context) -> Result<Box<dyn Any>> {
+        (self.table().build)(context)
     }
 
     pub fn self_test(self, gpu: &mut Gpu) -> Result<()> {

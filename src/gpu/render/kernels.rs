@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::layout;
 use super::node::Routine;
-use crate::gpu::runtime::{Compiler, Kernel, LookupTable, Result, sources};
+use crate::gpu::runtime::{Context, Kernel, LookupTable, Result, sources};
 use crate::model::srgb_to_linear;
 
 const SOURCE: &str =
@@ -18,13 +18,13 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    pub fn build(compiler: &Compiler<'_>) -> Result<Self> {
-        let program = compiler.build(&layout::declarations(), SOURCE)?;
+    pub fn build(context: &Context) -> Result<Self> {
+        let program = context.compile(&layout::declarations(), SOURCE)?;
         let to_linear = (0..=u8::MAX).map(|level| [srgb_to_linear(f32::from(level) / 255.0), 0.0, 0.0, 0.0]);
         Ok(Self {
             routines: Routine::VARIANTS.iter().map(|routine| program.kernel(routine.into())).collect::<Result<_>>()?,
             find_content: program.kernel("find_content")?,
-            to_linear: LookupTable::new(compiler.context, to_linear.collect())?,
+            to_linear: LookupTable::new(context, to_linear.collect())?,
         })
     }
 

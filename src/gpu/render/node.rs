@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::layout::{BUNDLE, Filter, Operation};
 use crate::codec::color::{Conversion, MatrixProfile};
-use crate::gpu::runtime::layout::{ALIGNMENT, words_of};
+use crate::gpu::runtime::layout::{ALIGNMENT, TILE_WIDTH, words_of};
 use crate::gpu::runtime::{Needs, Texel, image_bytes};
 use crate::model::{Pixels, Size};
 use crate::plan::Weights;
@@ -104,7 +104,9 @@ impl Node {
         if let Some(weights) = self.weights() {
             let bundles = weights.bundles();
             needs.params += bundles.words() + words_of::<Filter>() + 2 * ALIGNMENT;
-            needs.reads += self.size.area() * u64::from(bundles.reach) / u64::from(BUNDLE);
+            // A narrow picture takes as long as a whole tile of it would.
+let covered = Size::new(self.size.width.max(TILE_WIDTH), self.size.height.max(TILE_WIDTH));
+needs.reads += covered.area() * u64::from(bundles.reach) / u64::from(BUNDLE);
         }
         if let Origin::Launch(launch) = &self.origin {
             needs.params += words_of::<Operation>() + ALIGNMENT;

@@ -93,7 +93,7 @@ impl<'a> Pictures<'a> {
             let picture = match (&node.origin, &job.input, &job.keep) {
                 (Origin::Watermark(mark), _, _) => memory.watermark(mark, recording)?,
                 (Origin::Input, Input::Kept(handle), _) => {
-                    memory.kept.find(handle).cloned().ok_or_else(|| Fault("a kept picture is gone".into()))?
+                    memory.kept.find(handle).cloned().ok_or_else(|| Fault::new("a kept picture is gone"))?
                 }
                 (Origin::Input, _, Some(handle)) => {
                     let picture = memory.take_alone(node.size)?;

@@ -83,12 +83,12 @@ fn trimming_and_halving_agree_with_the_cpu_on_a_kept_picture() {
     let page = on_white(Size::new(301, 91), Size::new(150, 33));
     let done = bench.run(Job::new(bench.upload(&page), &[], Some(12), true)).unwrap();
     assert_eq!(done.content, Some(Rect { x: 75, y: 29, size: Size::new(150, 33) }));
-    assert_eq!(done.content, cpu::find_content(&page, 12));
+    assert_eq!(done.content, cpu::find_content(&page, 12, &Cancel::default()).unwrap());
 
     let blank = on_white(page.size, Size::new(0, 0));
     assert_eq!(bench.run(Job::new(bench.upload(&blank), &[], Some(12), false)).unwrap().content, None);
 
-    let half = cpu::halve(&page);
+    let half = cpu::halve(&page, &Cancel::default()).unwrap();
     let plan = Arc::new(testing::plan(half.size, false, &Options::default()));
     let rendition = Rendition { start: Start::Source { halvings: 1 }, view: View::whole(half.size), plan };
     let got = bench.pixels(Input::Kept(done.kept.unwrap()), Target { key: 0, rendition, encoder: None }).unwrap();
@@ -102,5 +102,5 @@ fn simulated_searches_for_content_share_an_image() {
         .map(|(width, height, across, down)| on_white(Size::new(width, height), Size::new(across, down)));
     let jobs = pages.iter().map(|page| Job::new(bench.upload(page), &[], Some(12), false)).collect();
     let found: Vec<_> = bench.gpu.run(jobs).unwrap().into_iter().map(|done| done.unwrap().content).collect();
-    assert_eq!(found, pages.map(|page| cpu::find_content(&page, 12)));
+    assert_eq!(found, pages.map(|page| cpu::find_content(&page, 12, &Cancel::default()).unwrap()));
 }

@@ -52,7 +52,7 @@ impl AddAssign for Needs {
 }
 
 /// The size of each slot. The first three are in words.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
     pub(super) params: u64,
     pub(super) work: u64,
@@ -63,8 +63,12 @@ pub struct Capacity {
 }
 
 impl Capacity {
-    pub fn new(device: &DeviceInfo, limit: Option<u64>, slots: usize) -> Self {
-        let budget = limit.unwrap_or((device.memory_bytes / 4).min(MOST_MEMORY_BY_DEFAULT));
+    /// What all slots together may take of a device, unless the settings say.
+    pub fn default_budget(device: &DeviceInfo) -> u64 {
+        (device.memory_bytes / 4).min(MOST_MEMORY_BY_DEFAULT)
+    }
+
+    pub fn new(device: &DeviceInfo, budget: u64, slots: usize) -> Self {
         let share = budget / slots as u64;
         let words = |part: u64, most: u64| (share / part).min(most).min(device.largest_allocation).max(64) / 4;
         let params = words(32, 32 * MIB);

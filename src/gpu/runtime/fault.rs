@@ -5,22 +5,51 @@ use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, ClError};
 
-/// The device, or our use of it, has failed. Its context is not used again.
+/// The device, or our use of it, has failed. Unless it is a shortage, its context is not used again.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Fault(pub String);
+#[error("{cause}")]
+pub struct Fault {
+    cause: String,
+    /// The device has refused memory, as when another program holds it, and is sound otherwise.
+    pub is_shortage: bool,
+}
+
+impl Fault {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), is_shortage: false }
+    }
+
+    pub fn shortage(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), is_shortage: true }
+    }
+}
 
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
 pub trait Checked<T> {
+    /// A driver may put off allocating until memory is first used, so any call can meet a shortage.
     fn during(self, what: &str) -> Result<T>;
+
+    /// Here "out of resources" means what it says. Elsewhere it is how NVIDIA reports a kernel's crash.
+    fn while_allocating(self, what: &str) -> Result<T>;
 }
 
 impl<T> Checked<T> for Result<T, ClError> {
     fn during(self, what: &str) -> Result<T> {
-        self.map_err(|error| Fault(format!("{what}: {error} ({})", error.0)))
+        self.map_err(|error| Fault {
+            cause: format!("{what}: {error} ({})", error.0),
+            is_shortage: matches!(error.0, CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY),
+        })
+    }
+
+    fn while_allocating(self, what: &str) -> Result<T> {
+        let what = format!("allocating {what}");
+        match self {
+            Err(ClError(CL_OUT_OF_RESOURCES)) => Err(Fault::shortage(format!("{what}: out of resources"))),
+            outcome => outcome.during(&what),
+        }
     }
 }
 

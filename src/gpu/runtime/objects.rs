@@ -11,26 +11,35 @@ use super::discover::DeviceInfo;
 use super::fault::{Checked, Fault, Owned, Result};
 use crate::model::Size;
 
-pub struct Context(pub(super) Owned<opencl3::context::Context>);
+pub struct Context { pub(super) inner: Owned<opencl3::context::Context>,
+ #[cfg(test)]
+ pub(super) sabotage: std::sync::Arc<super::sabotage::Sabotage>, }
 
 impl Context {
     pub fn new(device: &DeviceInfo) -> Result<Self> {
         if let Some(reason) = &device.unusable {
-            return Err(Fault(reason.clone()));
+            return Err(Fault::new(reason.clone()));
         }
         let context = opencl3::context::Context::from_device(&device.device).during("creating a context")?;
-        let context = Self(context.into());
+        let context = Self { inner: context.into(),
+ #[cfg(test)]
+ sabotage: Default::default() };
         context.check_listed(Texel::Levels)?;
         context.check_listed(Texel::Half)?;
         Ok(context)
     }
 
+    #[cfg(test)]
+    pub fn sabotaged(self, sabotage: &std::sync::Arc<super::sabotage::Sabotage>) -> Self {
+        Self { sabotage: sabotage.clone(), ..self }
+    }
+
     fn check_listed(&self, texel: Texel) -> Result<()> {
-        let listed = self.0.get_supported_image_formats(memory::CL_MEM_READ_WRITE, memory::CL_MEM_OBJECT_IMAGE2D);
+        let listed = self.inner.get_supported_image_formats(memory::CL_MEM_READ_WRITE, memory::CL_MEM_OBJECT_IMAGE2D);
         let listed = listed.during("listing image formats")?;
         let key = |format: &cl_image_format| (format.image_channel_order, format.image_channel_data_type);
         if !listed.iter().any(|format| key(format) == key(&texel.format())) {
-            return Err(Fault(format!("the device has no RGBA images of type {texel:?}")));
+            return Err(Fault::new(format!("the device has no RGBA images of type {texel:?}")));
         }
         Ok(())
     }
@@ -41,9 +50,11 @@ pub struct Buffer(Owned<memory::Buffer<u32>>);
 
 impl Buffer {
     pub fn new(context: &Context, words: usize) -> Result<Self> {
+#[cfg(test)]
+context.sabotage.grant(4 * words as u64)?;
         // SAFETY: no host pointer is given.
-        let buffer = unsafe { memory::Buffer::create(&context.0, memory::CL_MEM_READ_WRITE, words, ptr::null_mut()) };
-        Ok(Self(buffer.during("allocating a buffer")?.into()))
+        let buffer = unsafe { memory::Buffer::create(&context.inner, memory::CL_MEM_READ_WRITE, words, ptr::null_mut()) };
+        Ok(Self(buffer.while_allocating("a buffer")?.into()))
     }
 
     pub fn handle(&self) -> cl_mem {
@@ -88,8 +99,8 @@ fn blank_description() -> cl_image_desc {
 fn create_image(context: &Context, texel: Texel, description: &cl_image_desc) -> Result<Rc<Owned<memory::Image>>> {
     let flags = memory::CL_MEM_READ_WRITE;
     // SAFETY: no host pointer is given.
-    let image = unsafe { memory::Image::create(&context.0, flags, &texel.format(), description, ptr::null_mut()) };
-    Ok(Rc::new(image.during("allocating an image")?.into()))
+    let image = unsafe { memory::Image::create(&context.inner, flags, &texel.format(), description, ptr::null_mut()) };
+    Ok(Rc::new(image.while_allocating("an image")?.into()))
 }
 
 /// A clone is the same image.
@@ -102,6 +113,8 @@ pub struct Image {
 
 impl Image {
     pub(super) fn new(context: &Context, size: Size, texel: Texel) -> Result<Self> {
+#[cfg(test)]
+context.sabotage.grant(size.area() * texel.bytes())?;
         let description = cl_image_desc {
             image_type: memory::CL_MEM_OBJECT_IMAGE2D,
             image_width: size.width as usize,
@@ -140,8 +153,8 @@ impl LookupTable {
     pub fn new(context: &Context, mut entries: Vec<[f32; 4]>) -> Result<Self> {
         let flags = memory::CL_MEM_READ_WRITE | memory::CL_MEM_COPY_HOST_PTR;
         // SAFETY: the entries are copied before the call returns.
-        let buffer = unsafe { memory::Buffer::create(&context.0, flags, entries.len(), entries.as_mut_ptr().cast()) };
-        let buffer: Owned<memory::Buffer<_>> = buffer.during("allocating a lookup table")?.into();
+        let buffer = unsafe { memory::Buffer::create(&context.inner, flags, entries.len(), entries.as_mut_ptr().cast()) };
+        let buffer: Owned<memory::Buffer<_>> = buffer.while_allocating("a lookup table")?.into();
         let description = cl_image_desc {
             image_type: memory::CL_MEM_OBJECT_IMAGE1D_BUFFER,
             image_width: entries.len(),

@@ -18,6 +18,8 @@ use super::fault::{Checked, Owned, Result};
 use super::objects::Context;
 
 const GRAIN: usize = 4096;
+/// Less than this would hold no upload that is worth pinning.
+const LEAST_BYTES: usize = 1 << 20;
 /// One lease takes at most this share of the whole, so that a few huge pictures cannot slow all the rest.
 const LARGEST_SHARE: usize = 8;
 /// Uploads leave this share of the whole free, for the copies that the device and its jobs make.
@@ -50,19 +52,32 @@ unsafe impl Send for Arena {}
 unsafe impl Sync for Arena {}
 
 impl Pinned {
-    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+    /// Takes as much of `bytes` as the driver grants. With less, or none, copies are only slower.
+    pub fn new(context: &Context, mut bytes: usize) -> Self {
+        loop {
+            match Self::exactly(context, bytes) {
+                Ok(pinned) => return pinned,
+                Err(fault) => tracing::warn!(bytes, %fault, "the driver refuses this much pinned memory; trying less"),
+            }
+            bytes = if bytes >= 2 * LEAST_BYTES { bytes / 2 } else { 0 };
+        }
+    }
+
+    fn exactly(context: &Context, bytes: usize) -> Result<Self> {
         const WHAT: &str = "pinning memory";
+        #[cfg(test)]
+        context.sabotage.grant(bytes as u64)?;
         let kept = bytes / KEPT_FROM_UPLOADS / GRAIN * GRAIN;
         let length = kept * KEPT_FROM_UPLOADS;
         if length == 0 {
             return Ok(Self(None));
         }
         #[allow(deprecated)] // The newer call is missing from OpenCL 1.2 drivers.
-        let queue: Owned<_> = CommandQueue::create_default(&context.0, 0).during("creating a queue")?.into();
+        let queue: Owned<_> = CommandQueue::create_default(&context.inner, 0).during("creating a queue")?.into();
         let flags = memory::CL_MEM_READ_WRITE | memory::CL_MEM_ALLOC_HOST_PTR;
         // SAFETY: no host pointer is given.
         let buffer: Owned<Buffer<u8>> =
-            unsafe { Buffer::create(&context.0, flags, length, ptr::null_mut()) }.during(WHAT)?.into();
+            unsafe { Buffer::create(&context.inner, flags, length, ptr::null_mut()) }.during(WHAT)?.into();
         let access = memory::CL_MAP_READ | memory::CL_MAP_WRITE;
         let mut base = ptr::null_mut();
         // SAFETY: the blocking map covers exactly the buffer.

@@ -20,20 +20,14 @@ pub(in crate::gpu) use sources;
 
 const OPTIONS: &str = if cfg!(test) { "-cl-std=CL1.2 -w -DTESTING" } else { "-cl-std=CL1.2 -w" };
 
-pub struct Compiler<'a> {
-    pub context: &'a Context,
-    #[cfg(test)]
-    pub sabotage: &'a super::sabotage::Sabotage,
-}
-
-impl Compiler<'_> {
+impl Context {
     /// Builds a pass's `declarations` and `source`, with what all passes share before them.
-    pub fn build(&self, declarations: &str, source: &str) -> Result<Program> {
+    pub fn compile(&self, declarations: &str, source: &str) -> Result<Program> {
         let text = [&layout::declarations(), declarations, sources!("common.cl"), source].concat();
         #[cfg(test)]
         let text = self.sabotage.miscompile(text);
-        let program = opencl3::program::Program::create_and_build_from_source(&self.context.0, &text, OPTIONS);
-        let program = program.map_err(|log| Fault(format!("building the kernels: {log}")))?;
+        let program = opencl3::program::Program::create_and_build_from_source(&self.inner, &text, OPTIONS);
+        let program = program.map_err(|log| Fault::new(format!("building the kernels: {log}")))?;
         Ok(Program(program.into()))
     }
 }

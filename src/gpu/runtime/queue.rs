@@ -56,7 +56,7 @@ pub struct Queue {
 impl Queue {
     pub fn new(context: &Context, watches_all: bool) -> Result<Self> {
         #[allow(deprecated)] // The newer call is missing from OpenCL 1.2 drivers.
-        let queue = CommandQueue::create_default(&context.0, CL_QUEUE_PROFILING_ENABLE).during("creating a queue")?;
+        let queue = CommandQueue::create_default(&context.inner, CL_QUEUE_PROFILING_ENABLE).during("creating a queue")?;
         Ok(Self {
             queue: queue.into(),
             watches_all,
@@ -79,7 +79,7 @@ impl Queue {
         name: &'static str,
         command: impl FnOnce(&OpenClRuntime, cl_command_queue, *mut cl_event) -> Option<cl_int>,
     ) -> Result<()> {
-        let driver = cl3::load_library().as_ref().map_err(|error| Fault(format!("loading OpenCL: {error:?}")))?;
+        let driver = cl3::load_library().as_ref().map_err(|error| Fault::new(format!("loading OpenCL: {error:?}")))?;
         let watches = self.watches_all || self.watches_next;
         let mut event: cl_event = ptr::null_mut();
         let event_target = if watches { &raw mut event } else { ptr::null_mut() };

@@ -43,6 +43,8 @@ pub(super) enum Command {
     Launch { kernel: Kernel, grid: Grid, arguments: Vec<Argument> },
     DownloadResults(Range<u32>),
     DownloadPicture(Picture),
+#[cfg(test)]
+Fail(super::Fault),
 }
 
 /// The parameters are copied to the device first, and the commands then run in order.

@@ -7,8 +7,8 @@ use opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_statu
 use parking_lot::{Mutex, MutexGuard};
 
 use super::capacity::Capacity;
-use super::fault::{Checked, Result};
-use super::objects::{Buffer, Context};
+use super::fault::{Checked, Fault, Result};
+use super::objects::Context;
 use super::pool::{Picture, Pool};
 use super::program::Grid;
 use super::recording::{Command, Recording};
@@ -16,7 +16,8 @@ use super::slot::Slot;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Mishap {
-    Allocation,
+    /// The device refuses memory when the batch is half enqueued, as drivers do that put off allocating.
+    Shortage,
     Launch,
     /// The queue waits until [`Sabotage::end_hangs`].
     Hang,
@@ -44,6 +45,8 @@ pub struct Sabotage {
     pub stalled: Mutex<bool>,
     /// Text in the kernels, and what is compiled in its place.
     pub miscompiled: Option<(&'static str, &'static str)>,
+    /// No allocation of more bytes than this is granted.
+    pub most_granted: Mutex<Option<u64>>,
     pub hangs: Mutex<Vec<Event>>,
 }
 
@@ -57,6 +60,13 @@ impl Sabotage {
         Self::miscompiling("words <= picture->capacity", "words <= picture->capacity / 2")
     }
 
+    pub(super) fn grant(&self, bytes: u64) -> Result<()> {
+        match *self.most_granted.lock() {
+            Some(most) if bytes > most => Err(Fault::shortage("sabotage")),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn miscompile(&self, source: String) -> String {
         match self.miscompiled {
             Some((right, wrong)) => source.replace(right, wrong),
@@ -68,7 +78,7 @@ impl Sabotage {
     pub fn turn_to_self_test(&self) -> Option<MutexGuard<'static, bool>> {
         static HAS_RUN: Mutex<bool> = Mutex::new(false);
         let mut has_run = HAS_RUN.lock();
-        if self.miscompiled.is_some() {
+        if self.miscompiled.is_some() || self.most_granted.lock().is_some() {
             return Some(has_run);
         }
         if *has_run {
@@ -121,8 +131,10 @@ impl Sabotage {
         let mishap = self.next.lock().take();
         match mishap {
             None => Ok(()),
-            // NVIDIA grants any size until it is used, but no driver grants none.
-            Some(Mishap::Allocation) => Buffer::new(context, 0).map(drop),
+            Some(Mishap::Shortage) => {
+                recording.commands.insert(recording.commands.len() / 2, Command::Fail(Fault::shortage("sabotage")));
+                Ok(())
+            }
             Some(Mishap::Launch) => {
                 for command in &mut recording.commands {
                     if let Command::Launch { grid, .. } = command {
@@ -140,7 +152,7 @@ impl Sabotage {
     }
 
     fn hang(&self, context: &Context, slot: &mut Slot) -> Result<()> {
-        let event = create_user_event(context.0.get()).map_err(Into::into).during("hanging")?;
+        let event = create_user_event(context.inner.get()).map_err(Into::into).during("hanging")?;
         self.hangs.lock().push(Event::new(event));
         slot.queue.enqueue("hang", |driver, queue, own| driver.clEnqueueMarkerWithWaitList(queue, 1, &event, own))
     }

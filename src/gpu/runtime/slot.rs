@@ -78,7 +78,7 @@ impl Slot {
     /// Enqueues every command, and returns at once.
     pub fn submit(&mut self, recording: Recording) -> Result<()> {
         if self.in_flight.is_some() {
-            return Err(Fault("a slot was given two batches at once".into()));
+            return Err(Fault::new("a slot was given two batches at once"));
         }
         let enqueued = self.enqueue_all(recording);
         // What came before a command that failed is running too.
@@ -120,6 +120,8 @@ impl Slot {
                 // SAFETY: `sources` keeps the bytes.
                 unsafe { self.queue.write_picture(picture, bytes) }?;
             }
+#[cfg(test)]
+Command::Fail(fault) => return Err(fault.clone()),
             Command::ClearResults(words) => self.queue.fill(&self.results, words.clone(), 0)?,
             Command::Launch { kernel, grid, arguments } => self.launch(kernel, *grid, arguments)?,
             Command::DownloadResults(words) => {
@@ -138,7 +140,7 @@ impl Slot {
 
     fn launch(&mut self, kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<()> {
         if arguments.len() != kernel.parameters {
-            return Err(Fault(format!("{} takes {} arguments", kernel.name, kernel.parameters)));
+            return Err(Fault::new(format!("{} takes {} arguments", kernel.name, kernel.parameters)));
         }
         for (index, argument) in (0..).zip(arguments) {
             // SAFETY: the value is copied, and the driver checks its size against the kernel's parameter.
