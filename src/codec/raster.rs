@@ -1,10 +1,12 @@
 //! Samples as decoders yield them, and their one way to 8-bit sRGB.
 
+use std::mem;
+
 use super::color::{Conversion, Model, Sample};
-use crate::model::{Channels, Error, Pixels, Result, Size};
+use crate::model::{Cancel, Channels, Error, Pixels, Result, Size};
 
 /// Pixels converted at a time, so that the copies in between stay in the cache.
-const RUN: usize = 4096;
+pub const RUN: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alpha {
@@ -70,67 +72,126 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// A conversion made for another colour model is ignored, as a broken profile is.
+    /// For work that nobody can cancel.
     pub fn into_srgb(self, conversion: Option<&Conversion>) -> Result<Pixels> {
+        self.into_srgb_until(conversion, &Cancel::default())
+    }
+
+    /// A conversion made for another colour model is ignored, as a broken profile is.
+    pub fn into_srgb_until(self, conversion: Option<&Conversion>, cancel: &Cancel) -> Result<Pixels> {
         let Self { size, model, alpha, samples } = self;
-        let conversion = conversion.filter(|conversion| conversion.model() == model);
-        let channels = Channels::with_alpha(alpha != Alpha::None);
         if samples.count() as u64 != size.area() * (model.channels() + alpha.samples()) as u64 {
             return Err(Error::broken("its samples do not fill it"));
         }
         let data = match samples {
-            Samples::Eight(data) if model == Model::Rgb && alpha != Alpha::Premultiplied => {
-                let mut pixels = Pixels::new(size, channels, data);
-                if let Some(conversion) = conversion {
-                    conversion.apply(&mut pixels)?;
-                }
-                return Ok(pixels);
+            Samples::Eight(mut data) if model == Model::Rgb && alpha != Alpha::Premultiplied => {
+                Converter::eight(model, alpha, conversion).convert_in_place(&mut data, cancel)?;
+                data
             }
-            Samples::Eight(samples) => convert(&samples, model, alpha, conversion, Conversion::convert_eight)?,
-            Samples::Sixteen(samples) => convert(&samples, model, alpha, conversion, Conversion::convert_sixteen)?,
+            Samples::Eight(samples) => Converter::eight(model, alpha, conversion).convert_all(&samples, cancel)?,
+            Samples::Sixteen(samples) => Converter::sixteen(model, alpha, conversion).convert_all(&samples, cancel)?,
         };
-        Ok(Pixels::new(size, channels, data))
+        Ok(Pixels::new(size, Channels::with_alpha(alpha != Alpha::None), data))
     }
 }
 
-fn convert<S: Sample>(
-    samples: &[S],
+/// A conversion's method for samples of one depth.
+type Managed<S> = fn(&Conversion, &[S], &mut [u8]) -> Result<()>;
+
+/// Turns runs of interleaved samples into 8-bit sRGB pixels, for a reader that never holds a whole [`Raster`].
+pub struct Converter<'a, S> {
     model: Model,
     alpha: Alpha,
-    conversion: Option<&Conversion>,
-    managed: fn(&Conversion, &[S], &mut [u8]) -> Result<()>,
-) -> Result<Vec<u8>> {
-    let inks = model.channels();
-    let per_pixel = inks + alpha.samples();
-    let mut out = Vec::with_capacity(samples.len() / per_pixel * (3 + alpha.samples()));
-    let mut separated = Vec::new();
-    let mut rgb = Vec::new();
-    for run in samples.chunks(RUN * per_pixel) {
-        let colors: &[S] = if alpha == Alpha::None {
-            run
-        } else {
-            separate_colors(run, inks, alpha, &mut separated);
-            &separated
-        };
-        rgb.resize(run.len() / per_pixel * 3, 0);
-        match conversion {
-            Some(conversion) => managed(conversion, colors, &mut rgb)?,
-            None => unmanaged(model, colors, &mut rgb),
-        }
-        if alpha == Alpha::None {
-            out.extend_from_slice(&rgb);
-        } else {
-            for (&[r, g, b], pixel) in rgb.as_chunks::<3>().0.iter().zip(run.chunks_exact(per_pixel)) {
-                out.extend_from_slice(&[r, g, b, pixel[inks].to_eight()]);
-            }
-        }
+    conversion: Option<&'a Conversion>,
+    managed: Managed<S>,
+    /// A run without its alpha, before and after it is converted.
+    separated: Vec<S>,
+    rgb: Vec<u8>,
+}
+
+impl<'a> Converter<'a, u8> {
+    pub fn eight(model: Model, alpha: Alpha, conversion: Option<&'a Conversion>) -> Self {
+        Self::new(model, alpha, conversion, Conversion::convert_eight)
     }
-    Ok(out)
+
+    /// For samples that are laid out as pixels already.
+    fn convert_in_place(&mut self, data: &mut [u8], cancel: &Cancel) -> Result<()> {
+        if self.conversion.is_none() {
+            return Ok(());
+        }
+        let mut before: Vec<u8> = Vec::new();
+        for run in data.chunks_mut(RUN * self.channels()) {
+            cancel.check()?;
+            before.clear();
+            before.extend_from_slice(run);
+            self.convert(&before, run)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Converter<'a, u16> {
+    pub fn sixteen(model: Model, alpha: Alpha, conversion: Option<&'a Conversion>) -> Self {
+        Self::new(model, alpha, conversion, Conversion::convert_sixteen)
+    }
+}
+
+impl<'a, S: Sample> Converter<'a, S> {
+    fn new(model: Model, alpha: Alpha, conversion: Option<&'a Conversion>, managed: Managed<S>) -> Self {
+        let conversion = conversion.filter(|conversion| conversion.model() == model);
+        Self { model, alpha, conversion, managed, separated: Vec::new(), rgb: Vec::new() }
+    }
+
+    /// `pixels` has room for just as many as `run` holds, which should be no more than [`RUN`].
+    pub fn convert(&mut self, run: &[S], pixels: &mut [u8]) -> Result<()> {
+        if self.alpha == Alpha::None {
+            return self.convert_colors(run, pixels);
+        }
+        let inks = self.model.channels();
+        let pixels = pixels.as_chunks_mut::<4>().0;
+        separate_colors(run, inks, self.alpha, &mut self.separated);
+        let mut rgb = mem::take(&mut self.rgb);
+        rgb.resize(3 * pixels.len(), 0);
+        self.convert_colors(&self.separated, &mut rgb)?;
+        let sources = rgb.as_chunks::<3>().0.iter().zip(run.chunks_exact(inks + 1));
+        for (pixel, (&[red, green, blue], stored)) in pixels.iter_mut().zip(sources) {
+            *pixel = [red, green, blue, stored[inks].to_eight()];
+        }
+        self.rgb = rgb;
+        Ok(())
+    }
+
+    fn convert_colors(&self, colors: &[S], rgb: &mut [u8]) -> Result<()> {
+        match self.conversion {
+            Some(conversion) => (self.managed)(conversion, colors, rgb)?,
+            None => unmanaged(self.model, colors, rgb),
+        }
+        Ok(())
+    }
+
+    fn convert_all(&mut self, samples: &[S], cancel: &Cancel) -> Result<Vec<u8>> {
+        let per_pixel = self.model.channels() + self.alpha.samples();
+        let channels = self.channels();
+        let mut data = vec![0u8; samples.len() / per_pixel * channels];
+        for (run, pixels) in samples.chunks(RUN * per_pixel).zip(data.chunks_mut(RUN * channels)) {
+            cancel.check()?;
+            self.convert(run, pixels)?;
+        }
+        Ok(data)
+    }
+
+    fn channels(&self) -> usize {
+        Model::Rgb.channels() + self.alpha.samples()
+    }
 }
 
 /// Fills `colors` with the samples of `run` less its alpha, and no longer premultiplied.
 fn separate_colors<S: Sample>(run: &[S], inks: usize, alpha: Alpha, colors: &mut Vec<S>) {
     colors.clear();
+    if alpha == Alpha::Straight && inks == 3 {
+        colors.extend(run.as_chunks::<4>().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]));
+        return;
+    }
     for pixel in run.chunks_exact(inks + 1) {
         let cover: u32 = if alpha == Alpha::Premultiplied { pixel[inks].into().max(1) } else { S::MAX };
         let straight = |&sample: &S| {

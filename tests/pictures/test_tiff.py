@@ -1,13 +1,18 @@
 """TIFF in its many layouts."""
 
+import io
+from fractions import Fraction
+
 import numpy as np
 import pytest
-from PIL import Image
+import tifffile
+from PIL import Image, ImageCms
 
-from . import jpegs
+from . import jpegs, tiffs
 from .checks import assert_alike, render
 from .drawing import BLUE, animate, cutout, deep, flat, linear, photo, save
 from .files import tiff
+from .tiffs import Tag
 
 LAYOUTS = {
     "one strip": {},
@@ -19,20 +24,20 @@ LAYOUTS = {
     "LZW with a predictor": {"compression": "lzw", "predictor": True, "rowsperstrip": 7},
     "deflated tiles with a predictor": {"compression": "zlib", "predictor": True, "tile": (16, 16)},
     "PackBits": {"compression": "packbits"},
+    "Zstandard": {"compression": "zstd"},
+    "Zstandard tiles with a predictor": {
+        "compression": "zstd",
+        "predictor": True,
+        "tile": (32, 16),
+    },
 }
 GREY = photo()[..., 1]
 BILEVEL = GREY > 128
 
 
-def assert_named(server, file, words):
-    reply = server.post("/resize", file)
-    assert reply.status == 415
-    assert words.encode() in reply.body
-
-
-@pytest.mark.parametrize(("compression", "named"), [("group3", "Fax3"), ("tiff_ccitt", "Huffman")])
-def test_compressions_that_are_not_read_are_named(cpu, compression, named):
-    assert_named(cpu, save(BILEVEL, "TIFF", compression=compression), named)
+def test_a_compression_that_is_not_read_is_named(cpu):
+    file = tiff(photo(), compression="lzma")
+    assert "compression 34925" in cpu.resize(file).problem(415, "unsupported_format")
 
 
 @pytest.mark.parametrize("planar", [False, True])
@@ -42,10 +47,7 @@ def test_layouts(server, layout, bits, planar):
     samples = deep(photo()) if bits == 16 else photo()
     samples, config = (np.moveaxis(samples, 2, 0), "separate") if planar else (samples, "contig")
     file = tiff(samples, photometric="rgb", planarconfig=config, **LAYOUTS[layout])
-    if planar and "tiles" in layout:
-        assert_named(server, file, "tiled and planar")
-    else:
-        assert_alike(render(server, file), photo())
+    assert_alike(render(server, file), photo())
 
 
 @pytest.mark.parametrize("tile", [None, (16, 16)])
@@ -138,3 +140,83 @@ def test_floats_are_linear_light(server, dtype, layout):
 
 def test_the_first_page_is_taken(server):
     assert_alike(render(server, animate([photo(), flat(BLUE, 90, 90)], "TIFF")), photo())
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zlib", "packbits", "zstd", None])
+@pytest.mark.parametrize("size", [(700, 400), (100_000, 2), (1, 100_000)], ids=str)
+def test_a_strip_that_is_unpacked_in_several_batches(cpu, size, compression):
+    picture = photo(*size)
+    file = tiff(picture, photometric="rgb", compression=compression, rowsperstrip=size[1])
+    assert_alike(render(cpu, file), picture)
+
+
+def test_zstandard_as_libtiff_writes_it(server):
+    file = save(photo(), "TIFF", compression="zstd", strip_size=2000)
+    assert_alike(render(server, file), photo())
+
+
+def test_planar_jpeg_tiles(server):
+    planes = np.moveaxis(photo(), 2, 0)
+    tiles = [save(plane, "JPEG", quality=95) for plane in np.pad(planes, [(0, 0), (0, 3), (0, 3)])]
+    tags = {Tag.Compression: 7, Tag.PlanarConfiguration: 2, Tag.TileWidth: 64, Tag.TileLength: 48}
+    file = tiffs.build(tiffs.describe(photo()) | tags, tiles)
+    assert_alike(render(server, file), photo(), worst=24, mean=2)
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
+@pytest.mark.parametrize("rows", [45, 15])
+@pytest.mark.parametrize(
+    "missing",
+    [[Tag.StripByteCounts], [Tag.RowsPerStrip], [Tag.StripByteCounts, Tag.RowsPerStrip]],
+    ids=["counts", "rows", "both"],
+)
+def test_missing_strip_tags(cpu, missing, rows, compression):
+    tags, strips = tiffs.take_apart(tiff(photo(), compression=compression, rowsperstrip=rows))
+    file = tiffs.build(tags | dict.fromkeys(missing), strips)
+    assert_alike(render(cpu, file), photo())
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits", "zstd"])
+def test_a_strip_that_ends_too_soon(cpu, compression):
+    tags, [strip] = tiffs.take_apart(tiff(photo(), compression=compression))
+    cpu.resize(tiffs.build(tags, [strip[: len(strip) // 2]])).problem(422, "broken_image")
+
+
+def lab_and_its_colors():
+    """L*, a* and b*, and what Little CMS makes of them."""
+    profiles = [ImageCms.createProfile(name) for name in ["sRGB", "LAB"]]
+    muted = Image.fromarray(photo() // 2 + 64)
+    lab = ImageCms.profileToProfile(muted, *profiles, outputMode="LAB")
+    colors = ImageCms.profileToProfile(lab, *profiles[::-1], outputMode="RGB")
+    stored = tifffile.imread(io.BytesIO(save(lab, "TIFF")))
+    return np.dstack([stored[..., 0] / 2.55, stored[..., 1:].view(np.int8)]), colors
+
+
+CIELAB, ICCLAB = 8, 9
+# The steps of L*, a* and b* in one unit, and the level at which each is zero.
+LAB_ENCODINGS = {
+    (CIELAB, 8): ([2.55, 1, 1], [0, 0, 0]),
+    (CIELAB, 16): ([655.35, 256, 256], [0, 0, 0]),
+    (ICCLAB, 8): ([2.55, 1, 1], [0, 128, 128]),
+    (ICCLAB, 16): ([652.8, 256, 256], [0, 32768, 32768]),
+}
+
+
+def lab_file(lab, photometric=CIELAB, bits=8, more_tags=()):
+    steps, zero = LAB_ENCODINGS[photometric, bits]
+    levels = (lab * steps + zero).round().astype(int).astype(f"<u{bits // 8}")
+    tags = tiffs.describe(levels) | {Tag.PhotometricInterpretation: photometric} | dict(more_tags)
+    return tiffs.build(tags, [levels.tobytes()])
+
+
+@pytest.mark.parametrize(("photometric", "bits"), LAB_ENCODINGS)
+def test_lab(server, photometric, bits):
+    lab, colors = lab_and_its_colors()
+    assert_alike(render(server, lab_file(lab, photometric, bits)), colors, worst=2, mean=0.5)
+
+
+def test_lab_with_a_white_point_of_d65(cpu):
+    red_under_d65 = np.full((4, 4, 3), [53.2408, 80.0925, 67.2032])
+    white_point = {Tag.WhitePoint: [Fraction(3127, 10_000), Fraction(3290, 10_000)]}
+    file = lab_file(red_under_d65, bits=16, more_tags=white_point)
+    assert_alike(render(cpu, file), flat((255, 0, 0), 4, 4), worst=1)

@@ -1,4 +1,6 @@
-//! Finds single numbers in the first directory of a TIFF structure, in place.
+//! Reads the tags in the first directory of a TIFF structure, in place.
+
+use crate::model::{Error, Result};
 
 const VERSION_AT: usize = 2;
 const BIG_TIFF_VERSION: u64 = 43;
@@ -6,58 +8,146 @@ const BIG_TIFF_VERSION: u64 = 43;
 const SHORT_BYTES: usize = 2;
 const LONG_BYTES: usize = 4;
 const LONG8_BYTES: usize = 8;
-const SHORT_TYPE: u64 = 3;
 
+/// The types of values.
+mod kind {
+    pub const BYTE: u64 = 1;
+    pub const SHORT: u64 = 3;
+    pub const LONG: u64 = 4;
+    pub const RATIONAL: u64 = 5;
+    pub const UNDEFINED: u64 = 7;
+    pub const SSHORT: u64 = 8;
+    pub const SLONG: u64 = 9;
+    pub const IFD: u64 = 13;
+    pub const LONG8: u64 = 16;
+    pub const IFD8: u64 = 18;
+}
+
+#[derive(Clone, Copy)]
 pub struct Directory<'a> {
-    numbers: Numbers<'a>,
+    file: Numbers<'a>,
     /// The width of counts and offsets: 4, or 8 in BigTIFF.
     width: usize,
     entries_at: usize,
     entries: usize,
 }
 
-/// Where a number lies in the file.
-struct Place {
-    at: usize,
-    length: usize,
-}
-
 impl<'a> Directory<'a> {
     pub fn first(bytes: &'a [u8]) -> Option<Self> {
-        let numbers = Numbers { bytes, big_endian: bytes.starts_with(b"MM") };
-        let is_big_tiff = numbers.read(VERSION_AT, SHORT_BYTES)? == BIG_TIFF_VERSION;
+        let file = Numbers { bytes, big_endian: bytes.starts_with(b"MM") };
+        let is_big_tiff = file.read(VERSION_AT, SHORT_BYTES)? == BIG_TIFF_VERSION;
         let width = if is_big_tiff { LONG8_BYTES } else { LONG_BYTES };
         let count_width = if is_big_tiff { LONG8_BYTES } else { SHORT_BYTES };
         // The first directory's offset is aligned to its own width.
-        let at = usize::try_from(numbers.read(width, width)?).ok()?;
-        let entries = numbers.read(at, count_width)?.min(u16::MAX.into()) as usize;
-        Some(Self { numbers, width, entries_at: at + count_width, entries })
+        let at = usize::try_from(file.read(width, width)?).ok()?;
+        let entries = file.read(at, count_width)?.min(u16::MAX.into()) as usize;
+        Some(Self { file, width, entries_at: at + count_width, entries })
     }
 
-    /// Where the last, least significant, byte of a tag's SHORT or LONG value lies.
-    pub fn low_byte_of(&self, tag: u16) -> Option<usize> {
-        let Place { at, length } = self.place_of(tag)?;
-        Some(if self.numbers.big_endian { at + length - 1 } else { at })
-    }
-
+    /// A tag's first value.
     pub fn number(&self, tag: u16) -> Option<u32> {
-        let Place { at, length } = self.place_of(tag)?;
-        self.numbers.read(at, length).map(|value| value as u32)
+        let first = self.values(tag).ok()?.get(0)?;
+        u32::try_from(first).ok()
     }
 
-    /// `None` unless the whole value lies in the file.
-    fn place_of(&self, tag: u16) -> Option<Place> {
-        let entry_bytes = 2 * SHORT_BYTES + 2 * self.width;
-        let mut entries = (0..self.entries).map(|index| self.entries_at + index * entry_bytes);
-        let entry = entries.find(|&entry| self.numbers.read(entry, SHORT_BYTES) == Some(tag.into()))?;
-        let is_short = self.numbers.read(entry + SHORT_BYTES, SHORT_BYTES)? == SHORT_TYPE;
-        let at = entry + 2 * SHORT_BYTES + self.width;
-        let length = if is_short { SHORT_BYTES } else { LONG_BYTES };
-        (at + length <= self.numbers.bytes.len()).then_some(Place { at, length })
+    pub(super) fn file(&self) -> &'a [u8] {
+        self.file.bytes
+    }
+
+    pub(super) fn is_big_endian(&self) -> bool {
+        self.file.big_endian
+    }
+
+    /// Whether all its entries lie in the file.
+    pub(super) fn is_whole(&self) -> bool {
+        self.entry_at(self.entries) <= self.file.bytes.len()
+    }
+
+    pub(super) fn has(&self, tag: u16) -> bool {
+        self.find(tag).is_some()
+    }
+
+    /// Empty if the tag is missing, or has a type that no tag of ours should have.
+    pub(super) fn values(&self, tag: u16) -> Result<Values<'a>> {
+        let Some(entry) = self.find(tag) else { return Ok(Values::default()) };
+        self.values_at(entry).ok_or_else(|| Error::broken(format!("its TIFF tag {tag} lies beyond its end")))
+    }
+
+    /// `None` if the tag is missing, empty or cannot be read.
+    pub(super) fn bytes(&self, tag: u16) -> Option<&'a [u8]> {
+        let values = self.values(tag).ok()?;
+        (values.count > 0).then_some(values.numbers.bytes)
+    }
+
+    fn entry_at(&self, index: usize) -> usize {
+        self.entries_at + index * 2 * (SHORT_BYTES + self.width)
+    }
+
+    fn find(&self, tag: u16) -> Option<usize> {
+        let mut entries = (0..self.entries).map(|index| self.entry_at(index));
+        entries.find(|&entry| self.file.read(entry, SHORT_BYTES) == Some(tag.into()))
+    }
+
+    fn values_at(&self, entry: usize) -> Option<Values<'a>> {
+        let stated_kind = self.file.read(entry + SHORT_BYTES, SHORT_BYTES)?;
+        let width = match stated_kind {
+            kind::BYTE | kind::UNDEFINED => 1,
+            kind::SHORT | kind::SSHORT => SHORT_BYTES,
+            kind::LONG | kind::SLONG | kind::IFD => LONG_BYTES,
+            kind::RATIONAL | kind::LONG8 | kind::IFD8 => LONG8_BYTES,
+            _ => return Some(Values::default()),
+        };
+        let count_at = entry + 2 * SHORT_BYTES;
+        let count = usize::try_from(self.file.read(count_at, self.width)?).ok()?;
+        let length = count.checked_mul(width)?;
+        // Values that fit stand in the place of their offset.
+        let field_at = count_at + self.width;
+        let at = if length <= self.width { field_at } else { self.file.read(field_at, self.width)? as usize };
+        let bytes = self.file.bytes.get(at..)?.get(..length)?;
+        let numbers = Numbers { bytes, big_endian: self.file.big_endian };
+        Some(Values { numbers, width, count, is_rational: stated_kind == kind::RATIONAL })
     }
 }
 
-/// A file's bytes, as numbers in its byte order.
+/// The values of one tag.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Values<'a> {
+    numbers: Numbers<'a>,
+    width: usize,
+    count: usize,
+    is_rational: bool,
+}
+
+impl Values<'_> {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn get(&self, index: usize) -> Option<u64> {
+        if index >= self.count || self.is_rational {
+            return None;
+        }
+        self.numbers.read(index * self.width, self.width)
+    }
+
+    /// A value that need not be a whole number.
+    pub fn fraction(&self, index: usize) -> Option<f32> {
+        if !self.is_rational {
+            return self.get(index).map(|value| value as f32);
+        }
+        let numerator = self.numbers.read(index * self.width, LONG_BYTES)?;
+        let denominator = self.numbers.read(index * self.width + LONG_BYTES, LONG_BYTES)?;
+        (denominator != 0).then_some(numerator as f32 / denominator as f32)
+    }
+
+    /// Whether any of the first `count` values is unlike the first.
+    pub fn differ(&self, count: usize) -> bool {
+        (1..count.min(self.count)).any(|index| self.get(index) != self.get(0))
+    }
+}
+
+/// Bytes, as numbers in the file's byte order.
+#[derive(Clone, Copy, Default)]
 struct Numbers<'a> {
     bytes: &'a [u8],
     big_endian: bool,

@@ -1,70 +1,69 @@
-//! A TIFF page whose strips or tiles are JPEGs, read with libjpeg.
+//! A chunk that is a JPEG (TIFF Technical Note 2), read with libjpeg.
 
-use tiff::tags::Tag;
-
-use super::decoder::Decoder;
-use super::page::{Page, photometric};
-use crate::codec::Decoding;
+use super::page::{Compression, Page, photometric};
+use super::rows::{Chunk, Rows, falls_short};
 use crate::codec::jpeg::{self, ColorModel, Origin};
-use crate::codec::raster::{Raster, Samples};
-use crate::model::{Error, Result, Size};
+use crate::codec::raster::Samples;
+use crate::model::{Cancel, Error, Result, Size};
 
 const MARKER_BYTES: usize = 2;
 /// A start marker and an end marker.
 const NO_TABLES: &[u8] = &[0xFF, 0xD8, 0xFF, 0xD9];
-/// The start of a chunk cancels any restart interval that the shared tables state (TIFF Technical Note 2).
+/// The start of a chunk cancels any restart interval that the shared tables state.
 const NO_RESTARTS: &[u8] = &[0xFF, 0xDD, 0, 4, 0, 0];
 
-pub fn read(decoder: &mut Decoder<'_>, page: &Page, job: Decoding<'_>) -> Result<Raster> {
-    let bands = page.bands();
-    let is_planar = decoder.is_planar()? && page.samples > 1;
-    if is_planar || bands != page.samples || ![1, 3, 4].contains(&bands) || page.photometric == photometric::PALETTE {
-        return Err(Error::unsupported("TIFF with this arrangement of JPEG-compressed samples is not read."));
-    }
-    let mut places = decoder.chunk_places()?.into_iter();
-    let head = shared_head(decoder)?;
-    let chunk_size = decoder.chunk_size(page.size)?;
-    let stated = if page.photometric == photometric::YCBCR { ColorModel::YCbCr } else { ColorModel::Rgb };
-
-    let stride = page.size.width as usize * bands;
-    let mut samples = vec![0u8; stride * page.size.height as usize];
-    for rows in samples.chunks_mut(stride * chunk_size.height as usize) {
-        let height = (rows.len() / stride) as u32;
-        for left in (0..page.size.width).step_by(chunk_size.width as usize) {
-            let data = places.next().and_then(|place| job.bytes.get(place)?.get(MARKER_BYTES..));
-            let data = data.ok_or_else(|| Error::broken("a strip or tile is missing"))?;
-            let file = [head.as_slice(), data].concat();
-            let chunk = jpeg::decompress(&file, 1, Origin::Part(stated, chunk_size), job.cancel)?;
-            let needed = Size::new(chunk_size.width.min(page.size.width - left), height);
-            paste(&chunk, needed, bands, &mut rows[left as usize * bands..], stride)?;
-        }
-    }
-    if page.photometric == photometric::WHITE_IS_ZERO {
-        for sample in &mut samples {
-            *sample = !*sample;
-        }
-    }
-    Ok(Raster { size: page.size, model: page.model, alpha: page.alpha, samples: Samples::Eight(samples) })
+/// Whether libjpeg turns the page's YCbCr into RGB. Old-style JPEG may have levels that libjpeg does not know.
+pub fn yields_rgb(page: &Page<'_>) -> bool {
+    page.compression == Compression::Jpeg && page.photometric == photometric::YCBCR && !page.is_planar
 }
 
-/// The shared tables are a JPEG file of their own: all but its end goes before all but the start of each chunk.
-fn shared_head(decoder: &mut Decoder<'_>) -> Result<Vec<u8>> {
-    let mut head = decoder.bytes(Tag::JPEGTables)?.unwrap_or_else(|| NO_TABLES.to_vec());
-    head.truncate(head.len().saturating_sub(MARKER_BYTES));
-    head.extend_from_slice(NO_RESTARTS);
-    Ok(head)
+pub fn open(chunk: &Chunk<'_>, page: &Page<'_>, cancel: &Cancel) -> Result<Decoded> {
+    // All but the tables' end goes before all but the chunk's start.
+    let tables = page.jpeg_tables.unwrap_or(NO_TABLES);
+    let head = &tables[..tables.len().saturating_sub(MARKER_BYTES)];
+    let body = chunk.data.get(MARKER_BYTES..).ok_or_else(falls_short)?;
+    let file = [head, NO_RESTARTS, body].concat();
+    Decoded::new(&Chunk { data: &file, size: chunk.size, visible: chunk.visible }, chunk.size, page, cancel)
 }
 
-/// Copies the `needed` part of a chunk to the beginning of `target`, whose rows lie `stride` bytes apart.
-fn paste(chunk: &Raster, needed: Size, bands: usize, target: &mut [u8], stride: usize) -> Result<()> {
-    let decoded = match &chunk.samples {
-        Samples::Eight(decoded) if chunk.model.channels() == bands && chunk.size.contains(needed) => decoded,
-        _ => return Err(Error::broken("a JPEG inside it does not fill its place")),
-    };
-    let row_bytes = needed.width as usize * bands;
-    let decoded_rows = decoded.chunks_exact(chunk.size.width as usize * bands);
-    for (row, decoded_row) in target.chunks_mut(stride).zip(decoded_rows) {
-        row[..row_bytes].copy_from_slice(&decoded_row[..row_bytes]);
+pub struct Decoded {
+    samples: Vec<u8>,
+    /// The length of the JPEG's rows, which may differ from that of the chunk's.
+    stride: usize,
+    row_bytes: usize,
+    next_row: usize,
+}
+
+impl Decoded {
+    /// The chunk's data is a whole JPEG file, no larger than `largest`.
+    pub fn new(chunk: &Chunk<'_>, largest: Size, page: &Page<'_>, cancel: &Cancel) -> Result<Self> {
+        let components = page.samples_a_plane();
+        if ![1, 3, 4].contains(&components) {
+            return Err(Error::unsupported("TIFF with this arrangement of JPEG-compressed samples is not read."));
+        }
+        let stated = if yields_rgb(page) { ColorModel::YCbCr } else { ColorModel::Rgb };
+        let raster = jpeg::decompress(chunk.data, 1, Origin::Part(stated, largest), cancel)?;
+        let fills_its_place = raster.model.channels() == components && raster.size.contains(chunk.visible);
+        match raster.samples {
+            Samples::Eight(samples) if fills_its_place => Ok(Self {
+                samples,
+                stride: raster.size.width as usize * components,
+                row_bytes: chunk.size.width as usize * components,
+                next_row: 0,
+            }),
+            _ => Err(Error::broken("a JPEG inside it does not fill its place")),
+        }
     }
-    Ok(())
+}
+
+impl Rows for Decoded {
+    fn read(&mut self, rows: &mut [u8]) -> Result<()> {
+        let length = self.stride.min(self.row_bytes);
+        for row in rows.chunks_exact_mut(self.row_bytes) {
+            let at = self.next_row * self.stride;
+            row[..length].copy_from_slice(self.samples.get(at..at + length).ok_or_else(falls_short)?);
+            self.next_row += 1;
+        }
+        Ok(())
+    }
 }

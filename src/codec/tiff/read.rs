@@ -1,91 +1,82 @@
 //! Reads a TIFF's first page.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use tiff::tags::Tag;
-
-use super::decoder::Decoder;
-use super::page::{Page, photometric};
-use super::{Directory, jpeg_chunks, samples};
-use crate::codec::color::{self, Model};
+use super::canvas::Canvas;
+use super::layout::Layout;
+use super::page::Page;
+use super::painter::Painter;
+use super::rows::{self, Chunk, Rows};
+use super::{Directory, cost, old_jpeg, tag};
+use crate::codec::color;
 use crate::codec::raster::Alpha;
 use crate::codec::sniff::{CAMERA_RAW, not_read};
 use crate::codec::{Decoding, Header};
-use crate::model::{Error, Format, Orientation, Pixels, Result};
+use crate::model::{Cancel, Format, Orientation, Pixels, Rect, Result};
 
-const DNG_VERSION: u16 = 50_706;
-const SUB_DIRECTORIES: u16 = 330;
-const LOWEST_BIT_FIRST: u64 = 2;
-const JPEG_COMPRESSION: u64 = 7;
-
+/// Allocates nothing that the file can steer.
 pub fn probe(bytes: &[u8]) -> Result<Header> {
     if is_camera_raw(bytes) {
         return Err(not_read(CAMERA_RAW));
     }
-    let mut decoder = Decoder::open(bytes.into())?;
-    let page = Page::read(&mut decoder, bytes)?;
-    // As stored, and once more in our depth and order.
-    let per_pixel = page.samples as u64 * (u64::from(page.bits.div_ceil(8)) + 2) + 6;
-    let chunk_bytes = decoder.chunk_size(page.size)?.area().saturating_mul(per_pixel);
-    let mut header = Header::still(Format::Tiff, page.size, page.alpha != Alpha::None, per_pixel);
-    header.model = if page.photometric == photometric::PALETTE { Model::Rgb } else { page.model };
-    header.has_profile = number(bytes, Tag::IccProfile.to_u16()).is_some();
-    header.scratch_bytes = header.scratch_bytes.saturating_add(chunk_bytes).saturating_add(bytes.len() as u64);
-    header.orientation = Orientation::from_exif(number(bytes, Tag::Orientation.to_u16()).unwrap_or(1));
+    let page = Page::first(bytes)?;
+    let cost = cost::estimate(&page, &Layout::read(&page)?)?;
+    let mut header = Header::still(Format::Tiff, page.size, page.alpha != Alpha::None, 0);
+    header.model = page.model;
+    header.has_profile = page.directory.has(tag::ICC_PROFILE);
+    header.orientation = Orientation::from_exif(page.directory.number(tag::ORIENTATION).unwrap_or(1));
+    header.scratch_bytes = cost.scratch_bytes;
+    header.extra_nanoseconds = cost.extra_nanoseconds;
     Ok(header)
-}
-
-fn number(bytes: &[u8], tag: u16) -> Option<u32> {
-    Directory::first(bytes)?.number(tag)
 }
 
 /// RAW files are TIFFs whose first page is only a preview.
 fn is_camera_raw(bytes: &[u8]) -> bool {
     const REDUCED_RESOLUTION: u32 = 1;
-    let is_reduced = number(bytes, Tag::NewSubfileType.to_u16()).is_some_and(|kind| kind & REDUCED_RESOLUTION != 0);
-    let is_preview = is_reduced && number(bytes, SUB_DIRECTORIES).is_some();
-    let is_canon_raw = bytes.get(8..11) == Some(b"CR\x02");
-    is_preview || is_canon_raw || number(bytes, DNG_VERSION).is_some()
+    if bytes.get(8..11) == Some(b"CR\x02") {
+        return true;
+    }
+    let Some(directory) = Directory::first(bytes) else { return false };
+    let is_reduced = directory.number(tag::NEW_SUBFILE_TYPE).is_some_and(|kind| kind & REDUCED_RESOLUTION != 0);
+    let is_preview = is_reduced && directory.has(tag::SUB_IFDS);
+    is_preview || directory.has(tag::DNG_VERSION)
 }
 
 pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
-    let mut decoder = Decoder::open(job.bytes.into())?;
-    let page = Page::read(&mut decoder, job.bytes)?;
-    let profile = decoder.bytes(Tag::IccProfile)?;
-    let raster = if decoder.numbers(Tag::Compression)? == [JPEG_COMPRESSION] {
-        jpeg_chunks::read(&mut decoder, &page, job)?
+    let page = Page::first(job.bytes)?;
+    let layout = Layout::read(&page)?;
+    // Lab means the same colours whatever the profile.
+    let profile = page.directory.bytes(tag::ICC_PROFILE).filter(|_| !page.is_lab());
+    let conversion = profile.and_then(color::from_icc);
+    let painter = Painter::new(&page, profile.is_some(), conversion.as_deref())?;
+
+    let is_one_jpeg = old_jpeg::is_one_jpeg(&page, &layout);
+    let chunk_size = if is_one_jpeg { page.size } else { layout.chunk_size };
+    let mut canvas = Canvas::new(&page, chunk_size, painter, job.cancel)?;
+    if is_one_jpeg {
+        let jpeg: Box<dyn Rows> = Box::new(old_jpeg::open(&page, &layout, job.cancel)?);
+        canvas.fill(Rect::whole(page.size), &mut [jpeg])?;
     } else {
-        let mut bytes = as_plain_bands(job.bytes, &page);
-        if decoder.numbers(Tag::FillOrder)? == [LOWEST_BIT_FIRST] {
-            reverse_bits(bytes.to_mut(), decoder.chunk_places()?)?;
-        }
-        samples::read(&mut Decoder::open(bytes)?, &page, profile.is_some())?
-    };
-    let conversion = profile.as_deref().and_then(color::from_icc);
-    raster.into_srgb(conversion.as_deref())
-}
-
-/// The library refuses palettes and some extra samples. Told that the page is grey, it returns every sample as stored.
-fn as_plain_bands<'a>(bytes: &'a [u8], page: &Page) -> Cow<'a, [u8]> {
-    let mut plain = Cow::from(bytes);
-    if page.photometric != photometric::BLACK_IS_ZERO
-        && let Some(directory) = Directory::first(bytes)
-        && let Some(at) = directory.low_byte_of(Tag::PhotometricInterpretation.to_u16())
-    {
-        plain.to_mut()[at] = photometric::BLACK_IS_ZERO as u8;
-    }
-    plain
-}
-
-fn reverse_bits(bytes: &mut [u8], chunks: Vec<Range<usize>>) -> Result<()> {
-    let mut left = bytes.len();
-    for place in chunks {
-        // Chunks that overlap could otherwise make this take any time.
-        left = left.checked_sub(place.len()).ok_or_else(|| Error::broken("its strips overlap"))?;
-        for byte in bytes.get_mut(place).unwrap_or_default() {
-            *byte = byte.reverse_bits();
+        for index in 0..layout.chunks_a_plane() {
+            read_chunk(&page, &layout, index, &mut canvas, job.cancel)?;
         }
     }
-    Ok(())
+    Ok(canvas.into_pixels())
+}
+
+/// Reads the chunk at `index` of each plane.
+fn read_chunk(
+    page: &Page<'_>,
+    layout: &Layout<'_>,
+    index: usize,
+    canvas: &mut Canvas<'_>,
+    cancel: &Cancel,
+) -> Result<()> {
+    let area = layout.area(index);
+    let planes: Vec<_> =
+        (0..page.used_planes()).map(|plane| layout.data(plane * layout.chunks_a_plane() + index)).collect();
+    let mut chunks = Vec::with_capacity(planes.len());
+    for data in &planes {
+        let chunk = Chunk { data, size: layout.chunk_size, visible: area.size };
+        chunks.push(rows::open(&chunk, page, cancel)?);
+    }
+    canvas.fill(area, &mut chunks)
 }
