@@ -1,9 +1,9 @@
 //! What animated formats share: building frames from patches, and writing only what changed.
 
 mod canvas;
-mod changed;
+mod mask;
 mod write;
 
 pub use canvas::{Canvas, Disposal, Patch};
-pub use changed::changed;
+pub use mask::{Mask, points};
 pub use write::Animation;

@@ -1,4 +1,4 @@
-//! Writes an animation a frame at a time. A frame after the first holds only the rectangle that changed.
+//! Writes an animation a frame at a time. A frame after the first holds only what changed.
 
 use crate::codec::{gif, webp};
 use crate::model::{Cancel, Encoding, Error, Frame, Result, Size};
@@ -12,7 +12,7 @@ impl Animation {
     /// `plays` is 0 for an animation that never ends.
     pub fn new(encoding: Encoding, size: Size, plays: u32) -> Result<Self> {
         Ok(match encoding {
-            Encoding::Gif => Self::Gif(gif::Writer::new(size, plays)?),
+            Encoding::Gif => Self::Gif(gif::Writer::new(size, plays)),
             Encoding::Webp { .. } | Encoding::LosslessWebp => Self::Webp(webp::Writer::new(encoding, size, plays)?),
             Encoding::Jpeg { .. } | Encoding::Png { .. } | Encoding::Avif { .. } => {
                 return Err(Error::internal(format!("{} is not written as an animation", encoding.format())));
@@ -22,7 +22,7 @@ impl Animation {
 
     pub fn push(&mut self, frame: Frame, cancel: &Cancel) -> Result<()> {
         match self {
-            Self::Gif(writer) => writer.push(frame),
+            Self::Gif(writer) => writer.push(frame, cancel),
             Self::Webp(writer) => writer.push(frame, cancel),
         }
     }

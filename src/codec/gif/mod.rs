@@ -1,5 +1,7 @@
 //! GIF.
 
+mod frame;
+mod painter;
 mod palette;
 mod read;
 mod tidy;

@@ -1,26 +1,44 @@
 //! Reads GIF.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 
 use gif::{ColorOutput, DecodeOptions, DecodingError, DisposalMethod, MemoryLimit, Repeat};
 
+use super::palette::MOST_ENTRIES;
 use super::tidy::tidied;
 use crate::codec::animation::{Canvas, Disposal, Patch};
-use crate::codec::color::{self, Model};
+use crate::codec::color::{self, Conversion, Model};
 use crate::codec::{Decoding, FrameSink, Header, guarded};
-use crate::model::{Channels, Error, Format, Limits, Pixels, Point, Result, Size};
+use crate::model::{Cancel, Channels, Color, Error, Format, Limits, Pixels, Point, Result, Size};
 
-type Decoder = gif::Decoder<Cursor<Vec<u8>>>;
+/// For pixels that lie off the screen, and for a long file of blocks that yield few.
+const NANOSECONDS_PER_PIXEL: u64 = 10;
+const NANOSECONDS_PER_BYTE: u64 = 10;
+
+type Decoder = gif::Decoder<Input>;
+
+/// A file that fails once its job is cancelled, which stops the library in the middle of a frame.
+struct Input {
+    file: Cursor<Vec<u8>>,
+    cancel: Cancel,
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.cancel.check().map_err(io::Error::other)?;
+        self.file.read(buffer)
+    }
+}
 
 fn call_library<T>(call: impl FnOnce() -> Result<T, DecodingError>) -> Result<T> {
     guarded(Format::Gif, call)?.map_err(Error::broken)
 }
 
-fn open(bytes: &[u8], mut options: DecodeOptions) -> Result<Decoder> {
-    options.set_color_output(ColorOutput::RGBA);
+fn open(bytes: &[u8], mut options: DecodeOptions, cancel: Cancel) -> Result<Decoder> {
+    options.set_color_output(ColorOutput::Indexed);
     // `probe` holds every frame against our own limits.
     options.set_memory_limit(MemoryLimit::Unlimited);
-    let input = Cursor::new(tidied(bytes)?);
+    let input = Input { file: Cursor::new(tidied(bytes)?), cancel };
     call_library(|| options.read_info(input))
 }
 
@@ -30,6 +48,8 @@ struct Survey {
     frames: u32,
     /// The screen, or a frame that is larger.
     largest: Size,
+    /// By how many pixels the frames are larger than the screen, in all.
+    overhang: u64,
     has_alpha: bool,
     /// Whether the next frame is laid on a canvas with clear parts.
     is_cleared: bool,
@@ -37,7 +57,7 @@ struct Survey {
 
 impl Survey {
     fn new(screen: Size) -> Self {
-        Self { screen, frames: 0, largest: Size::new(0, 0), has_alpha: false, is_cleared: true }
+        Self { screen, frames: 0, largest: Size::new(0, 0), overhang: 0, has_alpha: false, is_cleared: true }
     }
 
     fn add(&mut self, frame: &gif::Frame<'_>) {
@@ -59,6 +79,7 @@ impl Survey {
                 self.largest = candidate;
             }
         }
+        self.overhang += size.area().saturating_sub(self.screen.area());
         self.frames += 1;
     }
 }
@@ -70,7 +91,7 @@ fn frame_size(frame: &gif::Frame<'_>) -> Size {
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     let mut options = DecodeOptions::new();
     options.skip_frame_decoding(true);
-    let mut decoder = open(bytes, options)?;
+    let mut decoder = open(bytes, options, Cancel::default())?;
     let mut survey = Survey::new(Size::new(decoder.width().into(), decoder.height().into()));
     while let Some(frame) = call_library(|| decoder.next_frame_info())? {
         survey.add(frame);
@@ -81,19 +102,33 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
         Repeat::Infinite => 0,
         Repeat::Finite(repeats) => u32::from(repeats) + 1,
     };
+    let metadata_bytes: usize =
+        [decoder.icc_profile(), decoder.xmp_metadata()].into_iter().flatten().map(<[u8]>::len).sum();
+    let copied_bytes = (bytes.len() + metadata_bytes) as u64;
     Ok(Header {
         frames: survey.frames,
         plays,
-        scratch_bytes: survey.largest.area() * Canvas::SCRATCH_BYTES_PER_PIXEL + bytes.len() as u64,
+        scratch_bytes: survey.largest.area() * Canvas::SCRATCH_BYTES_PER_PIXEL + copied_bytes,
+        extra_nanoseconds: survey.overhang * NANOSECONDS_PER_PIXEL + bytes.len() as u64 * NANOSECONDS_PER_BYTE,
         ..Header::still(Format::Gif, survey.screen, survey.has_alpha, 0)
     })
 }
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
-    let mut decoder = open(job.bytes, DecodeOptions::new())?;
+    let outcome = decode_frames(job, sink);
+    // To the library, an input that was cancelled is a broken one.
+    job.cancel.check()?;
+    outcome
+}
+
+fn decode_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
+    let mut decoder = open(job.bytes, DecodeOptions::new(), job.cancel.clone())?;
+    let conversion = decoder.icc_profile().and_then(color::from_icc);
+    let conversion = conversion.filter(|conversion| conversion.model() == Model::Rgb);
     let mut canvas = Canvas::new(job.header.size);
     for _ in 0..job.header.frames {
-        let patch = next_patch(&mut decoder)?;
+        let patch = next_patch(&mut decoder, conversion.as_deref())?;
+        job.cancel.check()?;
         if canvas.show(&patch, sink)?.is_break() {
             break;
         }
@@ -101,10 +136,17 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     Ok(())
 }
 
-fn next_patch(decoder: &mut Decoder) -> Result<Patch> {
-    let frame = call_library(|| decoder.next_frame_info())?.ok_or_else(|| Error::broken("a frame is missing"))?;
-    let mut patch = Patch {
-        pixels: Pixels::zeroed(frame_size(frame), Channels::Rgba),
+fn next_patch(decoder: &mut Decoder, conversion: Option<&Conversion>) -> Result<Patch> {
+    let frame = call_library(|| decoder.next_frame_info())?.ok_or_else(|| Error::broken("a frame is missing"))?.clone();
+    let colors = colors(decoder.palette().map_err(Error::broken)?, frame.transparent, conversion)?;
+    let size = frame_size(&frame);
+    let mut indices = vec![0u8; size.area() as usize];
+    if !indices.is_empty() {
+        call_library(|| decoder.read_into_buffer(&mut indices))?;
+    }
+    let pixels: Vec<[u8; 4]> = indices.iter().map(|&index| colors[usize::from(index)]).collect();
+    Ok(Patch {
+        pixels: Pixels::new(size, Channels::Rgba, pixels.into_flattened()),
         at: Point { x: frame.left.into(), y: frame.top.into() },
         blends: true,
         disposal: match frame.dispose {
@@ -113,14 +155,19 @@ fn next_patch(decoder: &mut Decoder) -> Result<Patch> {
             DisposalMethod::Previous => Disposal::Restore,
         },
         delay_ms: u32::from(frame.delay) * 10,
-    };
-    if patch.pixels.size.area() > 0 {
-        call_library(|| decoder.read_into_buffer(&mut patch.pixels.data))?;
+    })
+}
+
+/// The sRGB colour of every index. One that the table lacks is transparent.
+fn colors(table: &[u8], transparent: Option<u8>, conversion: Option<&Conversion>) -> Result<Vec<[u8; 4]>> {
+    let mut entries = Pixels::new(Size::new((table.len() / 3) as u32, 1), Channels::Rgb, table.to_vec());
+    if let Some(conversion) = conversion {
+        conversion.apply(&mut entries)?;
     }
-    if let Some(conversion) = decoder.icc_profile().and_then(color::from_icc)
-        && conversion.model() == Model::Rgb
-    {
-        conversion.apply(&mut patch.pixels)?;
+    let mut colors: Vec<[u8; 4]> = (0..entries.size.width).map(|index| entries.get(index, 0)).collect();
+    colors.resize(MOST_ENTRIES, Color::TRANSPARENT.0);
+    if let Some(index) = transparent {
+        colors[usize::from(index)] = Color::TRANSPARENT.0;
     }
-    Ok(patch)
+    Ok(colors)
 }

@@ -1,5 +1,6 @@
 //! Mends the flaws in a GIF's blocks that browsers overlook.
 
+use crate::codec::color::LARGEST_PROFILE;
 use crate::model::{Error, Result};
 
 const PADDING: u8 = 0;
@@ -7,6 +8,7 @@ const EXTENSION: u8 = 0x21;
 const PICTURE: u8 = 0x2C;
 const TRAILER: u8 = 0x3B;
 const GRAPHIC_CONTROL: u8 = 0xF9;
+const APPLICATION: u8 = 0xFF;
 
 /// The signature and the logical screen descriptor, and where their flags lie.
 const HEADER_BYTES: usize = 13;
@@ -16,11 +18,15 @@ const PICTURE_BYTES: usize = 11;
 const PICTURE_FLAGS_AT: usize = 9;
 /// An extension's introducer and label.
 const EXTENSION_BYTES: usize = 2;
+/// The library copies XMP and profiles. This holds the largest profile that is used, in its sub-blocks.
+const MOST_APPLICATION_BYTES: usize = LARGEST_PROFILE + LARGEST_PROFILE / 128;
 
-/// The file without the stray zeros that some programs leave between blocks, and with a trailer if it lacks only that.
+/// The file without the stray zeros that some programs leave between blocks, without metadata too large to be of use,
+/// and with a trailer if it lacks only that.
 pub fn tidied(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut at = HEADER_BYTES + palette_bytes(byte(bytes, HEADER_FLAGS_AT)?);
-    let mut tidy = bytes.get(..at).ok_or_else(cut_off)?.to_vec();
+    let mut tidy = Vec::with_capacity(bytes.len() + 1);
+    tidy.extend_from_slice(bytes.get(..at).ok_or_else(cut_off)?);
     let mut expects_picture = false;
     while let Some(&kind) = bytes.get(at) {
         let head_bytes = match kind {
@@ -35,7 +41,10 @@ pub fn tidied(bytes: &[u8]) -> Result<Vec<u8>> {
         };
         let end = skip_sub_blocks(bytes, at + head_bytes)?;
         expects_picture = kind == EXTENSION && (expects_picture || bytes[at + 1] == GRAPHIC_CONTROL);
-        tidy.extend_from_slice(&bytes[at..end]);
+        let block = &bytes[at..end];
+        if block.len() <= MOST_APPLICATION_BYTES || !block.starts_with(&[EXTENSION, APPLICATION]) {
+            tidy.extend_from_slice(block);
+        }
         at = end;
     }
     if expects_picture && at == bytes.len() {

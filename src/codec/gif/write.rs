@@ -1,32 +1,82 @@
 //! Writes GIF, still and animated.
 
-use gif::{DisposalMethod, Encoder, Repeat};
+use gif::{Encoder, Repeat};
 
-use super::palette::{has_holes, indexed_frame};
-use crate::codec::animation::changed;
-use crate::model::{Error, Frame, Pixels, Rect, Result, Size};
+use super::frame::whole_area;
+use super::painter::Painter;
+use super::palette::{Dither, MOST_ENTRIES};
+use crate::model::{Cancel, Error, Frame, Pixels, Rect, Result, Size};
 
-pub fn encode(pixels: &Pixels) -> Result<Vec<u8>> {
-    let mut writer = Writer::new(pixels.size, 1)?;
-    let frame = indexed_frame(pixels, Rect::whole(pixels.size), true)?;
-    writer.encoder.write_frame(&frame).map_err(Error::internal)?;
-    writer.finish()
+pub fn encode(pixels: &Pixels, cancel: &Cancel) -> Result<Vec<u8>> {
+    let (frame, _) = whole_area(pixels, Rect::whole(pixels.size), Dither::Rows(pixels.size.width), cancel)?;
+    let mut file = File::begin(pixels.size, 1, Vec::new())?;
+    file.add(frame)?;
+    file.end()
 }
 
 pub struct Writer {
-    encoder: Encoder<Vec<u8>>,
-    /// What the canvas shows before `waiting`, unless it is clear.
-    shown: Option<Pixels>,
+    size: Size,
+    plays: u32,
+    painter: Painter,
+    /// It begins with the first frame's palette.
+    file: Option<File>,
     /// A frame's disposal depends on the frame after it.
     waiting: Option<Frame>,
     /// Delays are whole hundredths of a second; this keeps their rounding from adding up.
     elapsed_ms: u64,
+    /// That of the last `push`, whose frame `finish` has yet to write.
+    cancel: Cancel,
 }
 
 impl Writer {
-    pub fn new(size: Size, plays: u32) -> Result<Self> {
+    pub fn new(size: Size, plays: u32) -> Self {
+        let painter = Painter::new(size);
+        Self { size, plays, painter, file: None, waiting: None, elapsed_ms: 0, cancel: Cancel::default() }
+    }
+
+    pub fn push(&mut self, frame: Frame, cancel: &Cancel) -> Result<()> {
+        self.cancel = cancel.clone();
+        self.flush(Some(&frame.pixels))?;
+        self.waiting = Some(frame);
+        Ok(())
+    }
+
+    fn flush(&mut self, next: Option<&Pixels>) -> Result<()> {
+        let Some(Frame { pixels, delay_ms }) = self.waiting.take() else { return Ok(()) };
+        let mut frame = self.painter.paint(pixels, next, &self.cancel)?;
+        frame.delay = delay_in_hundredths(self.elapsed_ms, delay_ms);
+        self.elapsed_ms += u64::from(delay_ms);
+        let file = match self.file.take() {
+            Some(file) => file,
+            None => File::begin(self.size, self.plays, global_table(&frame))?,
+        };
+        self.file.insert(file).add(frame)
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        self.flush(None)?;
+        self.file.ok_or_else(|| Error::internal("an animation has no frame"))?.end()
+    }
+}
+
+/// The first frame's table, with an entry for the later ones' transparent index.
+fn global_table(first: &gif::Frame<'_>) -> Vec<u8> {
+    let mut table = first.palette.clone().unwrap_or_default();
+    if first.transparent.is_none() && table.len() < 3 * MOST_ENTRIES {
+        table.extend([0; 3]);
+    }
+    table
+}
+
+struct File {
+    encoder: Encoder<Vec<u8>>,
+    global_table: Vec<u8>,
+}
+
+impl File {
+    fn begin(size: Size, plays: u32, global_table: Vec<u8>) -> Result<Self> {
         let mut encoder =
-            Encoder::new(Vec::new(), size.width as u16, size.height as u16, &[]).map_err(Error::internal)?;
+            Encoder::new(Vec::new(), size.width as u16, size.height as u16, &global_table).map_err(Error::internal)?;
         // A file that says nothing plays once.
         if plays != 1 {
             let repeat = match plays.checked_sub(1) {
@@ -35,31 +85,17 @@ impl Writer {
             };
             encoder.set_repeat(repeat).map_err(Error::internal)?;
         }
-        Ok(Self { encoder, shown: None, waiting: None, elapsed_ms: 0 })
+        Ok(Self { encoder, global_table })
     }
 
-    pub fn push(&mut self, frame: Frame) -> Result<()> {
-        self.flush(has_holes(&frame.pixels))?;
-        self.waiting = Some(frame);
-        Ok(())
-    }
-
-    /// GIF can only paint over what is there, so a frame with holes needs the one before it to `clear` the canvas.
-    fn flush(&mut self, clear: bool) -> Result<()> {
-        let Some(Frame { pixels, delay_ms }) = self.waiting.take() else { return Ok(()) };
-        let area = if clear { Rect::whole(pixels.size) } else { changed(self.shown.as_ref(), &pixels) };
-        // Dithering crawls from frame to frame.
-        let mut frame = indexed_frame(&pixels, area, false)?;
-        frame.delay = delay_in_hundredths(self.elapsed_ms, delay_ms);
-        frame.dispose = if clear { DisposalMethod::Background } else { DisposalMethod::Keep };
-        self.elapsed_ms += u64::from(delay_ms);
-        self.shown = if clear { None } else { Some(pixels) };
+    fn add(&mut self, mut frame: gif::Frame<'_>) -> Result<()> {
+        if frame.palette.as_ref().is_some_and(|table| self.global_table.starts_with(table)) {
+            frame.palette = None;
+        }
         self.encoder.write_frame(&frame).map_err(Error::internal)
     }
 
-    pub fn finish(mut self) -> Result<Vec<u8>> {
-        let ends_with_holes = self.waiting.as_ref().is_some_and(|frame| has_holes(&frame.pixels));
-        self.flush(ends_with_holes)?;
+    fn end(self) -> Result<Vec<u8>> {
         self.encoder.into_inner().map_err(Error::internal)
     }
 }

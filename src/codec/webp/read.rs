@@ -1,12 +1,14 @@
 //! Reads WebP, still and animated.
 #![allow(unsafe_code)]
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 use std::{mem, ptr, slice};
 
 use libwebp_sys::{self as sys, WebPFormatFeature as Feature};
 
+use super::prefix_groups;
+use super::still::{damaged, decompress};
 use crate::codec::color::{self, Conversion, Model};
 use crate::codec::foreign::Foreign;
 use crate::codec::raster::{Alpha, Raster, Samples};
@@ -16,6 +18,12 @@ use crate::model::{Channels, Error, Format, Frame, Limits, Pixels, Result, Size}
 /// Lossless decoding holds the whole picture once more; an animation holds its canvas twice besides.
 const STILL_SCRATCH: u64 = 5;
 const ANIMATION_SCRATCH: u64 = 13;
+/// libwebp's tables for one group of prefix codes, with the largest colour cache, and the time to fill them.
+const GROUP_BYTES: u64 = 21_000;
+const GROUP_NANOSECONDS: u64 = 10_000;
+
+const FIRST_CHUNK_AT: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
 
 struct Container<'a> {
     demuxer: Foreign<sys::WebPDemuxer>,
@@ -54,14 +62,26 @@ impl<'a> Container<'a> {
             present.then(|| slice::from_raw_parts(found.chunk.bytes, found.chunk.size))
         }
     }
+
+    /// The groups of prefix codes in an animation's frame. The first has the number 1.
+    fn groups_in_frame(&self, number: u32) -> Option<u32> {
+        // SAFETY: the iterator is plain data and holds nothing to release; a frame lies within the borrowed bytes.
+        unsafe {
+            let mut frame: sys::WebPIterator = mem::zeroed();
+            if sys::WebPDemuxGetFrame(self.demuxer.get(), number as c_int, &mut frame) == 0 {
+                return None;
+            }
+            let chunks = slice::from_raw_parts(frame.fragment.bytes, frame.fragment.size);
+            groups_in(chunks, Size::new(frame.width as u32, frame.height as u32))
+        }
+    }
 }
 
 /// libwebp allocates for each chunk, and an empty one takes only eight bytes of a file.
 fn check_chunks(bytes: &[u8], limits: &Limits) -> Result<()> {
-    const FIRST_AT: usize = 12;
     const BESIDE_FRAMES: usize = 1 << 15;
     let riff_end = chunk_end(bytes, 0).unwrap_or(0);
-    let starts = std::iter::successors(Some(FIRST_AT), |&at| chunk_end(bytes, at));
+    let starts = std::iter::successors(Some(FIRST_CHUNK_AT), |&at| chunk_end(bytes, at));
     let most = limits.frames as usize + BESIDE_FRAMES;
     if starts.take_while(|&at| at < riff_end).nth(most).is_some() {
         let what = "The number of WebP frames and other chunks";
@@ -73,9 +93,31 @@ fn check_chunks(bytes: &[u8], limits: &Limits) -> Result<()> {
 /// A chunk is its name, its length, and its content padded to an even length.
 fn chunk_end(bytes: &[u8], at: usize) -> Option<usize> {
     const NAME_BYTES: usize = 4;
-    const HEADER_BYTES: usize = 8;
     let length = u32::from_le_bytes(*bytes.get(at..)?.get(NAME_BYTES..)?.first_chunk()?) as usize;
-    at.checked_add(HEADER_BYTES)?.checked_add(length.checked_next_multiple_of(2)?)
+    at.checked_add(CHUNK_HEADER_BYTES)?.checked_add(length.checked_next_multiple_of(2)?)
+}
+
+/// The groups of prefix codes in the first picture among `chunks`, if it or its alpha is coded losslessly.
+fn groups_in(chunks: &[u8], size: Size) -> Option<u32> {
+    /// The signature, the size and the version.
+    const LOSSLESS_HEADER_BYTES: usize = 5;
+    /// Set in the first byte of an alpha chunk whose samples are not raw.
+    const COMPRESSED: u8 = 1;
+    let mut alpha: &[u8] = &[];
+    let mut at = 0;
+    loop {
+        // libwebp reads on past the end of a chunk.
+        let content = chunks.get(at..)?.get(CHUNK_HEADER_BYTES..)?;
+        match chunks[at..].first_chunk::<4>()? {
+            b"VP8L" => return prefix_groups::count(content.get(LOSSLESS_HEADER_BYTES..)?, size),
+            b"VP8 " => break,
+            b"ALPH" => alpha = content,
+            _ => {}
+        }
+        at = chunk_end(chunks, at)?;
+    }
+    let (&flags, stream) = alpha.split_first()?;
+    if flags & COMPRESSED == 0 { None } else { prefix_groups::count(stream, size) }
 }
 
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
@@ -85,11 +127,23 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     let animated = container.has(sys::WebPFeatureFlags::ANIMATION_FLAG);
     // Opaque frames may still leave parts of the canvas clear.
     let has_alpha = animated || container.has(sys::WebPFeatureFlags::ALPHA_FLAG);
+    let frames = container.get(Feature::WEBP_FF_FRAME_COUNT);
+    limits.check_source(size, frames)?;
+    let groups: Vec<u64> = if animated {
+        (1..=frames).filter_map(|number| container.groups_in_frame(number)).map(u64::from).collect()
+    } else {
+        let chunks = bytes.get(FIRST_CHUNK_AT..).unwrap_or_default();
+        groups_in(chunks, size).into_iter().map(u64::from).collect()
+    };
+    let most_groups = groups.iter().copied().max().unwrap_or(0);
+    let scratch_per_pixel = if animated { ANIMATION_SCRATCH } else { STILL_SCRATCH };
     let header = Header {
-        frames: container.get(Feature::WEBP_FF_FRAME_COUNT),
+        frames,
+        scratch_bytes: size.area() * scratch_per_pixel + most_groups * GROUP_BYTES,
+        extra_nanoseconds: groups.iter().sum::<u64>() * GROUP_NANOSECONDS,
         has_profile: container.chunk(c"ICCP").is_some(),
         plays: container.get(Feature::WEBP_FF_LOOP_COUNT),
-        ..Header::still(Format::Webp, size, has_alpha, if animated { ANIMATION_SCRATCH } else { STILL_SCRATCH })
+        ..Header::still(Format::Webp, size, has_alpha, 0)
     };
     Ok(header.with_exif(container.chunk(c"EXIF")))
 }
@@ -105,16 +159,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 }
 
 fn decode_still(job: Decoding<'_>, conversion: Option<&Conversion>) -> Result<Pixels> {
-    let Header { size, has_alpha, .. } = *job.header;
-    let stride = size.width as usize * Channels::with_alpha(has_alpha).count();
-    let length = stride * size.height as usize;
-    let mut samples = vec![0; length];
-    let decode = if has_alpha { sys::WebPDecodeRGBAInto } else { sys::WebPDecodeRGBInto };
-    // SAFETY: both buffers are described truly, and the library checks that the picture fits.
-    let done = unsafe { decode(job.bytes.as_ptr(), job.bytes.len(), samples.as_mut_ptr(), length, stride as i32) };
-    if done.is_null() {
-        return Err(damaged());
-    }
+    let samples = decompress(job.bytes, job.header.size, Channels::with_alpha(job.header.has_alpha), job.cancel)?;
     into_srgb(job.header, samples, conversion)
 }
 
@@ -152,8 +197,4 @@ fn decode_animation(
 fn into_srgb(header: &Header, samples: Vec<u8>, conversion: Option<&Conversion>) -> Result<Pixels> {
     let alpha = Alpha::new(header.has_alpha, false);
     Raster { size: header.size, model: Model::Rgb, alpha, samples: Samples::Eight(samples) }.into_srgb(conversion)
-}
-
-fn damaged() -> Error {
-    Error::broken("its WebP data does not decode")
 }

@@ -2,26 +2,21 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
-use std::{mem, slice};
+use std::slice;
 
-use libwebp_sys::{self as sys, WebPMuxError};
+use libwebp_sys::{self as sys, WebPMuxAnimBlend as Blend, WebPMuxAnimDispose as Dispose, WebPMuxError};
 
-use crate::codec::animation::changed;
+use super::compress::{Compression, compress};
+use super::painter::{Painter, Patch};
 use crate::codec::foreign::Foreign;
-use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Pixels, Rect, Result, Size};
+use crate::model::{Cancel, Encoding, Error, Frame, Pixels, Rect, Result, Size};
 
-/// libwebp's effort, 0 to 6. 3 is the least that weighs rate against distortion, and 4 gains nothing more on photos.
-const STILL_METHOD: c_int = 3;
-const FRAME_METHOD: c_int = 2;
-const LOSSLESS_METHOD: c_int = 1;
-/// In lossless mode, "quality" is one more measure of effort.
-const LOSSLESS_EFFORT: f32 = 40.0;
 /// A frame's duration has 24 bits.
 const LONGEST_DELAY_MS: u32 = (1 << 24) - 1;
 const COPY: c_int = 1;
 
 pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-    let file = compress(pixels, Rect::whole(pixels.size), encoding, STILL_METHOD, cancel)?;
+    let file = compress(pixels, Rect::whole(pixels.size), Compression::still(encoding), cancel)?;
     if exif.is_none() {
         return Ok(file);
     }
@@ -33,8 +28,14 @@ pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: 
 
 pub struct Writer {
     mux: Mux,
-    encoding: Encoding,
-    shown: Option<Pixels>,
+    painter: Painter,
+    /// A frame's disposal depends on the frame after it.
+    waiting: Option<Waiting>,
+}
+
+struct Waiting {
+    patch: Patch,
+    delay_ms: u32,
 }
 
 impl Writer {
@@ -46,28 +47,43 @@ impl Writer {
             checked(sys::WebPMuxSetCanvasSize(mux.0.get(), size.width as c_int, size.height as c_int))?;
             checked(sys::WebPMuxSetAnimationParams(mux.0.get(), &parameters))?;
         }
-        Ok(Self { mux, encoding, shown: None })
+        Ok(Self { mux, painter: Painter::new(encoding, size), waiting: None })
     }
 
     pub fn push(&mut self, frame: Frame, cancel: &Cancel) -> Result<()> {
-        let area = changed(self.shown.as_ref(), &frame.pixels);
-        let file = compress(&frame.pixels, area, self.encoding, FRAME_METHOD, cancel)?;
+        if let Some(last) = self.waiting.take() {
+            let is_cleared = self.painter.clear_for(&frame.pixels, last.patch.area);
+            self.add(&last, is_cleared)?;
+        }
+        let patch = self.painter.paint(frame.pixels, cancel)?;
+        self.waiting = Some(Waiting { patch, delay_ms: frame.delay_ms });
+        Ok(())
+    }
+
+    fn add(&self, frame: &Waiting, is_cleared: bool) -> Result<()> {
+        let patch = &frame.patch;
         let info = sys::WebPMuxFrameInfo {
-            bitstream: data(&file),
-            x_offset: area.x as c_int,
-            y_offset: area.y as c_int,
+            bitstream: data(&patch.file),
+            x_offset: patch.area.x as c_int,
+            y_offset: patch.area.y as c_int,
             duration: frame.delay_ms.min(LONGEST_DELAY_MS) as c_int,
             id: sys::WebPChunkId::WEBP_CHUNK_ANMF,
-            dispose_method: sys::WebPMuxAnimDispose::WEBP_MUX_DISPOSE_NONE,
-            blend_method: sys::WebPMuxAnimBlend::WEBP_MUX_NO_BLEND,
+            dispose_method: if is_cleared {
+                Dispose::WEBP_MUX_DISPOSE_BACKGROUND
+            } else {
+                Dispose::WEBP_MUX_DISPOSE_NONE
+            },
+            blend_method: if patch.blends { Blend::WEBP_MUX_BLEND } else { Blend::WEBP_MUX_NO_BLEND },
             pad: [0],
         };
-        self.shown = Some(frame.pixels);
         // SAFETY: the mux is alive, and copies the data.
         checked(unsafe { sys::WebPMuxPushFrame(self.mux.0.get(), &info, COPY) })
     }
 
     pub fn finish(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+        if let Some(last) = &self.waiting {
+            self.add(last, false)?;
+        }
         self.mux.assemble(exif)
     }
 }
@@ -102,66 +118,4 @@ fn data(bytes: &[u8]) -> sys::WebPData {
 
 fn checked(status: WebPMuxError) -> Result<()> {
     if status == WebPMuxError::WEBP_MUX_OK { Ok(()) } else { Err(Error::internal(format!("{status:?}"))) }
-}
-
-unsafe extern "C" fn go_on(_percent: c_int, picture: *const sys::WebPPicture) -> c_int {
-    // SAFETY: `compress` points the user data at a `Cancel` that outlives the encoding.
-    let cancel = unsafe { &*(*picture).user_data.cast::<Cancel>() };
-    c_int::from(!cancel.is_cancelled())
-}
-
-fn version_mismatch() -> Error {
-    Error::internal("libwebp's version does not match its bindings")
-}
-
-fn configure(encoding: Encoding, method: c_int) -> Result<sys::WebPConfig> {
-    let mut config = sys::WebPConfig::new().map_err(|()| version_mismatch())?;
-    if let Some(quality) = encoding.quality() {
-        config.lossless = 0;
-        config.quality = quality.into();
-        config.method = method;
-    } else {
-        config.lossless = 1;
-        config.quality = LOSSLESS_EFFORT;
-        config.method = LOSSLESS_METHOD;
-    }
-    Ok(config)
-}
-
-fn compress(pixels: &Pixels, area: Rect, encoding: Encoding, method: c_int, cancel: &Cancel) -> Result<Vec<u8>> {
-    let config = configure(encoding, method)?;
-    let mut picture = sys::WebPPicture::new().map_err(|()| version_mismatch())?;
-    picture.width = area.size.width as c_int;
-    picture.height = area.size.height as c_int;
-    picture.use_argb = config.lossless;
-    let corner = &pixels.data[area.y as usize * pixels.stride() + area.x as usize * pixels.channels.count()..];
-    let import = if pixels.has_alpha() { sys::WebPPictureImportRGBA } else { sys::WebPPictureImportRGB };
-    // SAFETY: `area` lies within the pixels; the writer and `cancel` outlive the encoding; both objects are freed.
-    let file = unsafe {
-        let mut writer: sys::WebPMemoryWriter = mem::zeroed();
-        sys::WebPMemoryWriterInit(&mut writer);
-        picture.writer = Some(sys::WebPMemoryWrite);
-        picture.custom_ptr = (&raw mut writer).cast();
-        picture.progress_hook = Some(go_on);
-        picture.user_data = std::ptr::from_ref(cancel).cast_mut().cast();
-        let done = import(&mut picture, corner.as_ptr(), pixels.stride() as c_int) != 0
-            && sys::WebPEncode(&config, &mut picture) != 0;
-        let file = done.then(|| slice::from_raw_parts(writer.mem, writer.size).to_vec());
-        sys::WebPPictureFree(&mut picture);
-        sys::WebPMemoryWriterClear(&mut writer);
-        file
-    };
-    cancel.check()?;
-    file.ok_or_else(|| refusal(picture.error_code))
-}
-
-fn refusal(error: sys::WebPEncodingError) -> Error {
-    match error {
-        sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION0_OVERFLOW
-        | sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION_OVERFLOW => Error::new(
-            ErrorKind::TooLarge,
-            "The result has more detail than a WebP file holds. Ask for fewer pixels or a lower quality.",
-        ),
-        other => Error::internal(format!("{other:?}")),
-    }
 }
