@@ -121,7 +121,8 @@ impl Parser {
 fn subject_chosen_by(choice: u8) -> Subject {
     let rest = usize::from(choice) / Parser::ALL.len();
     let exif_orientation = (rest / SOURCE_SIZES.len()) as u32;
-    Subject { palette_file_bytes: None,
+    Subject {
+        palette_file_bytes: None,
         format: if choice < FIRST_SVG_CHOICE { Format::Jpeg } else { Format::Svg },
         size: SOURCE_SIZES[rest % SOURCE_SIZES.len()],
         orientation: Orientation::from_exif(exif_orientation),

@@ -82,7 +82,14 @@ fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
 }
 
 pub fn subject(size: Size, has_alpha: bool) -> Subject {
-    Subject { format: Format::Png, size, orientation: Orientation::NORMAL, frames: 1, has_alpha, palette_file_bytes: None }
+    Subject {
+        format: Format::Png,
+        size,
+        orientation: Orientation::NORMAL,
+        frames: 1,
+        has_alpha,
+        palette_file_bytes: None,
+    }
 }
 
 pub fn options(query: &str) -> Options {

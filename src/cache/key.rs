@@ -96,7 +96,10 @@ impl KeyPart for Options {
             max_bytes,
             quality_if_none_fits,
             animated,
-keep_metadata, palette, partial } = self;
+            keep_metadata,
+            palette,
+            partial,
+        } = self;
         key.write(width);
         key.write(height);
         key.write(fit);
@@ -130,7 +133,9 @@ keep_metadata, palette, partial } = self;
         key.write(max_bytes);
         key.write(quality_if_none_fits);
         key.write(animated);
-        key.write(keep_metadata); key.write(palette); key.write(partial);
+        key.write(keep_metadata);
+        key.write(palette);
+        key.write(partial);
     }
 }
 
@@ -340,10 +345,10 @@ mod tests {
             |it| it.subsampling = Some(Subsampling::None),
             |it| it.progressive = true,
             |it| it.must_interlace = true,
-|it| it.lossless = true,
-|it| it.palette = Some(false),
-|it| it.palette = Some(true),
-|it| it.partial = true,
+            |it| it.lossless = true,
+            |it| it.palette = Some(false),
+            |it| it.palette = Some(true),
+            |it| it.partial = true,
             |it| it.max_bytes = Some(2),
             |it| it.quality_if_none_fits = Some(2),
             |it| it.animated = false,

@@ -49,7 +49,8 @@ fn result() -> Made {
         bytes: Bytes::from_static(b"result"),
         size: Size::new(1, 1),
         format: OutputFormat::Jpeg,
-        route: Route::HOST, is_partial: false,
+        route: Route::HOST,
+        is_partial: false,
         times: Times { encode: TIME_TO_MAKE, ..Times::default() },
     };
     Made { rendered, fingerprint: Recipe::new(&Options::default()).fingerprint(b"source") }

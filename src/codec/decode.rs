@@ -4,17 +4,22 @@
 
 use std::ops::ControlFlow;
 
-use super::color::Model;
+use super::color::{self, Model};
 use super::{Decoding, FrameSink, Header, bitmap, gif, heif, helper, jpeg, jxl, png, still, svg, tiff, webp};
 use crate::model::{Cancel, Channels, Error, Format, Frame, Limits, Pixels, Result, View};
 
 const RGBA_BYTES_PER_PIXEL: u64 = 4;
 /// Four inks, and the RGB that is made from them.
 const CMYK_BYTES_PER_PIXEL: u64 = 7;
+/// A JPEG's profile is joined from its segments and parsed with the header.
+const JPEG_COPIES_OF_A_PROFILE: u64 = 5;
+/// The most that these formats' probes copy of a file.
+const MOST_PNG_HEADER_BYTES: usize = 1 << 20;
+const MOST_ICO_HEADER_BYTES: usize = 2 << 20;
 
 /// Whether [`probe`] starts a helper process, and so takes far longer than parsing a header does.
 pub fn probes_in_helper(format: Format) -> bool {
-    matches!(format, Format::Svg | Format::Heic | Format::Avif)
+    matches!(format, Format::Svg | Format::Heic | Format::Avif | Format::Jxl)
 }
 
 /// The memory that [`probe`] needs for a file of this format and length.
@@ -22,8 +27,12 @@ pub fn probe_bytes(format: Format, length: usize, limits: &Limits) -> u64 {
     match format {
         Format::Svg => svg::probe_bytes(length, limits),
         Format::Heic | Format::Avif => heif::probe_bytes(length),
-        Format::Jxl | Format::Ico | Format::Gif => length as u64,
-        Format::Jpeg | Format::Png | Format::Webp | Format::Tiff | Format::Bmp => 0,
+        Format::Jxl => jxl::probe_bytes(length),
+        Format::Gif => length as u64,
+        Format::Jpeg => JPEG_COPIES_OF_A_PROFILE * length.min(color::LARGEST_PROFILE) as u64,
+        Format::Png => length.min(MOST_PNG_HEADER_BYTES) as u64,
+        Format::Ico => length.min(MOST_ICO_HEADER_BYTES) as u64,
+        Format::Webp | Format::Tiff | Format::Bmp => 0,
     }
 }
 
@@ -62,7 +71,7 @@ fn read_header(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -
         Format::Gif => gif::probe(bytes, limits),
         Format::Tiff => tiff::probe(bytes),
         Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
-        Format::Jxl => jxl::probe(bytes, limits),
+        Format::Jxl => jxl::probe(bytes, limits, cancel),
         Format::Svg => svg::probe(bytes, limits, cancel),
         Format::Heic | Format::Avif => heif::probe(bytes, format, limits, cancel),
     }
@@ -109,6 +118,8 @@ fn read_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 pub fn help(format: &str, request: &str) -> ! {
     if format == Format::Svg.to_string() {
         helper::serve(request, svg::answer)
+    } else if format == Format::Jxl.to_string() {
+        helper::serve(request, jxl::answer)
     } else {
         helper::serve(request, heif::answer)
     }

@@ -53,16 +53,3 @@ pub fn encode_within(
         Error::new(ErrorKind::UnreachableSize, detail)
     })
 }
-
-/// The working memory of an encoder, its output included.
-pub fn encoder_bytes_per_pixel(encoding: Encoding) -> u64 {
-    match encoding {
-        // mozjpeg holds each coefficient twice, in two bytes: as it was, and quantised.
-        Encoding::Jpeg { subsampling: Subsampling::Half, .. } => 8,
-        Encoding::Jpeg { .. } => 16,
-        Encoding::Png { .. } => 10,
-        Encoding::Gif => 24,
-        Encoding::Webp { .. } => 40,
-        Encoding::LosslessWebp | Encoding::Avif { .. } => 48,
-    }
-}

@@ -45,7 +45,10 @@ impl Header {
             has_profile: false,
             exif: None,
             scratch_bytes: size.area().saturating_mul(scratch_bytes_per_pixel),
-extra_nanoseconds: 0, palette_file_bytes: None, cut_off: None, jpeg: None,
+            extra_nanoseconds: 0,
+            palette_file_bytes: None,
+            cut_off: None,
+            jpeg: None,
         }
     }
 
@@ -54,7 +57,7 @@ extra_nanoseconds: 0, palette_file_bytes: None, cut_off: None, jpeg: None,
         let exif = exif.map(exif::without_prefix);
         Self {
             orientation: exif.and_then(exif::orientation).unwrap_or(self.orientation),
-            exif: exif.map(Vec::from),
+            exif: exif.map(exif::parsed_part).map(Vec::from),
             ..self
         }
     }

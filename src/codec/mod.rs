@@ -8,6 +8,7 @@ mod bitmap;
 pub mod color;
 mod decode;
 mod encode;
+mod encoder_cost;
 pub mod exif;
 mod foreign;
 mod gif;
@@ -30,7 +31,8 @@ mod webp;
 
 pub use self::animation::Animation;
 pub use self::decode::{decode, decode_bytes, decode_frames, help, probe, probe_bytes, probes_in_helper};
-pub use self::encode::{encode, encode_within, encoder_bytes_per_pixel};
+pub use self::encode::{encode, encode_within};
+pub use self::encoder_cost::encoder_cost;
 use self::guarded::guarded;
 use self::header::still;
 pub use self::header::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};

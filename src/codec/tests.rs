@@ -163,7 +163,18 @@ fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
         return Ok(());
     }
     let cancel = Cancel::default();
-    decode_frames(Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: UNBOOKED, salvage: &Salvage::default() }, sink)
+    decode_frames(
+        Decoding {
+            bytes,
+            header: &header,
+            view,
+            limits,
+            cancel: &cancel,
+            overdraft: UNBOOKED,
+            salvage: &Salvage::default(),
+        },
+        sink,
+    )
 }
 
 #[test]

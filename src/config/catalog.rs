@@ -119,7 +119,8 @@ impl WatermarkSettings {
         let view = plan::view_for(&subject, [&plan].into_iter());
         let cancel = Cancel::default();
         let salvage = &codec::Salvage::default();
-let decoding = Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED, salvage };
+        let decoding =
+            Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED, salvage };
         let pixels = codec::decode(decoding)?;
         let conversion = header.pending_conversion().map(|conversion| &**conversion);
         cpu::render(&pixels, view, conversion, &plan, &cancel)

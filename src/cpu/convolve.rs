@@ -30,14 +30,14 @@ fn run<const N: usize, const LINEAR: bool>(source: &Pixels, taps: &Taps, cancel:
     for (y, row) in (0..).zip(target.data.chunks_exact_mut(stride)) {
         column_sums.fill([0.0; N]);
         for (source_y, weight) in taps.y.of(y) {
-cancel.check()?;
+            cancel.check()?;
             if weight != 0.0 {
                 let source_row = source.row(source_y).as_chunks::<N>().0;
                 add_row::<N, LINEAR>(&mut column_sums, &source_row[columns.clone()], weight);
             }
         }
         for (x, pixel) in (0..).zip(row.as_chunks_mut::<N>().0) {
-cancel.check()?;
+            cancel.check()?;
             let sum = sum_columns::<N>(&column_sums, &taps.x, x);
             *pixel = to_levels::<N, LINEAR>(sum);
         }

@@ -86,7 +86,7 @@ pub fn halve(source: &Pixels, cancel: &Cancel) -> Result<Pixels> {
     let channels = source.channels.count();
     let mut column_sums = Vec::new();
     for (y, row) in (0..).zip(target.data.chunks_exact_mut(stride)) {
-cancel.check()?;
+        cancel.check()?;
         let upper = source.row(2 * y);
         let lower = source.row((2 * y + 1).min(source.size.height - 1));
         column_sums.clear();

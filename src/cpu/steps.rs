@@ -81,7 +81,7 @@ fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32, cancel: 
     for (y, row) in (0..top.size.height).zip(rows) {
         let pixels = row.chunks_exact_mut(channels).skip(at.x as usize);
         for (x, pixel) in (0..top.size.width).zip(pixels) {
-cancel.check()?;
+            cancel.check()?;
             let alpha = pixel.get(3).copied().unwrap_or(u8::MAX);
             let under = Color([pixel[0], pixel[1], pixel[2], alpha]);
             let Color(mixed) = Color(top.get(x, y)).over(under, opacity);
@@ -91,5 +91,5 @@ cancel.check()?;
             }
         }
     }
-Ok(())
+    Ok(())
 }

@@ -22,7 +22,7 @@ pub fn find_content(picture: &Pixels, threshold: u8, cancel: &Cancel) -> Result<
     let mut left = width;
     let mut right = 0;
     for y in top..=bottom {
-cancel.check()?;
+        cancel.check()?;
         left = (0..left).find(|&x| is_content(x, y)).unwrap_or(left);
         right = (right..width).rfind(|&x| is_content(x, y)).unwrap_or(right);
     }

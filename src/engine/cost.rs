@@ -111,14 +111,14 @@ impl Estimate<'_> {
         }
         self.need_in_passing(cpu::render_bytes(self.view, plan));
         let frame_nanoseconds = cpu::render_nanoseconds(self.view, self.header.has_alpha, plan);
-self.spend(frame_nanoseconds.saturating_mul(self.frames(plan)));
+        self.spend(frame_nanoseconds.saturating_mul(self.frames(plan)));
     }
 
     fn add_encoding_on_host(&mut self, plan: &Plan) {
         let area = plan.size.area();
         let all_frames = area * self.frames(plan);
         let encoder = codec::encoder_cost(plan.encoding, plan.size);
-let encoder_bytes = 4 * area + encoder.bytes;
+        let encoder_bytes = 4 * area + encoder.bytes;
         let searches = plan.max_bytes.is_some();
         if plan.animated {
             // An animation's encoder lives through the whole job, and a search for a size keeps every frame.

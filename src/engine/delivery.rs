@@ -36,7 +36,11 @@ enum Frames {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(Decoding { header, salvage, .. }: Decoding<'a>, planned: &[Planned], outcomes: &'a UnboundedSender<Result<Outcome>>) -> Self {
+    pub fn new(
+        Decoding { header, salvage, .. }: Decoding<'a>,
+        planned: &[Planned],
+        outcomes: &'a UnboundedSender<Result<Outcome>>,
+    ) -> Self {
         let is_wanted = planned.iter().any(|planned| planned.plan.keep_metadata);
         let exif = header.exif.as_deref().filter(|_| is_wanted).and_then(codec::exif::for_result);
         Self { plays: header.plays, exif, salvage, animations: Vec::new(), outcomes }
@@ -121,7 +125,7 @@ impl<'a> Delivery<'a> {
                 file.shrink_to_fit();
                 let bytes = account.reservation.receipt.attach(file);
                 let is_partial = self.salvage.was_needed();
-let rendered = Rendered { bytes, size, format, route, is_partial, times: account.times };
+                let rendered = Rendered { bytes, size, format, route, is_partial, times: account.times };
                 self.send(Outcome::Rendered { index, rendered });
             }
             Err(error) if matches!(error.kind, ErrorKind::UnreachableSize | ErrorKind::TooLarge) => {

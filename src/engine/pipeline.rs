@@ -33,14 +33,15 @@ pub fn run(
         resources.budget.check(Purpose::Work, job.bytes.saturating_add(bytes))?;
         beyond_estimate.borrow_mut().grow_at_once(bytes)
     };
-let salvage = Salvage::new(job.order.allows_partial());
+    let salvage = Salvage::new(job.order.allows_partial());
     let decoding = Decoding {
         bytes: job.file.bytes(),
         header: &job.header,
         view: job.view,
         limits: &resources.limits,
         cancel: &cancel,
-        overdraft: &overdraft, salvage: &salvage,
+        overdraft: &overdraft,
+        salvage: &salvage,
     };
     let device = resources.fleet.get().and_then(|fleet| fleet.choose());
     let account = Account { reservation, times: Times { queue: queued, ..Times::default() } };

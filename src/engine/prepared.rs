@@ -30,7 +30,7 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(resources: &Resources, file: File, format: Format, order: Order, cancel: &Cancel) -> Result<Self> {
         let header = codec::probe(file.bytes(), format, &resources.limits, cancel)?;
-header.check_whole(order.allows_partial())?;
+        header.check_whole(order.allows_partial())?;
         let subject = header.subject();
         let planned = plan_all(&subject, &order, &[], &resources.limits)?;
         let trims = order.results.iter().any(|options| options.trim.is_some());

@@ -46,8 +46,9 @@ pub struct Gpu {
     capacity: Capacity,
     /// Jobs whose batch the device had no memory for.
     turned_away: Vec<JobId>,
- /// The counts of slots that have been made anew since.
- earlier_allocations: u64, earlier_watermark_uploads: u64,
+    /// The counts of slots that have been made anew since.
+    earlier_allocations: u64,
+    earlier_watermark_uploads: u64,
     pub(super) settings: Settings,
     /// The kernels that the last batch launched.
     #[cfg(test)]
@@ -110,7 +111,7 @@ impl Gpu {
         context: Context,
         programs: Programs,
         passes: Passes,
- allowance: Allowance,
+        allowance: Allowance,
     ) -> Result<Self> {
         let mut gpu = Self {
             slots: Vec::new(),
@@ -124,7 +125,9 @@ impl Gpu {
             allowance,
             next_allowance: None,
             capacity: Capacity::new(device, allowance.bytes, settings.batches),
-            turned_away: Vec::new(), earlier_allocations: 0, earlier_watermark_uploads: 0,
+            turned_away: Vec::new(),
+            earlier_allocations: 0,
+            earlier_watermark_uploads: 0,
             settings: settings.clone(),
             #[cfg(test)]
             launches: Vec::new(),
@@ -135,7 +138,8 @@ impl Gpu {
 
     /// Lets go of all buffers and images, and takes `allowance` or as much of it as the device grants.
     fn make_slots(&mut self, mut allowance: Allowance) -> Result<()> {
-        self.earlier_allocations = self.allocations(); self.earlier_watermark_uploads = self.watermark_uploads();
+        self.earlier_allocations = self.allocations();
+        self.earlier_watermark_uploads = self.watermark_uploads();
         self.kept = KeptPictures::default();
         loop {
             self.slots.clear();

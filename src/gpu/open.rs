@@ -50,14 +50,15 @@ impl Gpu {
 fn build(device: &DeviceInfo, settings: &Settings, passes: &Passes, allowance: Allowance) -> Result<Gpu, Failure> {
     let context = Context::new(device).map_err(Failure::OfDevice)?;
     #[cfg(test)]
- let context = context.sabotaged(&settings.sabotage);
+    let context = context.sabotaged(&settings.sabotage);
     let render = render::Kernels::build(&context).map_err(Failure::OfDevice)?;
     let mut codecs = HashMap::new();
     for pass in passes.serving() {
         let kernels = pass.build(&context).map_err(|fault| Failure::OfPass(LeftOut { pass: pass.name(), fault }))?;
         codecs.insert(pass.name(), kernels);
     }
-    Gpu::new(device, settings, context, Programs { render, codecs }, passes.clone(), allowance).map_err(Failure::OfDevice)
+    Gpu::new(device, settings, context, Programs { render, codecs }, passes.clone(), allowance)
+        .map_err(Failure::OfDevice)
 }
 
 fn test(mut gpu: Gpu) -> Result<Gpu, Failure> {

@@ -27,7 +27,8 @@ pub fn rendition(input: &Input, halvings: u32, options: &Options) -> Result<Rend
         size: shape.size,
         orientation: Orientation::NORMAL,
         frames: 1,
-        has_alpha: shape.has_alpha, palette_file_bytes: None,
+        has_alpha: shape.has_alpha,
+        palette_file_bytes: None,
     };
     let plan = Plan::new(&subject, options, &Findings::default(), &Limits::none()).map_err(unprepared)?;
     let view = View::reduced(shape.size, 1 << halvings);

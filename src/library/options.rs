@@ -182,7 +182,9 @@ mod tests {
             .quality(55)
             .subsampling(Subsampling::Full)
             .progressive(true)
-            .lossless(true).palette(false).partial(true)
+            .lossless(true)
+            .palette(false)
+            .partial(true)
             .max_bytes(5000)
             .animated(false)
             .keep_metadata(true);

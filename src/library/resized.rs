@@ -31,7 +31,8 @@ impl Resized {
             width: rendered.size.width,
             height: rendered.size.height,
             format: Format::of(rendered.format),
-            route: rendered.route, is_partial: rendered.is_partial,
+            route: rendered.route,
+            is_partial: rendered.is_partial,
         }
     }
 }

@@ -113,8 +113,8 @@ impl OutputFormat {
             Self::Jpeg => 65_500,
             Self::Webp => 16_383,
             // libavif's limit, and so that of browsers.
-Self::Avif => 32_768,
-Self::Gif => 65_535,
+            Self::Avif => 32_768,
+            Self::Gif => 65_535,
             Self::Png => i32::MAX as u32,
         }
     }

@@ -1,6 +1,8 @@
 //! Chooses a result's format and encoder settings.
 
-use crate::model::{Encoding, Format, FormatChoice, Limits, Options, OutputFormat, Palette, Size, Subject, Subsampling};
+use crate::model::{
+    Encoding, Format, FormatChoice, Limits, Options, OutputFormat, Palette, Size, Subject, Subsampling,
+};
 
 const DEFAULT_QUALITY: u8 = 80;
 const DEFAULT_AVIF_QUALITY: u8 = 60;

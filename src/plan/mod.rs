@@ -22,9 +22,9 @@ pub use steps::{SHARPEN_AMOUNT, Step};
 pub use view::view_for;
 pub use weights::{Taps, Weights};
 
-use crate::model::{Palette, 
-    Encoding, Error, ErrorKind, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Pixels, Rect, Result,
-    Size, Subject,
+use crate::model::{
+    Encoding, Error, ErrorKind, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Palette, Pixels, Rect,
+    Result, Size, Subject,
 };
 
 /// What only the pixels can tell, for the options that depend on them.
@@ -59,7 +59,7 @@ impl Plan {
         let wanted_background =
             if is_padded { options.padding_color.unwrap_or(options.background) } else { options.background };
 
-let is_transparent = shows_through && !wanted_background.is_opaque();
+        let is_transparent = shows_through && !wanted_background.is_opaque();
         let encoding = encoding::choose(subject, options, framing.canvas, is_transparent, limits);
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();

@@ -53,7 +53,12 @@ enum Starts {
     Listed(Vec<i32>),
     /// Result `i` begins at `first + i * advance / repeat`. A plan is made before its memory is booked, so its steps list
     /// nothing for each pixel of a side.
-    Regular { count: u32, first: i32, advance: u32, repeat: u32 },
+    Regular {
+        count: u32,
+        first: i32,
+        advance: u32,
+        repeat: u32,
+    },
 }
 
 impl Starts {
@@ -135,7 +140,7 @@ impl Weights {
             starts.push(pixels.start as i32);
             responses.clear();
             for pixel in pixels {
- cancel.check()?;
+                cancel.check()?;
                 let from_centre = f64::from(pixel) + 0.5 - centre;
                 responses.push(filters::response(filter, from_centre / stretch));
             }

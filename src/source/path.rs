@@ -1,5 +1,7 @@
 //! Paths that cannot lead out of their source.
 
+use std::fmt;
+
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -65,7 +67,14 @@ impl FilePath {
     }
 
     pub(super) fn missing(&self) -> Error {
-        not_found(&self.names.join("/"))
+        not_found(&self.to_string())
+    }
+}
+
+/// Without the query, which may hold a secret.
+impl fmt::Display for FilePath {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.names.join("/"))
     }
 }
 

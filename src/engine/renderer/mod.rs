@@ -79,8 +79,8 @@ impl<'a> Renderer<'a> {
     /// Books what these plans will cost on the routes that they now have.
     pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
         // A search for a border needs no memory, and its time has chosen the first lane.
-let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
-self.account.reservation.cover(cost)
+        let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
+        self.account.reservation.cover(cost)
     }
 
     /// Returns the content that `request.trim` found, in the pixels of the view.

@@ -36,5 +36,13 @@ fn read_back(encoded: Box<dyn Encoded>) -> model::Result<Pixels> {
     let header = codec::probe(&bytes, Format::Jpeg, &limits, &cancel)?;
     let view = View::whole(SIZE);
     let overdraft = codec::UNBOOKED;
-    codec::decode(Decoding { bytes: &bytes, header: &header, view, limits: &limits, cancel: &cancel, overdraft, salvage: &codec::Salvage::default() })
+    codec::decode(Decoding {
+        bytes: &bytes,
+        header: &header,
+        view,
+        limits: &limits,
+        cancel: &cancel,
+        overdraft,
+        salvage: &codec::Salvage::default(),
+    })
 }

@@ -105,8 +105,8 @@ impl Node {
             let bundles = weights.bundles();
             needs.params += bundles.words() + words_of::<Filter>() + 2 * ALIGNMENT;
             // A narrow picture takes as long as a whole tile of it would.
-let covered = Size::new(self.size.width.max(TILE_WIDTH), self.size.height.max(TILE_WIDTH));
-needs.reads += covered.area() * u64::from(bundles.reach) / u64::from(BUNDLE);
+            let covered = Size::new(self.size.width.max(TILE_WIDTH), self.size.height.max(TILE_WIDTH));
+            needs.reads += covered.area() * u64::from(bundles.reach) / u64::from(BUNDLE);
         }
         if let Origin::Launch(launch) = &self.origin {
             needs.params += words_of::<Operation>() + ALIGNMENT;

@@ -11,9 +11,11 @@ use super::discover::DeviceInfo;
 use super::fault::{Checked, Fault, Owned, Result};
 use crate::model::Size;
 
-pub struct Context { pub(super) inner: Owned<opencl3::context::Context>,
- #[cfg(test)]
- pub(super) sabotage: std::sync::Arc<super::sabotage::Sabotage>, }
+pub struct Context {
+    pub(super) inner: Owned<opencl3::context::Context>,
+    #[cfg(test)]
+    pub(super) sabotage: std::sync::Arc<super::sabotage::Sabotage>,
+}
 
 impl Context {
     pub fn new(device: &DeviceInfo) -> Result<Self> {
@@ -21,9 +23,11 @@ impl Context {
             return Err(Fault::new(reason.clone()));
         }
         let context = opencl3::context::Context::from_device(&device.device).during("creating a context")?;
-        let context = Self { inner: context.into(),
- #[cfg(test)]
- sabotage: Default::default() };
+        let context = Self {
+            inner: context.into(),
+            #[cfg(test)]
+            sabotage: Default::default(),
+        };
         context.check_listed(Texel::Levels)?;
         context.check_listed(Texel::Half)?;
         Ok(context)
@@ -50,10 +54,11 @@ pub struct Buffer(Owned<memory::Buffer<u32>>);
 
 impl Buffer {
     pub fn new(context: &Context, words: usize) -> Result<Self> {
-#[cfg(test)]
-context.sabotage.grant(4 * words as u64)?;
+        #[cfg(test)]
+        context.sabotage.grant(4 * words as u64)?;
         // SAFETY: no host pointer is given.
-        let buffer = unsafe { memory::Buffer::create(&context.inner, memory::CL_MEM_READ_WRITE, words, ptr::null_mut()) };
+        let buffer =
+            unsafe { memory::Buffer::create(&context.inner, memory::CL_MEM_READ_WRITE, words, ptr::null_mut()) };
         Ok(Self(buffer.while_allocating("a buffer")?.into()))
     }
 
@@ -113,8 +118,8 @@ pub struct Image {
 
 impl Image {
     pub(super) fn new(context: &Context, size: Size, texel: Texel) -> Result<Self> {
-#[cfg(test)]
-context.sabotage.grant(size.area() * texel.bytes())?;
+        #[cfg(test)]
+        context.sabotage.grant(size.area() * texel.bytes())?;
         let description = cl_image_desc {
             image_type: memory::CL_MEM_OBJECT_IMAGE2D,
             image_width: size.width as usize,
@@ -153,7 +158,8 @@ impl LookupTable {
     pub fn new(context: &Context, mut entries: Vec<[f32; 4]>) -> Result<Self> {
         let flags = memory::CL_MEM_READ_WRITE | memory::CL_MEM_COPY_HOST_PTR;
         // SAFETY: the entries are copied before the call returns.
-        let buffer = unsafe { memory::Buffer::create(&context.inner, flags, entries.len(), entries.as_mut_ptr().cast()) };
+        let buffer =
+            unsafe { memory::Buffer::create(&context.inner, flags, entries.len(), entries.as_mut_ptr().cast()) };
         let buffer: Owned<memory::Buffer<_>> = buffer.while_allocating("a lookup table")?.into();
         let description = cl_image_desc {
             image_type: memory::CL_MEM_OBJECT_IMAGE1D_BUFFER,

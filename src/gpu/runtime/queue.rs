@@ -56,7 +56,8 @@ pub struct Queue {
 impl Queue {
     pub fn new(context: &Context, watches_all: bool) -> Result<Self> {
         #[allow(deprecated)] // The newer call is missing from OpenCL 1.2 drivers.
-        let queue = CommandQueue::create_default(&context.inner, CL_QUEUE_PROFILING_ENABLE).during("creating a queue")?;
+        let queue =
+            CommandQueue::create_default(&context.inner, CL_QUEUE_PROFILING_ENABLE).during("creating a queue")?;
         Ok(Self {
             queue: queue.into(),
             watches_all,

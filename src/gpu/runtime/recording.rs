@@ -37,14 +37,24 @@ pub struct Download(pub(super) usize);
 pub(super) enum Command {
     BeginStage(Stage),
     BeginPass(&'static str),
-    Upload { word: u32, bytes: Bytes },
-    UploadPicture { picture: Picture, bytes: Bytes },
+    Upload {
+        word: u32,
+        bytes: Bytes,
+    },
+    UploadPicture {
+        picture: Picture,
+        bytes: Bytes,
+    },
     ClearResults(Range<u32>),
-    Launch { kernel: Kernel, grid: Grid, arguments: Vec<Argument> },
+    Launch {
+        kernel: Kernel,
+        grid: Grid,
+        arguments: Vec<Argument>,
+    },
     DownloadResults(Range<u32>),
     DownloadPicture(Picture),
-#[cfg(test)]
-Fail(super::Fault),
+    #[cfg(test)]
+    Fail(super::Fault),
 }
 
 /// The parameters are copied to the device first, and the commands then run in order.

@@ -120,8 +120,8 @@ impl Slot {
                 // SAFETY: `sources` keeps the bytes.
                 unsafe { self.queue.write_picture(picture, bytes) }?;
             }
-#[cfg(test)]
-Command::Fail(fault) => return Err(fault.clone()),
+            #[cfg(test)]
+            Command::Fail(fault) => return Err(fault.clone()),
             Command::ClearResults(words) => self.queue.fill(&self.results, words.clone(), 0)?,
             Command::Launch { kernel, grid, arguments } => self.launch(kernel, *grid, arguments)?,
             Command::DownloadResults(words) => {

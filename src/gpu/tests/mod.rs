@@ -74,7 +74,8 @@ impl Bench {
 
     /// A JPEG, to be decoded at 1/`reduction` and then treated as a picture of that size.
     pub fn jpeg_input(&self, file: &Bytes, reduction: u32) -> Result<Input, Declined> {
-        let header = crate::codec::probe(file, Format::Jpeg, &Limits::none(), &Cancel::default()).map_err(|_| Declined::Damaged)?;
+        let header = crate::codec::probe(file, Format::Jpeg, &Limits::none(), &Cancel::default())
+            .map_err(|_| Declined::Damaged)?;
         let decoder = self.gpu.passes().decoder_for(&header)?.expect("a pass decodes JPEG");
         Ok(Input::File(decoder.prepare(file, &header, View::reduced(header.size, reduction))?))
     }
