@@ -27,6 +27,7 @@
 //! ```
 //!
 //! SVG, HEIC and AVIF files are decoded in a helper process, for which `pantograph` must then be on the `PATH`.
+//! JPEG XL is too, if it is there; otherwise it is read in this process, where only its samples are held to the budget.
 
 mod cache;
 mod cli;

@@ -16,7 +16,7 @@ pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: 
         Encoding::Png { palette } => png::encode(pixels, palette, exif, cancel),
         Encoding::Webp { .. } | Encoding::LosslessWebp => webp::encode(pixels, encoding, exif, cancel),
         Encoding::Avif { quality } => avif::encode(pixels, quality, exif),
-        Encoding::Gif => gif::encode(pixels),
+        Encoding::Gif => gif::encode(pixels, cancel),
     }
 }
 

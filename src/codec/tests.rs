@@ -171,7 +171,7 @@ fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
             limits,
             cancel: &cancel,
             overdraft: UNBOOKED,
-            salvage: &Salvage::default(),
+            salvage: &super::Salvage::default(),
         },
         sink,
     )

@@ -30,7 +30,7 @@ struct Unfinished {
 }
 
 enum Frames {
-    Encoded(Animation),
+    Encoded(Box<Animation>),
     /// A search for a size encodes the frames several times.
     Held(Vec<Frame>),
 }
@@ -86,7 +86,7 @@ impl<'a> Delivery<'a> {
         }
         let frames = match planned.plan.max_bytes {
             Some(_) => Frames::Held(Vec::new()),
-            None => Frames::Encoded(Animation::new(planned.plan.encoding, planned.plan.size, self.plays)?),
+            None => Frames::Encoded(Animation::new(planned.plan.encoding, planned.plan.size, self.plays)?.into()),
         };
         Ok(self.animations.push_mut(Unfinished { planned: planned.clone(), route, frames }))
     }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -31,8 +32,15 @@ pub type Answers<'a, A> = &'a dyn Fn(A, &[u8]);
 /// Carries out a task on a file.
 type Work<T, A> = fn(&T, &[u8], Answers<'_, A>) -> Result<()>;
 
+static IS_HELPER: AtomicBool = AtomicBool::new(false);
+
+pub fn is_this_process() -> bool {
+    IS_HELPER.load(Ordering::Relaxed)
+}
+
 /// Carries out the request and ends the process.
 pub fn serve<T: DeserializeOwned + Sync, A: Serialize>(request: &str, work: Work<T, A>) -> ! {
+    IS_HELPER.store(true, Ordering::Relaxed);
     process::ignore_stop_signals();
     allocator::hoard_nothing();
     let Ok(Request { task, allowance }) = serde_json::from_str::<Request<T>>(request) else {

@@ -1,6 +1,6 @@
 //! Which program is the helper, and what it is started with.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
@@ -23,20 +23,28 @@ const PASSED_ON: [&str; 10] = [
     "XDG_DATA_HOME",
 ];
 
-static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+const NAME: &str = "pantograph";
+
+static OWN_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 /// Says that this process is the `pantograph` program. Otherwise that is looked for on the `PATH`.
 pub fn use_own_program() {
     // On Linux this name still works after the program's file is replaced.
     let own = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
     if let Ok(own) = own {
-        PROGRAM.get_or_init(|| own);
+        OWN_PROGRAM.get_or_init(|| own);
     }
+}
+
+/// Whether there is a program to start. One that embeds the server may have none.
+pub fn is_installed() -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    OWN_PROGRAM.get().is_some() || std::env::split_paths(&path).any(|folder| folder.join(NAME).is_file())
 }
 
 /// The command for a helper that reads a file from its standard input, and answers on its standard output.
 pub fn command(format: Format, request: &str) -> Command {
-    let mut command = Command::new(PROGRAM.get_or_init(|| "pantograph".into()));
+    let mut command = Command::new(OWN_PROGRAM.get().map_or(Path::new(NAME), PathBuf::as_path));
     command.args(["helper", &format.to_string(), request]);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     restrict_environment(&mut command);

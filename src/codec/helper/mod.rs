@@ -7,8 +7,8 @@ mod message;
 mod parent;
 mod shortage;
 
-pub use child::{Answers, call_decoder, serve};
-pub use launch::use_own_program;
+pub use child::{Answers, call_decoder, is_this_process, serve};
+pub use launch::{is_installed, use_own_program};
 pub use message::{Allowance, Ending, Request};
 pub use parent::ask;
 pub use shortage::Shortage;

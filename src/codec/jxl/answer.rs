@@ -1,5 +1,6 @@
-//! In the helper process: reads one file's header, or decodes its frames. The library applies the orientation.
+//! Reads one file's header, or decodes its frames. The library applies the orientation.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use jxl_oxide::{AllocTracker, AuxBoxData, InitializeResult, JxlImage, JxlThreadPool, PixelFormat, Render};
@@ -7,27 +8,39 @@ use jxl_oxide::{AllocTracker, AuxBoxData, InitializeResult, JxlImage, JxlThreadP
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
 use super::read::too_complex;
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::helper::{Answers, call_decoder};
+use crate::codec::guarded;
+use crate::codec::helper::{self, Answers};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::model::{Error, Result, Size};
+use crate::model::{Error, Format, Result, Size};
 
 const FEED_BYTES: usize = 64 << 10;
 /// The server keeps the block through the whole job, and it may have been packed. Far less of it is ever looked at.
 const MOST_EXIF_BYTES: usize = 1 << 20;
 const COLOR_CHANNELS: u64 = 3;
 
+/// Takes an answer and its samples, and says whether it wants more.
+pub type Listener<'a> = &'a mut dyn FnMut(Answer, &[u8]) -> Result<ControlFlow<()>>;
+
+/// In the helper process.
 pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Answer>) -> Result<()> {
-    let image = open(file, task.tracked_bytes, answers)?;
-    if task.header_only {
-        send_header(&image, answers);
-        Ok(())
-    } else {
-        send_frames(&image, answers)
-    }
+    carry_out(task, file, &mut |answer, samples| {
+        answers(answer, samples);
+        Ok(ControlFlow::Continue(()))
+    })
+}
+
+pub fn carry_out(task: &Task, file: &[u8], listener: Listener<'_>) -> Result<()> {
+    let image = open(file, task.tracked_bytes, listener)?;
+    if task.header_only { send_header(&image, listener) } else { send_frames(&image, listener) }
+}
+
+/// Makes a call into the library, whose panic is counted against the file.
+fn call_decoder<T>(call: impl FnOnce() -> T) -> Result<T> {
+    if helper::is_this_process() { Ok(helper::call_decoder(call)) } else { guarded(Format::Jxl, call) }
 }
 
 fn call_library<T>(call: impl FnOnce() -> jxl_oxide::Result<T>) -> Result<T> {
-    call_decoder(call).map_err(Error::broken)
+    call_decoder(call)?.map_err(Error::broken)
 }
 
 fn next_piece(unread: &[u8]) -> &[u8] {
@@ -54,13 +67,13 @@ fn start(bytes: &[u8], memory: u64) -> Result<(JxlImage, &[u8])> {
 }
 
 /// Reads the file's frames without decoding them, and tells the server of them as they turn up.
-fn open(bytes: &[u8], memory: u64, answers: Answers<'_, Answer>) -> Result<JxlImage> {
+fn open(bytes: &[u8], memory: u64, listener: Listener<'_>) -> Result<JxlImage> {
     let (mut image, mut unread) = start(bytes, memory)?;
     let mut told_frames = 0;
     loop {
         let frames = image.num_loaded_keyframes().max(1) as u32;
         if frames > told_frames {
-            answers(Answer::Extent { size: Size::new(image.width(), image.height()), frames }, &[]);
+            listener(Answer::Extent { size: Size::new(image.width(), image.height()), frames }, &[]).map(drop)?;
             told_frames = frames;
         }
         let piece = next_piece(unread);
@@ -74,8 +87,8 @@ fn open(bytes: &[u8], memory: u64, answers: Answers<'_, Answer>) -> Result<JxlIm
     if image.is_loading_done() { Ok(image) } else { Err(Error::broken("its last frame is incomplete")) }
 }
 
-fn send_header(image: &JxlImage, answers: Answers<'_, Answer>) {
-    let exif = exif(image);
+fn send_header(image: &JxlImage, listener: Listener<'_>) -> Result<()> {
+    let exif = call_decoder(|| exif(image))?;
     let info = HeaderInfo {
         size: Size::new(image.width(), image.height()),
         has_alpha: image.pixel_format().has_alpha(),
@@ -85,11 +98,11 @@ fn send_header(image: &JxlImage, answers: Answers<'_, Answer>) {
         plays: image.image_header().metadata.animation.as_ref().map_or(1, |animation| animation.num_loops),
         samples: coded_samples(image),
     };
-    answers(Answer::Header(info), exif.unwrap_or_default());
+    listener(Answer::Header(info), exif.unwrap_or_default()).map(drop)
 }
 
 fn exif(image: &JxlImage) -> Option<&[u8]> {
-    let Ok(AuxBoxData::Data(exif)) = call_decoder(|| image.aux_boxes().first_exif()) else { return None };
+    let Ok(AuxBoxData::Data(exif)) = image.aux_boxes().first_exif() else { return None };
     let block = exif.payload().get(exif.tiff_header_offset() as usize..)?;
     Some(&block[..block.len().min(MOST_EXIF_BYTES)])
 }
@@ -101,22 +114,24 @@ fn coded_samples(image: &JxlImage) -> u64 {
     areas.fold(0, u64::saturating_add).saturating_mul(channels)
 }
 
-fn send_frames(image: &JxlImage, answers: Answers<'_, Answer>) -> Result<()> {
+fn send_frames(image: &JxlImage, listener: Listener<'_>) -> Result<()> {
     let metadata = &image.image_header().metadata;
     let model = model(image.pixel_format());
     let is_premultiplied = metadata.ec_info.iter().find_map(|extra| extra.alpha_associated()) == Some(true);
     let alpha = Alpha::new(image.pixel_format().has_alpha(), is_premultiplied);
-    let conversion = conversion(image);
+    let conversion = conversion(image)?;
     let tick_ms = match &metadata.animation {
         Some(animation) => 1000.0 * f64::from(animation.tps_denominator) / f64::from(animation.tps_numerator),
         None => 0.0,
     };
     for index in 0..image.num_loaded_keyframes() {
-        let render = call_decoder(|| image.render_frame(index)).map_err(refusal)?;
-        let pixels = raster(&render, model, alpha).into_srgb(conversion.as_deref())?;
+        let render = call_decoder(|| image.render_frame(index))?.map_err(refusal)?;
+        let pixels = raster(&render, model, alpha)?.into_srgb(conversion.as_deref())?;
         let delay_ms = (f64::from(render.duration()) * tick_ms).round() as u32;
         let info = FrameInfo { size: pixels.size, has_alpha: pixels.has_alpha(), delay_ms };
-        answers(Answer::Frame(info), &pixels.data);
+        if listener(Answer::Frame(info), &pixels.data)?.is_break() {
+            break;
+        }
     }
     Ok(())
 }
@@ -131,21 +146,21 @@ fn model(format: PixelFormat) -> Model {
     }
 }
 
-fn conversion(image: &JxlImage) -> Option<Arc<Conversion>> {
-    let is_hdr = call_decoder(|| image.hdr_type()).is_some();
-    if is_hdr && let Some([primaries, transfer, ..]) = call_decoder(|| image.rendered_cicp()) {
-        return color::from_cicp(primaries, transfer);
+fn conversion(image: &JxlImage) -> Result<Option<Arc<Conversion>>> {
+    let is_hdr = call_decoder(|| image.hdr_type())?.is_some();
+    if is_hdr && let Some([primaries, transfer, ..]) = call_decoder(|| image.rendered_cicp())? {
+        return Ok(color::from_cicp(primaries, transfer));
     }
-    let profile = call_decoder(|| image.rendered_icc());
-    color::from_icc(&profile)
+    let profile = call_decoder(|| image.rendered_icc())?;
+    Ok(color::from_icc(&profile))
 }
 
-fn raster(render: &Render, model: Model, alpha: Alpha) -> Raster {
-    let mut stream = call_decoder(|| render.stream());
+fn raster(render: &Render, model: Model, alpha: Alpha) -> Result<Raster> {
+    let mut stream = call_decoder(|| render.stream())?;
     let size = Size::new(stream.width(), stream.height());
     let channels = stream.channels() as usize;
     let mut samples = vec![0u16; size.area() as usize * channels];
-    call_decoder(|| stream.write_to_buffer(&mut samples));
+    call_decoder(|| stream.write_to_buffer(&mut samples))?;
     if model == Model::Cmyk {
         // JPEG XL stores no ink as the highest value. A file may lack the black that its profile promises.
         for pixel in samples.chunks_exact_mut(channels) {
@@ -154,7 +169,7 @@ fn raster(render: &Render, model: Model, alpha: Alpha) -> Raster {
             }
         }
     }
-    Raster { size, model, alpha, samples: Samples::Sixteen(samples) }
+    Ok(Raster { size, model, alpha, samples: Samples::Sixteen(samples) })
 }
 
 fn refusal(error: Box<dyn std::error::Error + Send + Sync>) -> Error {

@@ -1,5 +1,5 @@
 //! Reads JPEG XL. A few bytes of a Brotli box, a profile, a tree or a spline can ask for gigabytes or minutes, and the
-//! library can be neither held to a limit nor interrupted, so it is given a file only in a helper process.
+//! library can be neither held to a limit nor interrupted, so it runs in a helper process.
 
 mod answer;
 mod message;

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
+use super::answer::carry_out;
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
 use crate::codec::helper::{self, Allowance, Ending, Request};
-use crate::codec::{Decoding, FrameSink, Header, UNBOOKED};
+use crate::codec::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};
 use crate::model::{Cancel, Channels, Error, ErrorKind, Format, Frame, Limits, Pixels, Result};
 
 /// The library works in planes of floats, and keeps each frame of an animation that it has rendered.
@@ -46,7 +47,7 @@ pub fn probe(bytes: &[u8], limits: &Limits, cancel: &Cancel) -> Result<Header> {
     let allowance = Allowance { bytes: booked + ALLOWED_BESIDES, booked, time: Some(HEADER_TIME) };
     let request = Request { task: Task { header_only: true, tracked_bytes: allowance.bytes }, allowance };
     let mut header = None;
-    let ending = helper::ask(Format::Jxl, bytes, &request, UNBOOKED, cancel, |answer: Answer, exif| match answer {
+    let ending = ask(bytes, &request, UNBOOKED, cancel, |answer: Answer, exif| match answer {
         Answer::Extent { size, frames } => limits.check_source(size, frames).map(ControlFlow::Continue),
         Answer::Header(info) => {
             header = Some(header_of(&info, exif, bytes.len()));
@@ -95,10 +96,25 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
         }
         Answer::Header(_) => Err(wrong_answer()),
     };
-    match helper::ask(Format::Jxl, job.bytes, &request, job.overdraft, job.cancel, take)? {
+    match ask(job.bytes, &request, job.overdraft, job.cancel, take)? {
         Ending::Done => Ok(()),
         Ending::OutOfMemory | Ending::OutOfTime => Err(too_complex()),
     }
+}
+
+/// A program that embeds the engine and has no helper to start reads the file itself, within the library's own count.
+fn ask(
+    file: &[u8],
+    request: &Request<Task>,
+    overdraft: Overdraft<'_>,
+    cancel: &Cancel,
+    mut take: impl FnMut(Answer, Vec<u8>) -> Result<ControlFlow<()>>,
+) -> Result<Ending> {
+    if helper::is_installed() {
+        return helper::ask(Format::Jxl, file, request, overdraft, cancel, take);
+    }
+    carry_out(&request.task, file, &mut |answer, samples| take(answer, samples.to_vec()))?;
+    Ok(Ending::Done)
 }
 
 pub fn too_complex() -> Error {
