@@ -42,6 +42,10 @@ impl Painter {
         if !points(area).all(|Point { x, y }| is_clear(next.get(x, y))) {
             return false;
         }
+        // A file says that it has alpha only if a frame does, and some programs show no holes in one that does not.
+        if self.picture.as_ref().is_some_and(is_all_opaque) {
+            return false;
+        }
         for pixels in [&mut self.picture, &mut self.lossy_canvas].into_iter().flatten() {
             patches::repaint(pixels, area, |_, _| Color::TRANSPARENT.0);
         }
@@ -105,6 +109,10 @@ impl Painter {
         let file = compress(picture, area, Compression::frame(self.encoding), cancel)?;
         Ok(Patch { file, area, blends: false })
     }
+}
+
+fn is_all_opaque(picture: &Pixels) -> bool {
+    points(Rect::whole(picture.size)).all(|Point { x, y }| is_opaque(picture.get(x, y)))
 }
 
 fn lay_over(overlay: &Overlay, encoding: Encoding, cancel: &Cancel) -> Result<Patch> {

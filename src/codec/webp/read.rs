@@ -80,14 +80,26 @@ impl<'a> Container<'a> {
 /// libwebp allocates for each chunk, and an empty one takes only eight bytes of a file.
 fn check_chunks(bytes: &[u8], limits: &Limits) -> Result<()> {
     const BESIDE_FRAMES: usize = 1 << 15;
+    /// The frame itself, its alpha and its picture.
+    const IN_A_FRAME: usize = 3;
     let riff_end = chunk_end(bytes, 0).unwrap_or(0);
-    let starts = std::iter::successors(Some(FIRST_CHUNK_AT), |&at| chunk_end(bytes, at));
-    let most = limits.frames as usize + BESIDE_FRAMES;
+    let starts = std::iter::successors(Some(FIRST_CHUNK_AT), |&at| next_chunk(bytes, at));
+    let most = (limits.frames as usize).saturating_mul(IN_A_FRAME).saturating_add(BESIDE_FRAMES);
     if starts.take_while(|&at| at < riff_end).nth(most).is_some() {
         let what = "The number of WebP frames and other chunks";
         return Err(Error::too_large(what, format!("over {most}"), limits.frames, "limits.frames"));
     }
     Ok(())
+}
+
+/// libwebp takes whatever follows the picture inside a frame for chunks of the file, and even for further frames.
+fn next_chunk(bytes: &[u8], at: usize) -> Option<usize> {
+    /// The place, size, duration and flags.
+    const FRAME_HEADER_BYTES: usize = 16;
+    if bytes.get(at..)?.starts_with(b"ANMF") {
+        return Some(at + CHUNK_HEADER_BYTES + FRAME_HEADER_BYTES);
+    }
+    chunk_end(bytes, at)
 }
 
 /// A chunk is its name, its length, and its content padded to an even length.
