@@ -284,9 +284,9 @@ mod tests {
         let recipe = Recipe::for_encoders(1, &options);
         let key = recipe.key("photos", &FilePath::from_encoded("a/b.jpg").unwrap(), None, &["2".to_owned()]);
         let fingerprint = recipe.fingerprint(b"file");
-        assert_eq!(hex::encode(recipe.0), "0a7c82dd7239f6eda85f383ab8e74d674b4387d7a21e4a797178f7af3066ed36");
-        assert_eq!(hex::encode(key.0), "8462e19a2bcfbf3e72d50d9f77d0957e4a9dc8bea15f929dd8c3b13237d407ea");
-        assert_eq!(hex::encode(fingerprint.0), "7e3a65e83b6ba399ee2ab8fc31d45570c1fafb29ba8b735f80b7fea8a9b5d2a5");
+        assert_eq!(hex::encode(recipe.0), "e28582b2709fae183c85f5462a22c3a38aa83efd0c694be4b8f98187708044c7");
+        assert_eq!(hex::encode(key.0), "5347045c8cd455012d608c8ac6368956e749bf5e9b48c9e6f075d1828890985a");
+        assert_eq!(hex::encode(fingerprint.0), "6344d899110386646a9570aaa36e2e52a28b5fe2c9bc9fd3b942e9a75b250d05");
     }
 
     #[test]

@@ -145,10 +145,10 @@ fn files() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
-/// Larger pictures would only slow the tests, and a damaged signature must not start a helper.
+/// Larger pictures would only slow the tests, and a damaged signature must not start a helper. JPEG XL needs none.
 fn limits() -> Limits {
     let mut limits = Limits { source_megapixels: 0.1, ..Limits::default() };
-    limits.input_formats.retain(|&format| !super::probes_in_helper(format));
+    limits.input_formats.retain(|&format| format == crate::model::Format::Jxl || !super::probes_in_helper(format));
     limits
 }
 

@@ -6,11 +6,12 @@ test_cut_off_jpeg.py has the cuts that are served.
 import random
 import re
 import struct
+import uuid
 
 import numpy as np
 import pytest
 
-from watching import metric
+from watching import eventually, metric
 
 from . import jpegs, pngs
 from .checks import opened
@@ -33,13 +34,28 @@ each_animated_output = pytest.mark.parametrize("output", ["gif", "webp"])
 def no_panic_of_ours(server):
     """Only a third party's decoder may panic on a file, and only such a panic may be counted."""
     log_before = len(server.log)
-    counted_before = metric(server, "decoder_panics_total")
+    counted_before = panics_in_the_server(server)
     yield
-    counted = metric(server, "decoder_panics_total") - counted_before
-    # A panic is written at once. Our paths are relative, and those of other crates are not.
-    places = re.findall(r"panicked at (\S+)", server.log[log_before:])
+    counted = panics_in_the_server(server) - counted_before
+    # Our paths are relative, and those of other crates are not.
+    places = re.findall(r"panicked at (\S+)", whole_log(server)[log_before:])
     assert [place for place in places if place.startswith("src/")] == []
     assert counted <= len(places)
+
+
+def panics_in_the_server(server):
+    """Those of a helper process are counted too, but leave no place in the log."""
+    in_helpers = ["svg", "heic", "avif", "jxl"]
+    elsewhere = sum(metric(server, "decoder_panics_total", format=name) for name in in_helpers)
+    return metric(server, "decoder_panics_total") - elsewhere
+
+
+def whole_log(server):
+    """The log up to now, which is known once the line of a later request has come."""
+    mark = uuid.uuid4().hex
+    server.get("/no-such-route", {"X-Request-Id": mark})
+    assert eventually(lambda: mark in server.log)
+    return server.log
 
 
 def changed(file, chance, within):

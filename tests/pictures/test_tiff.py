@@ -187,7 +187,8 @@ def lab_and_its_colors():
     profiles = [ImageCms.createProfile(name) for name in ["sRGB", "LAB"]]
     muted = Image.fromarray(photo() // 2 + 64)
     lab = ImageCms.profileToProfile(muted, *profiles, outputMode="LAB")
-    colors = ImageCms.profileToProfile(lab, *profiles[::-1], outputMode="RGB")
+    exact = ImageCms.Flags.NOOPTIMIZE
+    colors = ImageCms.profileToProfile(lab, *profiles[::-1], outputMode="RGB", flags=exact)
     stored = tifffile.imread(io.BytesIO(save(lab, "TIFF")))
     return np.dstack([stored[..., 0] / 2.55, stored[..., 1:].view(np.int8)]), colors
 

@@ -155,6 +155,7 @@ fn add_encoding(options: &mut Options, params: &Params, accept: &str) {
     options.keep_metadata &= !params.stripmeta;
     options.progressive = params.interlace;
     options.must_interlace = params.interlace;
+    options.palette = params.palette.then_some(true).or(options.palette);
     options.quality = params.quality.or(options.quality);
     let format = if params.negotiates() { first_accepted(accept) } else { params.format };
     if let Some(format) = format {

@@ -6,8 +6,7 @@ use crate::dialect::{Fields, first};
 use crate::model::{Color, Error, Gravity, OutputFormat, Rect, Result, Size, quoted};
 
 /// Parameters that imaginary honours and we do not.
-const NOT_CARRIED_OUT: [&str; 14] = [
-    "palette",
+const NOT_CARRIED_OUT: [&str; 13] = [
     "speed",
     "minampl",
     "factor",
@@ -39,6 +38,7 @@ pub struct Params {
     pub format: Option<OutputFormat>,
     pub quality: Option<u8>,
     pub interlace: bool,
+    pub palette: bool,
     pub stripmeta: bool,
     pub norotation: bool,
     pub nocrop: Option<bool>,
@@ -218,6 +218,7 @@ impl Params {
             format,
             quality: reader.quality()?,
             interlace: reader.flag("interlace")?,
+            palette: reader.flag("palette")?,
             stripmeta: reader.flag("stripmeta")?,
             norotation: reader.flag("norotation")?,
             nocrop: reader.flag_if_present("nocrop")?,

@@ -82,7 +82,7 @@ fn a_pipeline_is_read_as_go_reads_json() {
 #[test]
 fn what_is_not_carried_out_is_refused_by_name() {
     for (url, name) in [
-        ("resize?width=9&palette=true", "palette"),
+        ("resize?width=9&speed=3", "speed"),
         ("resize?width=9&extend=mirror", "extend"),
         ("resize?width=9&type=tiff", "Unsupported output image format"),
         ("fit?width=9", "Missing required params: height, width"),
