@@ -197,7 +197,7 @@ def test_errors_of_methods_and_sources(site):
 
 @pytest.mark.parametrize(
     "parameter",
-    ["palette=true", "speed=3", "compression=9", "minampl=0.2", "text=a", "extend=copy", "sign=a"],
+    ["speed=3", "compression=9", "minampl=0.2", "text=a", "extend=copy", "sign=a"],
 )
 def test_what_is_not_carried_out_is_refused_by_name(site, parameter):
     assert parameter.split("=")[0] in message(post(site, f"resize?width=60&{parameter}"), 400)
@@ -278,3 +278,8 @@ def test_it_runs_where_our_own_api_does(site):
     assert set(post(site, "resize?width=60", JPEG).route.values()) == {place}
     reply = pipeline(site, step("autorotate"), preview("smartcrop"), body=SIDEWAYS)
     assert set(reply.route.values()) == {place}
+
+
+def test_palette_makes_a_png_of_indexed_colours(site):
+    assert opened(post(site, "resize?width=60&type=png&palette=true")).mode == "P"
+    assert opened(post(site, "resize?width=60&type=png")).mode == "RGB"
