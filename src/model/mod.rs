@@ -4,6 +4,7 @@ mod cancel;
 mod error;
 mod format;
 mod geometry;
+pub mod kernel_text;
 mod key;
 mod limits;
 mod options;

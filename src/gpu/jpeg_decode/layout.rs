@@ -4,25 +4,25 @@ use crate::gpu::render::layout::Filter;
 use crate::gpu::runtime::layout::{GROUP, shared_with_kernels};
 
 shared_with_kernels! {
-    const ROWS_AN_ITEM = 4;
-    const CHUNK_BYTES = 16 * GROUP;
-    const SPAN_BITS = 1024;
+    const ROWS_AN_ITEM: u32 = 4;
+    const CHUNK_BYTES: u32 = 16 * GROUP;
+    const SPAN_BITS: u32 = 1024;
     /// These cap the work that a stream which never settles can cause: a launch carries a state this many spans.
-    const SETTLE_REACH = 64;
-    const SETTLE_LAUNCHES = 4;
-    const LONGEST_FLAT_PERIOD = 64;
+    const SETTLE_REACH: u32 = 64;
+    const SETTLE_LAUNCHES: u32 = 4;
+    const LONGEST_FLAT_PERIOD: u32 = 64;
     /// DC, AC, and AC with entries that stand for several symbols.
-    const TABLES_A_SET = 3;
+    const TABLES_A_SET: u32 = 3;
     /// How far the symbols of such an entry move through the block before the last of them.
-    const HASTY_STEPS = 12;
+    const HASTY_STEPS: u32 = 12;
     /// Codes up to this long are found with one look-up in local memory.
-    const FAST_BITS = 10;
-    const END_OF_BLOCK_STEP = 64;
-    const FAULT_DAMAGED = 1;
-    const FAULT_UNSETTLED = 2;
-    const MODEL_GREY = 0;
-    const MODEL_YCBCR = 1;
-    const MODEL_RGB = 2;
+    const FAST_BITS: u32 = 10;
+    const END_OF_BLOCK_STEP: u32 = 64;
+    const FAULT_DAMAGED: u32 = 1;
+    const FAULT_UNSETTLED: u32 = 2;
+    const MODEL_GREY: u32 = 0;
+    const MODEL_YCBCR: u32 = 1;
+    const MODEL_RGB: u32 = 2;
     ---
 
     /// One component of a JPEG being decoded.

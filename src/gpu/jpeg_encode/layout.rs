@@ -1,13 +1,13 @@
 //! What the host and the encoding kernels share.
 
-use crate::gpu::runtime::layout::shared_with_kernels;
+use crate::model::kernel_text::shared_with_kernels;
 
 shared_with_kernels! {
-    const HUFFMAN_TABLES = 4;
-    const SYMBOLS = 256;
+    const HUFFMAN_TABLES: u32 = 4;
+    const SYMBOLS: u32 = 256;
     /// Work-items that transform one block.
-    const BLOCK_ITEMS = 8;
-    const NO_ROOM = 0;
+    const BLOCK_ITEMS: u32 = 8;
+    const NO_ROOM: u32 = 0;
     ---
 
     /// A JPEG being encoded. `work` and `result` are its places in those buffers; scratch offsets count from `work`.

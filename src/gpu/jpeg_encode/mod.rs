@@ -12,8 +12,9 @@ use super::declined::Declined;
 use super::device::Gpu;
 use super::pass::{Encode, Encoded, HostCost, Pass, ToEncode};
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
-use super::runtime::layout::{GROUP, STREAMS_HEAD, declare_table, words_of};
+use super::runtime::layout::{GROUP, STREAMS_HEAD, words_of};
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
+use crate::model::kernel_text::Constant;
 use crate::codec::jpeg::ZIGZAG_OF;
 use crate::plan::Plan;
 
@@ -38,7 +39,7 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations = [layout::declarations(), declare_table("ZIGZAG_OF", &ZIGZAG_OF)];
+        let declarations = [layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             forward_dct: program.kernel("forward_dct")?,

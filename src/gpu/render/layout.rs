@@ -1,11 +1,11 @@
 //! What the host and the kernels that scale share.
 
-use crate::gpu::runtime::layout::shared_with_kernels;
+use crate::model::kernel_text::shared_with_kernels;
 use crate::plan::Bundles;
 
 shared_with_kernels! {
-    const BUNDLE = Bundles::RESULTS;
-    const NO_PROFILE = i32::MAX as u32;
+    const BUNDLE: u32 = Bundles::RESULTS;
+    const NO_PROFILE: u32 = i32::MAX as u32;
     ---
 
     /// One axis's `Bundles`, with `starts` and `values` as offsets into the parameters.

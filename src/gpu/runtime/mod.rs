@@ -22,7 +22,7 @@ pub use objects::{Context, LookupTable, Texel};
 pub use pinned::{HostBuffer, KEPT_FROM_UPLOADS, Pinned};
 pub use pool::{Fit, Picture, Pool, image_bytes};
 pub(super) use program::sources;
-pub use program::{Grid, Kernel};
+pub use program::{Grid, Kernel, Program};
 pub use recording::{Argument, Download, Recording, Stage};
 pub use slot::{Downloads, Slot, StageTimes};
 pub use streams::{Forecast, StreamArea, Streams};

@@ -1,0 +1,27 @@
+//! What the WebP and AVIF encoders share. `kernels/lossy/` is the device's twin of the planes and their activity.
+
+pub mod activity;
+mod carrying;
+mod hidden;
+mod lanes;
+mod plane;
+pub mod yuv;
+
+pub use carrying::{Carrying, Pending};
+pub use lanes::{LANES, Lanes, nearest, rough_log2};
+pub use plane::{Plane, checksum};
+
+/// Looks a quality up on a curve of `(quality, step)` points. Between two of them, the step changes by a steady factor.
+pub fn step_on_curve(curve: &[(u8, f32)], quality: u8) -> f32 {
+    let after = curve.partition_point(|&(known, _)| known < quality).clamp(1, curve.len() - 1);
+    let (low, coarse) = curve[after - 1];
+    let (high, fine) = curve[after];
+    let share = (f32::from(quality) - f32::from(low)) / f32::from(high - low);
+    coarse * (fine / coarse).powf(share)
+}
+
+/// The place in a rising table of steps whose entry is nearest to `step`.
+pub fn nearest_index(steps: &[u16], step: f32) -> i32 {
+    let distance = |index: &usize| (f32::from(steps[*index]) - step).abs();
+    (0..steps.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0) as i32
+}

@@ -1,0 +1,271 @@
+//! Turns pixels into the planes that an encoder aims at. Their samples are in sixteenths of a level.
+
+use super::hidden::Surroundings;
+use super::{Plane, nearest};
+use crate::model::kernel_text::shared_with_kernels;
+use crate::model::{Cancel, Pixels, Result, Size, Subsampling};
+
+shared_with_kernels! {
+    /// A sample of a source plane is this many times its level.
+    const SOURCE_SCALE: i32 = 16;
+    /// BT.601's weights of red, green and blue in luma.
+    const LUMA_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
+    /// Their weights in the brightness that is seen, which luma is corrected towards once chroma has been halved.
+    const LIGHT_WEIGHTS: [f32; 3] = [0.2126, 0.7152, 0.0722];
+    const LUMA_CORRECTIONS: u32 = 2;
+    /// Chroma is halved with four taps, of which the outer two take this much away. That makes up for the blur of a
+    /// decoder's doubling.
+    const OUTER_TAP: f32 = 0.185;
+    /// A square of four pixels lies on a coloured edge if its chroma has more than this variance.
+    const EDGE_VARIANCE: f32 = 200.0;
+    /// A picture keeps all its chroma if more than this share of its squares do.
+    const EDGE_SHARE: f32 = 0.002;
+    /// The sides of the cells whose colours fill clear pixels, and what a coarse cell counts for beside a fine one.
+    const FINE_CELL: u32 = 4;
+    const COARSE_CELL: u32 = 32;
+    const COARSE_WEIGHT: f32 = 0.0005;
+    ---
+
+    /// How much of a byte's range a format uses.
+    struct ColorRange {
+        black: f32,
+        luma_gain: f32,
+        chroma_gain: f32,
+    }
+}
+
+const SCALE: f32 = SOURCE_SCALE as f32;
+const GREY: f32 = 128.0;
+const MOST: f32 = 255.0;
+const BLUE_SPAN: f32 = 2.0 * (1.0 - LUMA_WEIGHTS[2]);
+const RED_SPAN: f32 = 2.0 * (1.0 - LUMA_WEIGHTS[0]);
+
+impl ColorRange {
+    pub const FULL: Self = Self { black: 0.0, luma_gain: 1.0, chroma_gain: 1.0 };
+    pub const TELEVISION: Self = Self { black: 16.0, luma_gain: 219.0 / 255.0, chroma_gain: 224.0 / 255.0 };
+
+    #[inline(always)]
+    fn yuv(self, [red, green, blue]: [f32; 3]) -> [f32; 3] {
+        let luma = LUMA_WEIGHTS[0] * red + LUMA_WEIGHTS[1] * green + LUMA_WEIGHTS[2] * blue;
+        let u = (blue - luma) * (self.chroma_gain / BLUE_SPAN);
+        let v = (red - luma) * (self.chroma_gain / RED_SPAN);
+        [self.black + self.luma_gain * luma, GREY + u, GREY + v]
+    }
+
+    /// Of the colour that a decoder makes of these levels.
+    #[inline(always)]
+    fn brightness(self, [y, u, v]: [f32; 3]) -> f32 {
+        let luma = (y - self.black) * (1.0 / self.luma_gain);
+        let more_blue = (u - GREY) * (BLUE_SPAN / self.chroma_gain);
+        let more_red = (v - GREY) * (RED_SPAN / self.chroma_gain);
+        let less_green = (LUMA_WEIGHTS[0] * more_red + LUMA_WEIGHTS[2] * more_blue) * (1.0 / LUMA_WEIGHTS[1]);
+        let light = |level: f32, weight: f32| weight * within_a_byte(level) * within_a_byte(level);
+        let red = light(luma + more_red, LIGHT_WEIGHTS[0]);
+        let green = light(luma - less_green, LIGHT_WEIGHTS[1]);
+        let blue = light(luma + more_blue, LIGHT_WEIGHTS[2]);
+        (red + green + blue).sqrt()
+    }
+}
+
+#[inline(always)]
+fn within_a_byte(level: f32) -> f32 {
+    let level = if level > 0.0 { level } else { 0.0 };
+    if level < MOST { level } else { MOST }
+}
+
+#[inline(always)]
+fn sample(level: f32) -> i16 {
+    nearest(within_a_byte(level) * SCALE) as i16
+}
+
+#[inline(always)]
+fn level(sample: i16) -> f32 {
+    f32::from(sample) * (1.0 / SCALE)
+}
+
+/// What a format wants of its planes.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub range: ColorRange,
+    /// The planes' edges are repeated up to a multiple of this.
+    pub multiple: u32,
+    /// `None` leaves it to the picture.
+    pub subsampling: Option<Subsampling>,
+}
+
+impl Wanted {
+    pub fn padded(self, size: Size) -> Size {
+        Size::new(size.width.next_multiple_of(self.multiple), size.height.next_multiple_of(self.multiple))
+    }
+}
+
+pub struct Source {
+    pub luma: Plane<i16>,
+    pub chroma: [Plane<i16>; 2],
+    pub subsampling: Subsampling,
+    /// `None` if every pixel is opaque.
+    pub alpha: Option<Plane<i16>>,
+}
+
+impl Source {
+    pub fn new(pixels: &Pixels, wanted: Wanted, cancel: &Cancel) -> Result<Self> {
+        let padded = wanted.padded(pixels.size);
+        let alpha = alpha_plane(pixels, padded);
+        let surroundings = alpha.is_some().then(|| Surroundings::of(pixels));
+        let mut planes = [(); 3].map(|()| Plane::new(padded));
+        let mut colors = [(); 3].map(|()| vec![0.0; pixels.size.width as usize]);
+        for y in 0..pixels.size.height {
+            cancel.check()?;
+            read_row(pixels, y, surroundings.as_ref(), &mut colors);
+            convert_row(&colors, wanted.range, planes.each_mut().map(|plane| plane.row_mut(y as usize)));
+        }
+        for plane in &mut planes {
+            plane.repeat_edges(pixels.size);
+        }
+        let [mut luma, u, v] = planes;
+        let full = [u, v];
+        let subsampling = wanted.subsampling.unwrap_or_else(|| choose_subsampling(&full, pixels.size));
+        if subsampling == Subsampling::None {
+            return Ok(Self { luma, chroma: full, subsampling, alpha });
+        }
+        let chroma = full.each_ref().map(halve);
+        cancel.check()?;
+        correct_luma(&mut luma, &full, &chroma, wanted.range);
+        Ok(Self { luma, chroma, subsampling, alpha })
+    }
+}
+
+fn alpha_plane(pixels: &Pixels, padded: Size) -> Option<Plane<i16>> {
+    if !pixels.has_alpha() || pixels.data.as_chunks::<4>().0.iter().all(|pixel| pixel[3] == u8::MAX) {
+        return None;
+    }
+    let mut plane = Plane::new(padded);
+    for y in 0..pixels.size.height {
+        for (sample, pixel) in plane.row_mut(y as usize).iter_mut().zip(pixels.row(y).as_chunks::<4>().0) {
+            *sample = i16::from(pixel[3]) * SOURCE_SCALE as i16;
+        }
+    }
+    plane.repeat_edges(pixels.size);
+    Some(plane)
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn read_row(pixels: &Pixels, y: u32, surroundings: Option<&Surroundings>, colors: &mut [Vec<f32>; 3]) {
+    let [reds, greens, blues] = colors;
+    let places = reds.iter_mut().zip(greens).zip(blues);
+    if pixels.has_alpha() {
+        for (x, (((red, green), blue), &[r, g, b, alpha])) in places.zip(pixels.row(y).as_chunks::<4>().0).enumerate() {
+            [*red, *green, *blue] = match surroundings {
+                Some(surroundings) if alpha == 0 => surroundings.color(x, y as usize),
+                _ => [r.into(), g.into(), b.into()],
+            };
+        }
+    } else {
+        for (((red, green), blue), &[r, g, b]) in places.zip(pixels.row(y).as_chunks::<3>().0) {
+            [*red, *green, *blue] = [r.into(), g.into(), b.into()];
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn convert_row(colors: &[Vec<f32>; 3], range: ColorRange, rows: [&mut [i16]; 3]) {
+    let width = colors[0].len();
+    let [reds, greens, blues] = colors.each_ref().map(|row| &row[..width]);
+    let [lumas, us, vs] = rows.map(|row| &mut row[..width]);
+    for x in 0..width {
+        let [y, u, v] = range.yuv([reds[x], greens[x], blues[x]]);
+        lumas[x] = sample(y);
+        us[x] = sample(u);
+        vs[x] = sample(v);
+    }
+}
+
+/// Coloured text and line art need all their chroma, and photographs do not.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn choose_subsampling(chroma: &[Plane<i16>; 2], size: Size) -> Subsampling {
+    let squares = size.in_cells(2);
+    let width = squares.width as usize;
+    let mut edges = 0;
+    for y in 0..squares.height as usize {
+        let [u_upper, v_upper] = chroma.each_ref().map(|plane| &plane.row(2 * y).as_chunks::<2>().0[..width]);
+        let [u_lower, v_lower] = chroma.each_ref().map(|plane| &plane.row(2 * y + 1).as_chunks::<2>().0[..width]);
+        for x in 0..width {
+            edges += u32::from(variance(u_upper[x], u_lower[x]) + variance(v_upper[x], v_lower[x]) > EDGE_VARIANCE);
+        }
+    }
+    if edges as f32 > EDGE_SHARE * squares.area() as f32 { Subsampling::None } else { Subsampling::Half }
+}
+
+#[inline(always)]
+fn variance(upper: [i16; 2], lower: [i16; 2]) -> f32 {
+    let [a, b, c, d] = [level(upper[0]), level(upper[1]), level(lower[0]), level(lower[1])];
+    let mean = (a + b + c + d) * 0.25;
+    let square = |level: f32| (level - mean) * (level - mean);
+    (square(a) + square(b) + square(c) + square(d)) * 0.25
+}
+
+#[inline(always)]
+fn four_taps(outer: f32, inner: f32) -> f32 {
+    (0.5 + OUTER_TAP) * inner - OUTER_TAP * outer
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn halve(full: &Plane<i16>) -> Plane<i16> {
+    let width = full.width;
+    let mut half = Plane::new(full.size().in_cells(2));
+    // It has one more sample at each end.
+    let mut line = vec![0.0; width + 2];
+    for y in 0..half.height {
+        let [a, b, c, d] = [-1, 0, 1, 2].map(|offset| &full.nearest_row(2 * y as isize + offset)[..width]);
+        for (x, blend) in line[1..=width].iter_mut().enumerate() {
+            *blend = four_taps(level(a[x] + d[x]), level(b[x] + c[x]));
+        }
+        line[0] = line[1];
+        line[width + 1] = line[width];
+        let pairs = line.as_chunks::<2>().0;
+        for ((halved, [a, b]), [c, d]) in half.row_mut(y).iter_mut().zip(pairs).zip(&pairs[1..]) {
+            *halved = sample(four_taps(a + d, b + c));
+        }
+    }
+    half
+}
+
+/// Row `y` of the plane that a decoder makes by doubling `half`. `line` has room for a row of `half`, and two samples.
+#[inline(always)]
+fn double_row(half: &Plane<i16>, y: usize, line: &mut [f32], doubled: &mut [f32]) {
+    let blend = |near: f32, far: f32| 0.75 * near + 0.25 * far;
+    let far_row = half.nearest_row((y / 2) as isize + if y.is_multiple_of(2) { -1 } else { 1 });
+    for ((between, &near), &far) in line[1..].iter_mut().zip(half.row(y / 2)).zip(far_row) {
+        *between = blend(level(near), level(far));
+    }
+    line[0] = line[1];
+    line[half.width + 1] = line[half.width];
+    let neighbours = line.iter().zip(&line[1..]).zip(&line[2..]);
+    for (pair, ((&before, &near), &after)) in doubled.as_chunks_mut::<2>().0.iter_mut().zip(neighbours) {
+        *pair = [blend(near, before), blend(near, after)];
+    }
+}
+
+/// Gives each pixel back the brightness that it has lost with its chroma.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn correct_luma(luma: &mut Plane<i16>, full: &[Plane<i16>; 2], half: &[Plane<i16>; 2], range: ColorRange) {
+    let width = luma.width;
+    let mut line = vec![0.0; width / 2 + 2];
+    let mut doubled = [(); 2].map(|()| vec![0.0; width]);
+    for y in 0..luma.height {
+        for (half, doubled) in half.iter().zip(&mut doubled) {
+            double_row(half, y, &mut line, doubled);
+        }
+        let [true_u, true_v] = full.each_ref().map(|plane| &plane.row(y)[..width]);
+        let [shown_u, shown_v] = doubled.each_ref().map(|row| &row[..width]);
+        let row = &mut luma.row_mut(y)[..width];
+        for x in 0..width {
+            let mut corrected = level(row[x]);
+            let wanted = range.brightness([corrected, level(true_u[x]), level(true_v[x])]);
+            for _ in 0..LUMA_CORRECTIONS {
+                corrected += range.luma_gain * (wanted - range.brightness([corrected, shown_u[x], shown_v[x]]));
+            }
+            row[x] = sample(corrected);
+        }
+    }
+}
