@@ -1,5 +1,6 @@
 //! The AVIF writer. AVIF is read with HEIC, in [`heif`](super::heif).
 
+pub mod av1;
 mod write;
 
-pub use write::encode;
+pub use write::{assemble, encode, units};

@@ -1,0 +1,142 @@
+//! Codes a transform block's levels (section 5.11.39), with the contexts of section 8.3.2.
+
+use super::cdfs::LevelCdfs;
+use super::frame::UNIT;
+use super::lookup::{LOOKUP, first_place, side_class};
+use super::range_coder::RangeCoder;
+
+/// A magnitude's first symbol counts up to this, and up to four more add as much each.
+const MOST_IN_A_SYMBOL: usize = 3;
+/// From here on, an Exp-Golomb code gives the rest.
+const MOST_IN_SYMBOLS: usize = 15;
+/// Of the magnitudes, which have two more columns and rows of zeros for contexts to read.
+const STRIDE: usize = UNIT + 2;
+
+pub struct LevelCoder {
+    cdfs: LevelCdfs,
+    /// Each place's magnitude up to `MOST_IN_A_SYMBOL` in the low byte, and up to `MOST_IN_SYMBOLS` in the high one.
+    /// They are all zero between blocks.
+    magnitudes: [u16; STRIDE * STRIDE],
+}
+
+#[derive(Clone, Copy)]
+pub struct Transformed<'a> {
+    pub levels: &'a [i16],
+    pub side: usize,
+    /// 0 for luma, and 1 for chroma.
+    pub plane_type: usize,
+    pub sign_context: usize,
+}
+
+impl LevelCoder {
+    pub fn new(base_index: i32) -> Self {
+        Self { cdfs: LevelCdfs::new(base_index), magnitudes: [0; _] }
+    }
+
+    /// The context is 0 for luma. For chroma it is 1, and one more for each side whose neighbours have levels.
+    pub fn put_all_zero(&mut self, coder: &mut RangeCoder<'_>, block: Transformed<'_>, context: usize) {
+        coder.symbol(block.levels.is_empty().into(), &mut self.cdfs.all_zero[side_class(block.side)][context]);
+    }
+
+    /// For a block that has levels.
+    pub fn put_levels(&mut self, coder: &mut RangeCoder<'_>, block: Transformed<'_>) {
+        put_levels(self, coder, block);
+    }
+
+    #[inline(always)]
+    fn put_end(&mut self, coder: &mut RangeCoder<'_>, Transformed { levels, side, plane_type, .. }: Transformed<'_>) {
+        let last = levels.len() as u32 - 1;
+        let class = u32::BITS - last.leading_zeros();
+        match side {
+            4 => coder.symbol(class as usize, &mut self.cdfs.end_16[plane_type]),
+            8 => coder.symbol(class as usize, &mut self.cdfs.end_64[plane_type]),
+            16 => coder.symbol(class as usize, &mut self.cdfs.end_256[plane_type]),
+            _ => coder.symbol(class as usize, &mut self.cdfs.end_1024[plane_type]),
+        }
+        if let Some(plain_bits) = class.checked_sub(2) {
+            let cdf = &mut self.cdfs.end_extra[side_class(side)][plane_type][plain_bits as usize];
+            coder.symbol((last >> plain_bits & 1) as usize, cdf);
+            coder.literal(last, plain_bits);
+        }
+    }
+
+    /// From the last to the first.
+    #[inline(always)]
+    fn put_magnitudes(&mut self, coder: &mut RangeCoder<'_>, block: Transformed<'_>) {
+        let Transformed { levels, side, plane_type, .. } = block;
+        let size = side_class(side);
+        let scan = &LOOKUP.scan[first_place(side)..][..levels.len()];
+        let base_cdfs = &mut self.cdfs.base[size][plane_type];
+        let range_cdfs = &mut self.cdfs.range[size][plane_type];
+        for (turn, (&level, &place)) in levels.iter().zip(scan).enumerate().rev() {
+            let row = usize::from(place) >> side.trailing_zeros();
+            let column = usize::from(place) & (side - 1);
+            let around = &mut self.magnitudes[row * STRIDE + column..][..=2 * STRIDE];
+            let [_, large_sum] = (around[1] + around[STRIDE] + around[STRIDE + 1]).to_le_bytes();
+            let [small_sum, _] = (around[1] + around[STRIDE] + around[STRIDE + 1] + around[2] + around[2 * STRIDE]).to_le_bytes();
+            let magnitude = usize::from(level.unsigned_abs()).min(MOST_IN_SYMBOLS);
+            let base = magnitude.min(MOST_IN_A_SYMBOL);
+            around[0] = (magnitude << 8 | base) as u16;
+
+            if turn + 1 == levels.len() {
+                let context = [0, side * side / 8, side * side / 4].into_iter().filter(|&last| turn > last).count();
+                coder.symbol(base - 1, &mut self.cdfs.last_base[size][plane_type][context]);
+            } else {
+                let crowding = usize::from(small_sum).div_ceil(2).min(4);
+                let context = if turn == 0 { 0 } else { crowding + [0, 1, 6, 6, 21][(row + column).min(4)] };
+                coder.symbol(base, &mut base_cdfs[context]);
+            }
+            if base == MOST_IN_A_SYMBOL {
+                let region = usize::from(turn > 0) + usize::from(row.max(column) >= 2);
+                let cdf = &mut range_cdfs[usize::from(large_sum).div_ceil(2).min(6) + 7 * region];
+                let mut coded = base;
+                while coded <= magnitude && coded < MOST_IN_SYMBOLS {
+                    coder.symbol((magnitude - coded).min(MOST_IN_A_SYMBOL), cdf);
+                    coded += MOST_IN_A_SYMBOL;
+                }
+            }
+        }
+        self.magnitudes[..side * STRIDE].fill(0);
+    }
+
+    /// From the first to the last, each with the rest of a large magnitude.
+    #[inline(always)]
+    fn put_signs(&mut self, coder: &mut RangeCoder<'_>, block: Transformed<'_>) {
+        let (&first, others) = block.levels.split_first().expect("a block that has levels");
+        if first != 0 {
+            coder.symbol((first < 0).into(), &mut self.cdfs.dc_sign[block.plane_type][block.sign_context]);
+            put_rest(coder, first);
+        }
+        // A mask of those that are not zero spares a branch on each.
+        for run in others.chunks(u64::BITS as usize) {
+            let mut coded = (0..).zip(run).fold(0, |mask, (bit, &level)| mask | u64::from(level != 0) << bit);
+            while coded != 0 {
+                let level = run[coded.trailing_zeros() as usize];
+                coder.literal((level < 0).into(), 1);
+                put_rest(coder, level);
+                coded &= coded - 1;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn put_rest(coder: &mut RangeCoder<'_>, level: i16) {
+    let magnitude = u32::from(level.unsigned_abs());
+    if magnitude >= MOST_IN_SYMBOLS as u32 {
+        let rest = magnitude + 1 - MOST_IN_SYMBOLS as u32;
+        coder.literal(rest, 2 * rest.ilog2() + 1);
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn put_levels(levels: &mut LevelCoder, coder: &mut RangeCoder<'_>, block: Transformed<'_>) {
+    coder.at_hand(
+        #[inline(always)]
+        |coder| {
+            levels.put_end(coder, block);
+            levels.put_magnitudes(coder, block);
+            levels.put_signs(coder, block);
+        },
+    );
+}
