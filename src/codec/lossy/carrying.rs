@@ -39,15 +39,16 @@ impl<const WINDOW: u32> Pending<WINDOW> {
 }
 
 impl Carrying {
-    /// A bit above the word is a carry.
+    /// What lies above the word is carried. It can be more than 1, since AV1's range is wider than its window.
     #[inline(never)]
     fn push(&mut self, word: u64) {
-        if word >> u32::BITS != 0 {
-            for earlier in self.words.iter_mut().rev() {
-                *earlier = earlier.wrapping_add(1);
-                if *earlier != 0 {
-                    break;
-                }
+        let mut carry = word >> u32::BITS;
+        for earlier in self.words.iter_mut().rev() {
+            let sum = u64::from(*earlier) + carry;
+            *earlier = sum as u32;
+            carry = sum >> u32::BITS;
+            if carry == 0 {
+                break;
             }
         }
         self.words.push(word as u32);

@@ -45,7 +45,7 @@ shared_with_kernels! {
 }
 
 /// The steps at which SSIMULACRA2 scores a picture as it scores libaom's of that quality.
-const BASE_STEPS: [(u8, f32); 7] = [(1, 900.0), (35, 240.0), (48, 140.0), (60, 90.0), (76, 52.0), (92, 22.0), (100, 8.0)];
+const BASE_STEPS: [(u8, f32); 7] = [(1, 900.0), (35, 270.0), (48, 160.0), (60, 98.0), (76, 60.0), (92, 28.0), (100, 8.0)];
 /// Chroma's step beside luma's, and its DC step beside that.
 const HALF_CHROMA_FACTOR: f32 = 0.68;
 const FULL_CHROMA_FACTOR: f32 = 1.3;
