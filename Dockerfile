@@ -9,7 +9,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 WORKDIR /build
 COPY . .
-RUN cargo build --release --locked --features nasm
+RUN cargo build --release --locked
 
 FROM ${RUNTIME_IMAGE}
 # libavif is for animated AVIF. NVIDIA's container toolkit mounts the OpenCL driver, but older versions leave

@@ -29,9 +29,10 @@ pub fn encoder_cost(encoding: Encoding, size: Size) -> EncoderCost {
         Encoding::Jpeg { .. } => EncoderCost::by_blocks(size, 8, 16, 10),
         Encoding::Png { palette } => png_cost(palette, size),
         Encoding::Gif => EncoderCost::by_blocks(size, 1, 24, 50),
-        Encoding::Webp { .. } => EncoderCost::by_blocks(size, 16, 40, 120),
+        // The figure for memory is libwebp's, which writes animations, and is twice our own encoder's.
+        Encoding::Webp { .. } => EncoderCost::by_blocks(size, 16, 40, 80),
         Encoding::LosslessWebp => EncoderCost::by_blocks(size, 1, 48, 120),
-        Encoding::Avif { .. } => EncoderCost::by_blocks(size, 64, 48, 1500),
+        Encoding::Avif { .. } => EncoderCost::by_blocks(size, 32, 36, 200),
     }
 }
 

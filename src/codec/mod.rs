@@ -3,7 +3,7 @@
 //! Each format has a folder. [`mod@decode`] and [`mod@encode`] choose among them.
 
 mod animation;
-mod avif;
+pub mod avif;
 mod bitmap;
 pub mod color;
 mod decode;
@@ -18,20 +18,22 @@ mod heif;
 mod helper;
 pub mod jpeg;
 mod jxl;
+pub mod lossy;
 pub mod placeholder;
 mod png;
 mod raster;
 mod salvage;
+mod size_search;
 mod sniff;
 mod svg;
 #[cfg(test)]
 mod tests;
 mod tiff;
-mod webp;
+pub mod webp;
 
 pub use self::animation::Animation;
 pub use self::decode::{decode, decode_bytes, decode_frames, help, probe, probe_bytes, probes_in_helper};
-pub use self::encode::{encode, encode_within};
+pub use self::encode::encode;
 pub use self::encoder_cost::encoder_cost;
 use self::guarded::guarded;
 use self::header::still;
@@ -39,4 +41,5 @@ pub use self::header::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};
 pub use self::heif::has_libheif;
 pub use self::helper::use_own_program;
 pub use self::salvage::Salvage;
+pub use self::size_search::SizeSearch;
 pub use self::sniff::sniff;

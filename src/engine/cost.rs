@@ -4,6 +4,7 @@ use super::lanes::Lane;
 use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
 use crate::cpu;
+use crate::gpu::Encoder;
 use crate::model::{Format, View};
 use crate::plan::Plan;
 
@@ -28,7 +29,7 @@ pub struct Cost {
 
 pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, router: &Router) -> Cost {
     let routes: Vec<Route> = planned.iter().map(|planned| router.route(planned)).collect();
-    let mut sum = Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, uses_host: false };
+    let mut sum = Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, uses_host: false, has_slow_encoder: false };
     let source_routes = if routes.is_empty() { &[router.source()] } else { &routes[..] };
     let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
     if trims && router.source().resize() == Place::Host {
@@ -45,11 +46,7 @@ pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, r
             Place::Host => sum.add_resizing_on_host(plan, planned.len() > 1),
         }
         match route.encoder {
-            Some(encoder) => {
-                let cost = encoder.host_cost(plan);
-                sum.need_in_passing(cost.bytes);
-                sum.spend(cost.nanoseconds);
-            }
+            Some(encoder) => sum.add_encoding_on_device(plan, encoder),
             None => sum.add_encoding_on_host(plan),
         }
     }
@@ -66,6 +63,7 @@ struct Estimate<'a> {
     nanoseconds: u64,
     /// Whether a whole stage runs on the host.
     uses_host: bool,
+    has_slow_encoder: bool,
 }
 
 impl Estimate<'_> {
@@ -114,6 +112,18 @@ impl Estimate<'_> {
         self.spend(frame_nanoseconds.saturating_mul(self.frames(plan)));
     }
 
+    fn add_encoding_on_device(&mut self, plan: &Plan, encoder: Encoder) {
+        let cost = encoder.host_cost(plan);
+        if encoder.is_slow() {
+            self.has_slow_encoder = true;
+            // Its streams are long, and all of a job's come back at once.
+            self.hold(cost.bytes);
+        } else {
+            self.need_in_passing(cost.bytes);
+        }
+        self.spend(tries(plan) * cost.nanoseconds);
+    }
+
     fn add_encoding_on_host(&mut self, plan: &Plan) {
         let area = plan.size.area();
         let all_frames = area * self.frames(plan);
@@ -127,22 +137,36 @@ impl Estimate<'_> {
             self.hold(2 * area);
             self.need_in_passing(encoder_bytes);
         }
-        let tries = if searches { SEARCH_TRIES } else { 1 };
         self.uses_host = true;
-        self.spend(tries * self.frames(plan) * (encoder.nanoseconds + FRAME_NANOSECONDS));
+        self.spend(tries(plan) * self.frames(plan) * (encoder.nanoseconds + FRAME_NANOSECONDS));
     }
 
     fn lane(&self) -> Lane {
-        if !self.uses_host && self.nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
+        if self.uses_host {
+            lane_for(self.nanoseconds)
+        } else if self.has_slow_encoder {
+            Lane::SlowDevice
+        } else if self.nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
             Lane::Device
-        } else if self.nanoseconds <= LIGHT_UP_TO_NANOSECONDS {
-            Lane::Light
-        } else if self.nanoseconds <= MEDIUM_UP_TO_NANOSECONDS {
-            Lane::Medium
         } else {
-            Lane::Heavy
+            lane_for(self.nanoseconds)
         }
     }
+}
+
+/// For work on the CPU that takes this long.
+pub fn lane_for(nanoseconds: u64) -> Lane {
+    if nanoseconds <= LIGHT_UP_TO_NANOSECONDS {
+        Lane::Light
+    } else if nanoseconds <= MEDIUM_UP_TO_NANOSECONDS {
+        Lane::Medium
+    } else {
+        Lane::Heavy
+    }
+}
+
+fn tries(plan: &Plan) -> u64 {
+    if plan.max_bytes.is_some() { SEARCH_TRIES } else { 1 }
 }
 
 /// For one pixel on one core. It need only be right to within a factor of two or three.

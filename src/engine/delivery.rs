@@ -1,5 +1,6 @@
 //! Makes files of what a job has rendered, and hands each result over as soon as it is whole.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::sync::mpsc::UnboundedSender;
@@ -8,7 +9,7 @@ use super::order::{Outcome, Rendered};
 use super::renderer::{Account, Product};
 use super::route::{Key, Planned, Route};
 use crate::codec::placeholder::Placeholder;
-use crate::codec::{self, Animation, Decoding, Salvage};
+use crate::codec::{self, Animation, Decoding, Salvage, SizeSearch};
 use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Result};
 use crate::plan::Plan;
 
@@ -18,6 +19,8 @@ pub struct Delivery<'a> {
     exif: Option<Vec<u8>>,
     salvage: &'a Salvage,
     animations: Vec<Unfinished>,
+    /// Searches for a size that want another try on the device.
+    searches: Vec<(Planned, SizeSearch)>,
     outcomes: &'a UnboundedSender<Result<Outcome>>,
 }
 
@@ -43,14 +46,18 @@ impl<'a> Delivery<'a> {
     ) -> Self {
         let is_wanted = planned.iter().any(|planned| planned.plan.keep_metadata);
         let exif = header.exif.as_deref().filter(|_| is_wanted).and_then(codec::exif::for_result);
-        Self { plays: header.plays, exif, salvage, animations: Vec::new(), outcomes }
+        Self { plays: header.plays, exif, salvage, animations: Vec::new(), searches: Vec::new(), outcomes }
     }
 
     fn exif_for(&self, plan: &Plan) -> Option<&[u8]> {
         self.exif.as_deref().filter(|_| plan.keep_metadata)
     }
 
-    pub fn still(&self, planned: &Planned, product: Product, route: Route, account: &mut Account) -> Result<()> {
+    pub fn still(&mut self, planned: &Planned, product: Product, route: Route, account: &mut Account) -> Result<()> {
+        let begun = self.searches.extract_if(.., |(other, _)| other.key == planned.key).next();
+        let mut search = begun.map_or_else(|| search_for(&planned.plan), |(_, search)| search);
+        let host_cost = route.encoder.map(|encoder| encoder.host_cost(&planned.plan));
+        let _turn = host_cost.map(|cost| account.reservation.turn_for(cost.nanoseconds)).transpose()?;
         let began = Instant::now();
         let exif = self.exif_for(&planned.plan);
         let cancel = &account.reservation.cancel;
@@ -59,13 +66,26 @@ impl<'a> Delivery<'a> {
                 self.send(Outcome::Placeholder(Placeholder::of(&pixels)?));
                 return Ok(());
             }
-            Product::Pixels(pixels) => {
-                within_size(&planned.plan, |encoding| codec::encode(&pixels, encoding, exif, cancel))
+            Product::Pixels(pixels) => Some(search.finish(|encoding| codec::encode(&pixels, encoding, exif, cancel))),
+            Product::Encoded(encoded) => {
+                let file = encoded.into_file(exif, cancel).and_then(|file| search.take(file)).transpose();
+                if file.is_none() {
+                    self.searches.push((planned.clone(), search));
+                }
+                file
             }
-            Product::Encoded(encoded) => encoded.into_file(exif, cancel),
         };
         account.times.encode += began.elapsed();
-        self.hand_over(planned, file, route, account)
+        file.map_or(Ok(()), |file| self.hand_over(planned, file, route, account))
+    }
+
+    /// The plans that must be rendered again, at the qualities that their searches for a size now want.
+    pub fn next_tries(&self) -> Vec<Planned> {
+        let next_try = |(planned, search): &(Planned, SizeSearch)| Planned {
+            key: planned.key,
+            plan: Arc::new(Plan { encoding: search.encoding(), ..Plan::clone(&planned.plan) }),
+        };
+        self.searches.iter().map(next_try).collect()
     }
 
     pub fn frame(&mut self, planned: &Planned, frame: Frame, route: Route, account: &mut Account) -> Result<()> {
@@ -99,7 +119,7 @@ impl<'a> Delivery<'a> {
             let file = match frames {
                 Frames::Encoded(animation) => animation.finish(self.exif_for(plan)),
                 Frames::Held(frames) => {
-                    within_size(plan, |encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel))
+                    search_for(plan).finish(|encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel))
                 }
             };
             account.times.encode += began.elapsed();
@@ -142,11 +162,6 @@ impl<'a> Delivery<'a> {
     }
 }
 
-fn within_size(plan: &Plan, mut encode: impl FnMut(Encoding) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    let outcome = codec::encode_within(plan.encoding, plan.max_bytes, &mut encode);
-    let none_fits = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::UnreachableSize);
-    match plan.quality_if_none_fits {
-        Some(quality) if none_fits => encode(plan.encoding.with_quality(quality)),
-        _ => outcome,
-    }
+fn search_for(plan: &Plan) -> SizeSearch {
+    SizeSearch::new(plan.encoding, plan.max_bytes, plan.quality_if_none_fits)
 }

@@ -18,13 +18,15 @@ pub enum Lane {
     Headers,
     /// Jobs that a device decodes, resizes and encodes.
     Device,
+    /// The same, where one of its encoders is slow. They take a turn in a later lane to code what it has found.
+    SlowDevice,
     Light,
     Medium,
     Heavy,
 }
 
 pub struct Lanes {
-    queues: [Queue; 5],
+    queues: [Queue; 6],
     admission_wait: Duration,
     queue_timeout: Duration,
 }
@@ -45,7 +47,7 @@ impl Lanes {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // The spare turns keep the cores busy while a job waits for its device or hands over.
         let busy = cores + cores.div_ceil(2);
-        let queues = [cores, DEVICE_JOBS, busy, busy, cores].map(|turns| {
+        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, busy, busy, cores].map(|turns| {
             let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
             Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }
         });

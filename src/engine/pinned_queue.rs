@@ -50,7 +50,8 @@ impl PinnedQueue {
         loop {
             let pinned = fleet.pinned();
             let buffer = pinned.for_upload(bytes);
-            if buffer.is_pinned() || lanes.depth_of(Lane::Device) < PLENTY_OF_JOBS {
+            let jobs = lanes.depth_of(Lane::Device) + lanes.depth_of(Lane::SlowDevice);
+            if buffer.is_pinned() || jobs < PLENTY_OF_JOBS {
                 return buffer;
             }
             drop(buffer);

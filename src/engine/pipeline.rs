@@ -11,7 +11,7 @@ use super::delivery::Delivery;
 use super::frames::each_frame;
 use super::look;
 use super::order::{Outcome, Times};
-use super::prepared::{Prepared, plan_all, view_for};
+use super::prepared::{Prepared, plan_all, sort_for_rendering, view_for};
 use super::renderer::{Account, Product, Renderer, Request};
 use super::reservation::Reservation;
 use super::resources::Resources;
@@ -70,12 +70,27 @@ fn make_results(
         job.planned.clone()
     };
     renderer.look_at(view_for(&subject, &planned))?;
-    let delivery = Delivery::new(decoding, &planned, outcomes);
+    let mut delivery = Delivery::new(decoding, &planned, outcomes);
     if planned.iter().any(|planned| planned.plan.animated) {
         return render_frames(renderer, decoding, &planned, delivery);
     }
-    let request = Request { planned, ..Request::default() };
-    renderer.run(request, &mut |planned, product, route, account| delivery.still(planned, product, route, account))?;
+    render(renderer, planned, 0, &mut delivery)
+}
+
+/// Renders the source, or the frame of it that is on show, for as long as a search for a size wants another try.
+fn render(renderer: &mut Renderer<'_>, mut planned: Vec<Planned>, delay_ms: u32, delivery: &mut Delivery<'_>) -> Result<()> {
+    while !planned.is_empty() {
+        let keep = planned.iter().any(|planned| renderer.may_try_again(planned));
+        let request = Request { planned, trim: None, keep };
+        renderer.run(request, &mut |planned, product, route, account| match product {
+            Product::Pixels(pixels) if planned.plan.animated => {
+                delivery.frame(planned, Frame { pixels, delay_ms }, route, account)
+            }
+            product => delivery.still(planned, product, route, account),
+        })?;
+        planned = delivery.next_tries();
+        sort_for_rendering(&mut planned);
+    }
     Ok(())
 }
 
@@ -85,16 +100,11 @@ fn render_frames(
     planned: &[Planned],
     mut delivery: Delivery<'_>,
 ) -> Result<()> {
-    let mut request = Request { planned: planned.to_vec(), ..Request::default() };
+    let mut wanted = planned.to_vec();
     each_frame(renderer, decoding, planned, |renderer, delay_ms| {
-        renderer.run(request.clone(), &mut |planned, product, route, account| match product {
-            Product::Pixels(pixels) if planned.plan.animated => {
-                delivery.frame(planned, Frame { pixels, delay_ms }, route, account)
-            }
-            product => delivery.still(planned, product, route, account),
-        })?;
+        render(renderer, wanted.clone(), delay_ms, &mut delivery)?;
         // The first frame serves every plan, and the others only those that move.
-        request.planned.retain(|planned| planned.plan.animated);
+        wanted.retain(|planned| planned.plan.animated);
         Ok(())
     })?;
     delivery.finish(&mut renderer.account)

@@ -68,7 +68,7 @@ pub fn plan_all(subject: &Subject, order: &Order, findings: &[Findings], limits:
         }
         all.push(Planned { key: Key::Result(index), plan: Arc::new(plan) });
     }
-    all.sort_by_key(|Planned { plan, .. }| (plan.resample.reduction(), Reverse(plan.size.width)));
+    sort_for_rendering(&mut all);
     if order.placeholder {
         let plain = Options::default();
         let options = order.results.first().unwrap_or(&plain);
@@ -76,6 +76,10 @@ pub fn plan_all(subject: &Subject, order: &Order, findings: &[Findings], limits:
         all.push(Planned { key: Key::Placeholder, plan: Arc::new(plan) });
     }
     Ok(all)
+}
+
+pub fn sort_for_rendering(planned: &mut [Planned]) {
+    planned.sort_by_key(|Planned { plan, .. }| (plan.resample.reduction(), Reverse(plan.size.width)));
 }
 
 pub fn view_for(subject: &Subject, planned: &[Planned]) -> View {

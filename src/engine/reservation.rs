@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 
 use super::budget::{Purpose, Receipt};
-use super::cost::Cost;
+use super::cost::{self, Cost};
 use super::lanes::{Lane, Turn};
 use super::resources::Resources;
 use crate::model::{Cancel, Result};
@@ -42,5 +42,13 @@ impl Reservation {
         }
         self.runtime.block_on(self.receipt.grow_to(cost.bytes))?;
         self.cancel.check()
+    }
+
+    /// Waits for a turn at the CPU for work of this length, if the job's own turn is only for waiting on a slow encoder.
+    pub fn turn_for(&self, nanoseconds: u64) -> Result<Option<Turn>> {
+        if self.lane != Lane::SlowDevice {
+            return Ok(None);
+        }
+        self.runtime.block_on(self.resources.lanes.enter(cost::lane_for(nanoseconds))).map(Some)
     }
 }

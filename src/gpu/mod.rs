@@ -5,6 +5,7 @@ mod batch;
 mod declined;
 mod device;
 mod job;
+mod lossy;
 mod open;
 mod pass;
 mod render;
@@ -17,6 +18,8 @@ mod tests;
 pass::list! {
     jpeg_decode: Decoder,
     jpeg_encode: Encoder,
+    webp_encode: Encoder,
+    avif_encode: Encoder,
 }
 
 pub use declined::Declined;

@@ -82,7 +82,7 @@ impl Options {
         format: Format;
         /// From 1 to 100.
         quality: u8;
-        /// The resolution of a JPEG's colour.
+        /// The resolution of a JPEG's or an AVIF's colour.
         subsampling: Subsampling;
         /// Writes a progressive JPEG.
         progressive: bool;

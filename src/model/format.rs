@@ -120,7 +120,7 @@ impl OutputFormat {
     }
 }
 
-/// How much of a JPEG's colour is kept.
+/// How much of a JPEG's or an AVIF's colour is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
 pub enum Subsampling {
     /// 4:2:0: one chroma sample for each 2 x 2 pixels.
@@ -138,7 +138,8 @@ pub enum Encoding {
     Png { palette: Palette },
     Webp { quality: u8 },
     LosslessWebp,
-    Avif { quality: u8 },
+    /// With no `subsampling`, the picture decides.
+    Avif { quality: u8, subsampling: Option<Subsampling> },
     Gif,
 }
 
@@ -155,13 +156,13 @@ impl Encoding {
 
     pub fn quality(self) -> Option<u8> {
         match self {
-            Self::Jpeg { quality, .. } | Self::Webp { quality } | Self::Avif { quality } => Some(quality),
+            Self::Jpeg { quality, .. } | Self::Webp { quality } | Self::Avif { quality, .. } => Some(quality),
             Self::Png { .. } | Self::LosslessWebp | Self::Gif => None,
         }
     }
 
     pub fn with_quality(mut self, new: u8) -> Self {
-        if let Self::Jpeg { quality, .. } | Self::Webp { quality } | Self::Avif { quality } = &mut self {
+        if let Self::Jpeg { quality, .. } | Self::Webp { quality } | Self::Avif { quality, .. } = &mut self {
             *quality = new;
         }
         self

@@ -21,7 +21,10 @@ pub fn choose(subject: &Subject, options: &Options, size: Size, transparent: boo
         OutputFormat::Png => Encoding::Png { palette: choose_palette(subject, options) },
         OutputFormat::Webp if options.lossless => Encoding::LosslessWebp,
         OutputFormat::Webp => Encoding::Webp { quality },
-        OutputFormat::Avif => Encoding::Avif { quality },
+        OutputFormat::Avif => {
+            let for_quality = (quality >= FULL_CHROMA_FROM_QUALITY).then_some(Subsampling::None);
+            Encoding::Avif { quality, subsampling: options.subsampling.or(for_quality) }
+        }
         OutputFormat::Gif => Encoding::Gif,
     }
 }

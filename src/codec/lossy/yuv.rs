@@ -94,6 +94,16 @@ pub struct Wanted {
 }
 
 impl Wanted {
+    /// A picture with more squares on coloured edges keeps all its chroma. Coloured text and line art need it, and most
+    /// photographs do not.
+    pub fn most_colored_edges(self, size: Size) -> i32 {
+        match self.subsampling {
+            Some(Subsampling::Half) => i32::MAX,
+            Some(Subsampling::None) => -1,
+            None => (EDGE_SHARE * size.in_cells(2).area() as f32) as i32,
+        }
+    }
+
     pub fn padded(self, size: Size) -> Size {
         Size::new(size.width.next_multiple_of(self.multiple), size.height.next_multiple_of(self.multiple))
     }
@@ -124,7 +134,10 @@ impl Source {
         }
         let [mut luma, u, v] = planes;
         let full = [u, v];
-        let subsampling = wanted.subsampling.unwrap_or_else(|| choose_subsampling(&full, pixels.size));
+        let subsampling = wanted.subsampling.unwrap_or_else(|| {
+            let has_many = colored_edges(&full, pixels.size) > wanted.most_colored_edges(pixels.size);
+            if has_many { Subsampling::None } else { Subsampling::Half }
+        });
         if subsampling == Subsampling::None {
             return Ok(Self { luma, chroma: full, subsampling, alpha });
         }
@@ -180,9 +193,8 @@ fn convert_row(colors: &[Vec<f32>; 3], range: ColorRange, rows: [&mut [i16]; 3])
     }
 }
 
-/// Coloured text and line art need all their chroma, and photographs do not.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn choose_subsampling(chroma: &[Plane<i16>; 2], size: Size) -> Subsampling {
+fn colored_edges(chroma: &[Plane<i16>; 2], size: Size) -> i32 {
     let squares = size.in_cells(2);
     let width = squares.width as usize;
     let mut edges = 0;
@@ -190,10 +202,10 @@ fn choose_subsampling(chroma: &[Plane<i16>; 2], size: Size) -> Subsampling {
         let [u_upper, v_upper] = chroma.each_ref().map(|plane| &plane.row(2 * y).as_chunks::<2>().0[..width]);
         let [u_lower, v_lower] = chroma.each_ref().map(|plane| &plane.row(2 * y + 1).as_chunks::<2>().0[..width]);
         for x in 0..width {
-            edges += u32::from(variance(u_upper[x], u_lower[x]) + variance(v_upper[x], v_lower[x]) > EDGE_VARIANCE);
+            edges += i32::from(variance(u_upper[x], u_lower[x]) + variance(v_upper[x], v_lower[x]) > EDGE_VARIANCE);
         }
     }
-    if edges as f32 > EDGE_SHARE * squares.area() as f32 { Subsampling::None } else { Subsampling::Half }
+    edges
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Compresses one WebP picture.
+//! Has libwebp compress one picture.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -6,11 +6,11 @@ use std::{mem, slice};
 
 use libwebp_sys as sys;
 
-use crate::model::{Cancel, Encoding, Error, ErrorKind, Pixels, Rect, Result};
+use super::lossy::too_detailed;
+use crate::model::{Cancel, Encoding, Error, Pixels, Rect, Result};
 
-/// libwebp's effort, 0 to 6. 3 is the least that weighs rate against distortion, and 4 gains nothing more on photos.
-const STILL_METHOD: c_int = 3;
-const FRAME_METHOD: c_int = 2;
+/// libwebp's effort, 0 to 6.
+const LOSSY_METHOD: c_int = 2;
 const LOSSLESS_METHOD: c_int = 1;
 /// In lossless mode, "quality" is one more measure of effort.
 const LOSSLESS_EFFORT: f32 = 40.0;
@@ -18,18 +18,13 @@ const LOSSLESS_EFFORT: f32 = 40.0;
 #[derive(Clone, Copy)]
 pub struct Compression {
     pub encoding: Encoding,
-    pub lossy_method: c_int,
     /// Otherwise libwebp puts whatever is cheapest under clear pixels.
     pub keeps_hidden_colors: bool,
 }
 
 impl Compression {
-    pub fn still(encoding: Encoding) -> Self {
-        Self { encoding, lossy_method: STILL_METHOD, keeps_hidden_colors: false }
-    }
-
-    pub fn frame(encoding: Encoding) -> Self {
-        Self { encoding, lossy_method: FRAME_METHOD, keeps_hidden_colors: false }
+    pub fn new(encoding: Encoding) -> Self {
+        Self { encoding, keeps_hidden_colors: false }
     }
 }
 
@@ -49,7 +44,7 @@ fn configure(compression: Compression) -> Result<sys::WebPConfig> {
     if let Some(quality) = compression.encoding.quality() {
         config.lossless = 0;
         config.quality = quality.into();
-        config.method = compression.lossy_method;
+        config.method = LOSSY_METHOD;
     } else {
         config.lossless = 1;
         config.quality = LOSSLESS_EFFORT;
@@ -88,10 +83,7 @@ pub fn compress(pixels: &Pixels, area: Rect, compression: Compression, cancel: &
 fn refusal(error: sys::WebPEncodingError) -> Error {
     match error {
         sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION0_OVERFLOW
-        | sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION_OVERFLOW => Error::new(
-            ErrorKind::TooLarge,
-            "The result has more detail than a WebP file holds. Ask for fewer pixels or a lower quality.",
-        ),
+        | sys::WebPEncodingError::VP8_ENC_ERROR_PARTITION_OVERFLOW => too_detailed(),
         other => Error::internal(format!("{other:?}")),
     }
 }

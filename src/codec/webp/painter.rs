@@ -106,7 +106,7 @@ impl Painter {
     }
 
     fn replace(&self, picture: &Pixels, area: Rect, cancel: &Cancel) -> Result<Patch> {
-        let file = compress(picture, area, Compression::frame(self.encoding), cancel)?;
+        let file = compress(picture, area, Compression::new(self.encoding), cancel)?;
         Ok(Patch { file, area, blends: false })
     }
 }
@@ -117,7 +117,7 @@ fn is_all_opaque(picture: &Pixels) -> bool {
 
 fn lay_over(overlay: &Overlay, encoding: Encoding, cancel: &Cancel) -> Result<Patch> {
     let size = overlay.pixels.size;
-    let compression = Compression { keeps_hidden_colors: overlay.keeps_hidden_colors, ..Compression::frame(encoding) };
+    let compression = Compression { keeps_hidden_colors: overlay.keeps_hidden_colors, ..Compression::new(encoding) };
     let file = compress(&overlay.pixels, Rect::whole(size), compression, cancel)?;
     Ok(Patch { file, area: Rect { x: overlay.at.x, y: overlay.at.y, size }, blends: true })
 }

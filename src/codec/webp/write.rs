@@ -1,4 +1,4 @@
-//! Writes WebP, still and animated.
+//! Writes lossless and animated WebP.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -15,8 +15,8 @@ use crate::model::{Cancel, Encoding, Error, Frame, Pixels, Rect, Result, Size};
 const LONGEST_DELAY_MS: u32 = (1 << 24) - 1;
 const COPY: c_int = 1;
 
-pub fn encode(pixels: &Pixels, encoding: Encoding, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-    let file = compress(pixels, Rect::whole(pixels.size), Compression::still(encoding), cancel)?;
+pub fn encode_lossless(pixels: &Pixels, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+    let file = compress(pixels, Rect::whole(pixels.size), Compression::new(Encoding::LosslessWebp), cancel)?;
     if exif.is_none() {
         return Ok(file);
     }

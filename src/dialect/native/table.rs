@@ -77,7 +77,7 @@ pub static RESIZE: &[Spec] = options! {
         "The result's format; auto goes by the Accept header. The default is the source's, or the nearest that is written.";
     quality | q: Kind::Integer(1, 100), |v| quality = Some(v.number() as u8), "The default is 80, or 60 for AVIF.";
     subsampling: Kind::Keyword(keywords::<Subsampling>), |v| subsampling = Some(v.text().parse().ok()?),
-        "JPEG's chroma. The default is 420, or 444 from quality 90.";
+        "The chroma of a JPEG or an AVIF. The default is 420; or 444 from quality 90, and for an AVIF with coloured edges.";
     progressive: Kind::Boolean, |v| progressive = v.is_on(), "Write a progressive JPEG.";
     lossless: Kind::Boolean, |v| lossless = v.is_on(), "Write a lossless WebP.";
     palette: Kind::Boolean, |v| palette = Some(v.is_on()),

@@ -76,6 +76,11 @@ impl<'a> Renderer<'a> {
         self.kept = None;
     }
 
+    /// Whether a device encodes this plan's result, and a search for a size may want it again at another quality.
+    pub fn may_try_again(&self, planned: &Planned) -> bool {
+        planned.plan.max_bytes.is_some() && self.router.route(planned).encode() == Place::Device
+    }
+
     /// Books what these plans will cost on the routes that they now have.
     pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
         // A search for a border needs no memory, and its time has chosen the first lane.

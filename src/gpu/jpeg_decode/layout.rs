@@ -1,7 +1,8 @@
 //! What the host and the decoding kernels share.
 
 use crate::gpu::render::layout::Filter;
-use crate::gpu::runtime::layout::{GROUP, shared_with_kernels};
+use crate::gpu::runtime::layout::GROUP;
+use crate::model::kernel_text::shared_with_kernels;
 
 shared_with_kernels! {
     const ROWS_AN_ITEM: u32 = 4;

@@ -39,7 +39,7 @@ pub struct ToEncode<'a, T: ?Sized> {
 }
 
 /// What the kernels have made of a picture, not yet a file.
-pub trait Encoded: Send {
+pub trait Encoded: Any + Send {
     /// The host's share of the work. It runs on the job's thread, and never on the worker's.
     fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> model::Result<Vec<u8>>;
 }
@@ -110,12 +110,16 @@ impl Encoder {
         (self.0.host_cost)(plan)
     }
 
+    pub fn is_slow(self) -> bool {
+        self.0.is_slow
+    }
+
     pub(super) fn takes(self, plan: &Plan) -> bool {
         (self.0.takes)(plan)
     }
 
     pub(in crate::gpu) fn class(self) -> Class {
-        if self.0.is_slow { Class::Slow(self.name()) } else { Class::Quick }
+        if self.is_slow() { Class::Slow(self.name()) } else { Class::Quick }
     }
 
     pub(in crate::gpu) fn prepare(self, plan: &Plan) -> EncodeTask {
