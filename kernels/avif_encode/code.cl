@@ -8,10 +8,11 @@
 // A single coefficient's gain is counted up to this many bits, which keeps the sums in range.
 #define MOST_GAIN 1000.0f
 
-// What the work-items sum for each winner. They must begin as zeros.
+// What the work-items gather for a block. They must begin as zeros.
 typedef struct {
     int gains[2][DIAGONALS];
     int ends[2];
+    int best_key;
 } Tallies;
 
 typedef struct {
@@ -107,7 +108,7 @@ void dequantise(local Tallies *tallies, Quantiser quantiser, Winners winners) {
         if (end > 0) atomic_max(tallies->ends + four.which, end);
         int4 products = levels * steps_at(quantiser, side, winners.tx_type, four.place);
         if (side == UNIT) products /= 2;
-        vstore4(clamp(products, SHRT_MIN, SHRT_MAX), 0, winners.inverse + (four.which * side + four.at.y) * (side + 1) + four.at.x);
+        vstore4(convert_int4(convert_short4_sat(products)), 0, winners.inverse + (four.which * side + four.at.y) * (side + 1) + four.at.x);
     }
 }
 

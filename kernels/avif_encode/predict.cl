@@ -52,7 +52,7 @@ int4 edge_at(local const uchar *corner, int4 along) {
 int4 predict_direction(local const uchar *corner, int side, int2 slopes, int4 x, int y) {
     int4 from_above = (x << 6) + (y + 1) * slopes.x, from_left = (y << 6) + (x + 1) * slopes.y;
     int4 is_left = from_above < -64, moved = select(from_above, from_left, is_left), way = is_left | 1;
-    int4 near = clamp((moved >> 6) + 1, 0, 2 * side), far = min(near + 1, 2 * side), share = moved >> 1 & 31;
+    int4 last = 2 * side, near = clamp((moved >> 6) + 1, (int4)(0), last), far = min(near + 1, last), share = moved >> 1 & 31;
     return (edge_at(corner, way * near) * (32 - share) + edge_at(corner, way * far) * share + 16) >> 5;
 }
 

@@ -78,7 +78,7 @@ float mode_bits(Mode mode) { return MODE_BITS[mode.number] + (mode.turn == 0 ? 0
 int tx_type_of(Mode mode, int side) { return side == UNIT ? DCT_DCT : MODE_TX_TYPES[mode.number]; }
 
 Quantiser quantiser_for(global const Lookup *lookup, global const Frame *frame, bool is_chroma, int index, float error_price) {
-    int2 indices = clamp(index + (is_chroma ? vload2(0, frame->chroma_deltas) : (int2)(0)), 0, 255);
+    int2 indices = clamp(index + (is_chroma ? vload2(0, frame->chroma_deltas) : (int2)(0)), (int2)(0), (int2)(255));
     int matrix = frame->chroma == NO_CHROMA ? FLAT_MATRIX : is_chroma;
     Quantiser quantiser = {lookup, lookup->steps[0][indices.x], lookup->steps[1][indices.y], matrix, error_price};
     return quantiser;
@@ -122,7 +122,7 @@ void make_residuals(local Shared *shared, global const Lookup *lookup, int side,
         int4 prediction = predict(lookup, corner_of_edge(shared, guess.edge, side), side, guess.mode, slopes, four.at);
         if (guess.mode.number == CFL_PRED) {
             int4 products = (int)guess.alpha * (as_int4(shared->columns[four.place / 4]) - luma_mean);
-            prediction = clamp(prediction + ((products + 32 + (products >> 31)) >> 6), 0, 255);
+            prediction = convert_int4(convert_uchar4_sat(prediction + ((products + 32 + (products >> 31)) >> 6)));
         }
         shared->residuals[item] = convert_short4(source_at(shared, guess.source, four.at) - SOURCE_SCALE * prediction);
     }

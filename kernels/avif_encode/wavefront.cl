@@ -114,8 +114,10 @@ float cost_of_candidate(local const Shared *shared, bool is_chroma, int index) {
     return bits + cost_of_trial(shared, index) + cost_of_trial(shared, index + 1);
 }
 
-// A key for each trial, of which the winner's is the least. Floats above zero rise with their bits.
-uint key_of(float cost, int trial) { return as_uint(cost) & ~15u | trial; }
+// A key for each trial, of which the winner's is the greatest. Floats above zero rise with their bits.
+int key_of(float cost, int trial) { return INT_MAX - ((as_int(cost) & ~15) | trial); }
+
+int trial_of_key(int key) { return (INT_MAX - key) & 15; }
 
 void list_block(global Block *record, local const Shared *shared, local const Tallies *tallies, Winners winners, Square square) {
     local const Guess *guess = shared->guesses + shared->trials[winners.first_trial].guess;
@@ -137,7 +139,7 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
     local Shared shared;
     local Tallies tallies;
     local Moments moments;
-    local uint least_key, checksum;
+    local uint checksum;
     global const Planes *planes = planes_of(params, first, get_group_id(1));
     global const Avif *picture = (global const Avif *)(params + first_avif) + get_group_id(1);
     global const Outcome *outcome = outcome_of(results, planes);
@@ -176,7 +178,6 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
         load_edges(&shared, layer, square, side);
         if (layer.is_chroma) load_luma(&shared, &moments, pixels_at(work, planes, picture->reconstruction[0]), layer, square, side);
         clear_words(&tallies, sizeof(tallies));
-        if (lane() == 0) least_key = UINT_MAX;
         sync_group();
 
         int from_last = GROUP - 1 - lane(), luma_mean = (moments.luma + side * side / 2) >> 2 * shift_of(side);
@@ -185,11 +186,13 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
         sync_group();
 
         run_trials(&shared, quantiser, side, guesses, trials, luma_mean);
-        if (lane() < trials) atomic_min(&least_key, key_of(cost_of_candidate(&shared, layer.is_chroma, lane()), lane()));
+        // Every work-item takes a trial: PoCL 3.1 never enters a second branch on `lane() < trials` here.
+        int own = min((int)lane(), trials - 1);
+        atomic_max(&tallies.best_key, key_of(cost_of_candidate(&shared, layer.is_chroma, own), own));
         clear_words(&moments, sizeof(moments));
         sync_group();
 
-        Winners winners = winners_from(&shared, least_key % 16, layer.plane_count, side);
+        Winners winners = winners_from(&shared, trial_of_key(tallies.best_key), layer.plane_count, side);
         transform_winners(&shared, quantiser, winners);
         sync_group();
         round_levels(&tallies, quantiser, winners);

@@ -1,7 +1,7 @@
 // Measures how busy each part of a picture is. One work-item takes one cell.
 
 bool cell_shows(global const short *alpha, int2 size, int2 corner) {
-    int2 start = max(corner - HIDDEN_MARGIN, 0), end = min(corner + CELL + HIDDEN_MARGIN, size);
+    int2 start = max(corner - HIDDEN_MARGIN, (int2)(0)), end = min(corner + CELL + HIDDEN_MARGIN, size);
     for (int y = start.y; y < end.y; y++) {
         for (int x = start.x; x < end.x; x++) {
             if (alpha[y * size.x + x] != 0) return true;

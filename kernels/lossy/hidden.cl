@@ -45,7 +45,7 @@ PIXEL_KERNEL sum_coarse_cells(global const uint *params, uint first, global uint
 // A bilinear blend of the four cells around a pixel.
 float4 between_cells(global const float4 *sums, int2 size, int side, int2 at) {
     int2 cells = in_cells(size, side), shifted = at + side / 2;
-    int2 before = max(shifted / side - 1, 0), after = min(shifted / side, cells - 1);
+    int2 before = max(shifted / side - 1, (int2)(0)), after = min(shifted / side, cells - 1);
     float2 share = (convert_float2(shifted % side) + 0.5f) / (float)side;
     float4 upper = mix(sums[before.y * cells.x + before.x], sums[before.y * cells.x + after.x], share.x);
     float4 lower = mix(sums[after.y * cells.x + before.x], sums[after.y * cells.x + after.x], share.x);

@@ -1,4 +1,6 @@
 // What the kernels of both lossy encoders know of a picture's planes. They are the twins of src/codec/lossy/.
+//
+// `min`, `max` and `clamp` get vectors for all their arguments if those are integers. Oclgrind 21.10 misreads a scalar.
 
 global const Planes *planes_of(global const uint *params, uint first, uint picture) {
     return (global const Planes *)(params + first) + picture;

@@ -43,7 +43,7 @@ int16 in_each_row(int4 above) { return (int16)(above, above, above, above); }
 int16 in_each_column(int4 left) { return (int16)((int4)(left.s0), (int4)(left.s1), (int4)(left.s2), (int4)(left.s3)); }
 
 int16 true_motion(int4 above, int4 left, int corner) {
-    return clamp(in_each_row(above) + in_each_column(left) - corner, 0, 255);
+    return clamp(in_each_row(above) + in_each_column(left) - corner, (int16)(0), (int16)(255));
 }
 
 // The mean of the edges that the picture has, for the macroblock in this column and row.
@@ -71,7 +71,7 @@ int16 predict_whole(local const uchar *canvas, int side, int2 macroblock, int mo
 uint taps_of(int mode, int pixel) {
     int blend = BLENDS[max(mode - V_PRED, 0)][pixel];
     int4 along = blend < EDGE ? blend + (int4)(-1, 0, 0, 1) : blend - EDGE + (int4)(0, 0, 1, 1);
-    along = blend == 2 * EDGE - 1 ? (int4)(0) : clamp(along, 0, EDGE - 1);
+    along = blend == 2 * EDGE - 1 ? (int4)(0) : clamp(along, (int4)(0), (int4)(EDGE - 1));
     return as_uint(convert_uchar4(select(along - CORNER, (CORNER - along) * CANVAS_STRIDE, along < CORNER)));
 }
 
