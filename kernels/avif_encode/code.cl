@@ -69,9 +69,9 @@ void round_levels(local Tallies *tallies, Quantiser quantiser, Winners winners) 
         float4 rounding = select(fmin(LONE_ROUNDING + ROUNDING_A_NEIGHBOUR * crowding, MOST_ROUNDING), LARGE_ROUNDING, in_steps >= 1.0f);
         if (four.place == 0) rounding.s0 = DC_ROUNDING;
         float4 levels = levels_of(in_steps, rounding);
-        ((local short4 *)winners.levels)[item] = convert_short4(copysign(levels, signed_steps));
+        ((local short4 *)winners.levels)[item] = convert_short4(NEAREST_INT(copysign(levels, signed_steps), 4));
         float4 gains = error_price_of(quantiser, winners.tx_type) * levels * (2.0f * in_steps - levels) - CUT_BITS_A_LEVEL;
-        int4 scaled = convert_int4(COST_SCALE * fmin(gains, MOST_GAIN));
+        int4 scaled = NEAREST_INT(COST_SCALE * fmin(gains, MOST_GAIN), 4);
         local int *diagonal = tallies->gains[four.which] + four.at.x + four.at.y;
         if (levels.s0 > 0.0f) atomic_add(diagonal, scaled.s0);
         if (levels.s1 > 0.0f) atomic_add(diagonal + 1, scaled.s1);

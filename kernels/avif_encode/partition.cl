@@ -96,7 +96,7 @@ float hadamard_cost(local Shared *shared, global const Lookup *lookup, int side,
     for (int y = 0; y < 8; y++) {
         int4 left = source_at(shared, 0, in_unit + (int2)(0, y)) - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(0, y));
         int4 right = source_at(shared, 0, in_unit + (int2)(4, y)) - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(4, y));
-        float8 row = hadamard_of_row(convert_float8((int8)(left, right)));
+        float8 row = hadamard_of_row(SMALL_TO_FLOAT((int8)(left, right), 8));
 #pragma unroll
         for (int frequency = 0; frequency < 8; frequency++) sums[frequency] += row * (popcount(frequency & y) & 1 ? -1.0f : 1.0f);
     }

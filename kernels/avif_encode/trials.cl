@@ -147,7 +147,7 @@ void transform_columns(local Shared *shared, global const Lookup *lookup, int si
         float4 sums = 0.0f;
         for (int first = 0; first < side; first += 4) {
 #pragma unroll
-            for (int y = 0; y < 4; y++) sums += convert_float4(samples[(first + y) * side / 4]) * weights[(first + y) * side];
+            for (int y = 0; y < 4; y++) sums += SMALL_TO_FLOAT(convert_int4(samples[(first + y) * side / 4]), 4) * weights[(first + y) * side];
         }
         shared->columns[(columns_of_trial(four.which, side) + four.place) / 4] = sums * TO_STEP_SCALE;
     }
@@ -164,7 +164,7 @@ float4 transform_row(local const Shared *shared, Quantiser quantiser, int side, 
         float4 columns = row[x];
         sums += columns.s0 * weights[0] + columns.s1 * weights[stride] + columns.s2 * weights[2 * stride] + columns.s3 * weights[3 * stride];
     }
-    return sums * native_recip(convert_float4(steps_at(quantiser, side, tx_type, four.place)));
+    return sums * native_recip(SMALL_TO_FLOAT(steps_at(quantiser, side, tx_type, four.place), 4));
 }
 
 float4 levels_of(float4 in_steps, float4 rounding) { return in_steps + (rounding - 0.5f) + WHOLE_NUMBERS - WHOLE_NUMBERS; }
@@ -177,7 +177,7 @@ void estimate_trials(local Shared *shared, Quantiser quantiser, int side, int tr
         float4 levels = levels_of(in_steps, ESTIMATE_ROUNDING), errors = in_steps - levels;
         float4 costs = error_price_of(quantiser, shared->trials[four.which].tx_type) * errors * errors;
         costs += BITS_A_DOUBLING * ROUGH_LOG2(levels + 1.0f, 4) + BITS_A_LEVEL * fmin(levels, 1.0f);
-        atomic_add(shared->costs + four.which, (int)(COST_SCALE * sum_of_four(costs) + 0.5f));
+        atomic_add(shared->costs + four.which, NEAREST_INT(COST_SCALE * sum_of_four(costs), ));
         int end = most_of_four((turns_at(quantiser.lookup, side, four.place) + 1) & (levels > 0.0f));
         if (end > 0) atomic_max(shared->ends + four.which, end);
     }

@@ -40,8 +40,12 @@ bool keeps_all_chroma(global const Planes *planes, global const Outcome *outcome
     return (int)outcome->colored_edges > planes->most_colored_edges;
 }
 
+// GPUs add several times faster than they convert. These serve within 4 million of zero.
+#define SMALL_TO_FLOAT(values, width) (as_float##width((values) + as_int(WHOLE_NUMBERS)) - WHOLE_NUMBERS)
+#define NEAREST_INT(values, width) (as_int##width((values) + WHOLE_NUMBERS) - as_int(WHOLE_NUMBERS))
+
 // Exact at powers of two, and straight between them.
-#define ROUGH_LOG2(values, width) (convert_float##width(as_int##width(values) - as_int(1.0f)) * 0x1p-23f)
+#define ROUGH_LOG2(values, width) (SMALL_TO_FLOAT((as_int##width(values) - as_int(1.0f)) >> 8, width) * 0x1p-15f)
 
 // The mean over what can be seen of a square of pixels, or HIDDEN if nothing can.
 float activity_of_square(global uint *work, global const Planes *planes, int2 corner, int side) {

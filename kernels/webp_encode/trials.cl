@@ -12,10 +12,10 @@
 
 // What a macroblock's work-items share.
 typedef struct {
-    float tokens[TOKEN_ROWS * 16];
+    float tokens[ROWS * 16];
     uint taps[16 * SUBBLOCK_MODES];
     // For Y, U and V.
-    short source[3][256];
+    float source[3][256] __attribute__((aligned(16)));
     uchar canvases[3][CANVAS_BYTES];
     // Of the subblocks, with those of the macroblocks above and to the left as row and column 0.
     uchar modes[5][5];
@@ -79,9 +79,8 @@ int16 predict(local const Shared *shared, Trial trial, int2 macroblock) {
 }
 
 float16 source_of(local const Shared *shared, Trial trial) {
-    local const short *first = shared->source[trial.plane] + 16 * trial.at.y + trial.at.x;
-    short16 samples = (short16)(vload4(0, first), vload4(4, first), vload4(8, first), vload4(12, first));
-    return convert_float16(samples) * (1.0f / SOURCE_SCALE);
+    local const float4 *first = (local const float4 *)(shared->source[trial.plane] + 16 * trial.at.y + trial.at.x);
+    return (float16)(first[0], first[4], first[8], first[12]);
 }
 
 float subblock_mode_bits(local const Shared *shared, global const Prices *prices, int2 subblock, int mode) {
@@ -94,7 +93,7 @@ Quantised run_trial(local Shared *shared, global const Frame *frame, global cons
     if (trial.kind == Y2) {
         coefficients = wht(vload16(0, shared->firsts[trial.mode]));
     } else {
-        coefficients = dct(source_of(shared, trial) - convert_float16(prediction));
+        coefficients = dct(source_of(shared, trial) - SMALL_TO_FLOAT(prediction, 16));
     }
     if (trial.kind == AFTER_Y2) shared->firsts[trial.mode][trial.block - FIRST_LUMA] = coefficients.s0;
     int context = ASSUMED_CONTEXT;

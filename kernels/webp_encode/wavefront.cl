@@ -1,6 +1,12 @@
 // Chooses and reconstructs the macroblocks of one diagonal, a work-group each. A macroblock needs those to its left,
 // above and above right, so the host launches the diagonals in turn. It is the twin of src/codec/webp/vp8/search.rs.
 
+#define WEBP_PARAMETERS global const uint *params, uint first, uint first_webp, uint first_price, global uint *work, global uint *results
+
+global const Webp *webp_of(global const uint *params, uint first_webp) {
+    return (global const Webp *)(params + first_webp) + get_group_id(1);
+}
+
 Aim aim_at(global const Frame *frame, float activity) {
     Aim aim = {frame->last_segment, 0.0f, 0.0f};
     if (activity == HIDDEN) return aim;
@@ -37,12 +43,12 @@ void load_macroblock(local Shared *shared, global uint *work, global const Plane
                      global const Prices *prices, int2 macroblock) {
     global const Frame *frame = &picture->frame;
     int own = lane();
-    for (int item = own; item < TOKEN_ROWS * 4; item += GROUP) vstore4(vload4(item, (global const float *)prices->tokens), item, shared->tokens);
+    for (int item = own; item < ROWS * 4; item += GROUP) vstore4(vload4(item, (global const float *)prices->tokens), item, shared->tokens);
     for (int item = own; item < 16 * SUBBLOCK_MODES; item += GROUP) shared->taps[item] = taps_of(item % SUBBLOCK_MODES, item / SUBBLOCK_MODES);
     for (int item = own; item < 384; item += GROUP) {
         Sample sample = sample_of(frame, macroblock, item);
         uint place = sample.plane == 0 ? planes->luma : planes->half_chroma[sample.plane - 1];
-        shared->source[sample.plane][16 * sample.at.y + sample.at.x] = samples_at(work, planes, place)[sample.index];
+        shared->source[sample.plane][16 * sample.at.y + sample.at.x] = as_level(samples_at(work, planes, place)[sample.index]);
     }
     // Forty work-items serve each plane's edges, and the last eight the subblocks' contexts.
     int plane = own / 40, side = plane == 0 ? 16 : 8;
@@ -119,13 +125,12 @@ void list_macroblock(local const Shared *shared, global uint *work, global const
     }
 }
 
-LINE_KERNEL search_macroblocks(global const uint *params, uint first, uint first_webp, uint prices_at, uint diagonal,
-                               global uint *work, global uint *results) {
+LINE_KERNEL search_macroblocks(WEBP_PARAMETERS, uint diagonal) {
     local Shared shared;
     global const Planes *planes = planes_of(params, first, get_group_id(1));
-    global const Webp *picture = (global const Webp *)(params + first_webp) + get_group_id(1);
+    global const Webp *picture = webp_of(params, first_webp);
     global const Frame *frame = &picture->frame;
-    global const Prices *prices = (global const Prices *)(params + prices_at);
+    global const Prices *prices = (global const Prices *)(params + first_price);
     int2 macroblock = on_diagonal(diagonal, frame->columns, get_group_id(0));
     if (macroblock.x < 0 || macroblock.y >= frame->rows) return;
     Aim aim = aim_at(frame, activity_of_square(work, planes, MACROBLOCK_SIDE * macroblock, MACROBLOCK_SIDE));

@@ -18,15 +18,17 @@ pub enum Lane {
     Headers,
     /// Jobs that a device decodes, resizes and encodes.
     Device,
-    /// The same, where one of its encoders is slow. They take a turn in a later lane to code what it has found.
+    /// The same, where one of its encoders is slow.
     SlowDevice,
+    /// A second turn, which such a job takes while it codes what the device has found, if that is brief.
+    Coding,
     Light,
     Medium,
     Heavy,
 }
 
 pub struct Lanes {
-    queues: [Queue; 6],
+    queues: [Queue; 7],
     admission_wait: Duration,
     queue_timeout: Duration,
 }
@@ -47,7 +49,9 @@ impl Lanes {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // The spare turns keep the cores busy while a job waits for its device or hands over.
         let busy = cores + cores.div_ceil(2);
-        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, busy, busy, cores].map(|turns| {
+        // The rest is left for uploads, so that quick jobs find a free core.
+        let coding = cores.div_ceil(2);
+        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, coding, busy, busy, cores].map(|turns| {
             let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
             Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }
         });
@@ -67,7 +71,7 @@ impl Lanes {
 
     /// The jobs that are waiting or running.
     pub fn depth(&self) -> usize {
-        self.queues.iter().map(Queue::depth).sum()
+        self.queues.iter().map(Queue::depth).sum::<usize>().saturating_sub(self.depth_of(Lane::Coding))
     }
 
     pub fn depth_of(&self, lane: Lane) -> usize {

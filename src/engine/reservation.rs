@@ -49,6 +49,10 @@ impl Reservation {
         if self.lane != Lane::SlowDevice {
             return Ok(None);
         }
-        self.runtime.block_on(self.resources.lanes.enter(cost::lane_for(nanoseconds))).map(Some)
+        let lane = match cost::lane_for(nanoseconds) {
+            Lane::Light => Lane::Coding,
+            slower => slower,
+        };
+        self.runtime.block_on(self.resources.lanes.enter(lane)).map(Some)
     }
 }

@@ -40,6 +40,7 @@ impl<const WINDOW: u32> Pending<WINDOW> {
 
 impl Carrying {
     /// What lies above the word is carried. It can be more than 1, since AV1's range is wider than its window.
+    #[cold]
     #[inline(never)]
     fn push(&mut self, word: u64) {
         let mut carry = word >> u32::BITS;

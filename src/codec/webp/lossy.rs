@@ -3,7 +3,7 @@
 use super::alpha;
 use super::vp8::frame::{Frame, PLANES};
 use super::vp8::macroblock::{self, Listed};
-use super::vp8::{search, write};
+use super::vp8::{Tokens, search, write};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
 use crate::model::{Cancel, Error, ErrorKind, Pixels, Result, Size};
@@ -18,7 +18,8 @@ pub fn encode(pixels: &Pixels, quality: u8, exif: Option<&[u8]>, cancel: &Cancel
     let mut frame = Frame::new(pixels.size, quality);
     let vp8 = loop {
         let stream = search(&frame, &source, &activity, cancel)?;
-        if let Some(vp8) = write(&frame, &macroblocks(&frame, &mut &stream[..])?, cancel)? {
+        let listed = macroblocks(&frame, &mut &stream[..])?;
+        if let Some(vp8) = write(&frame, &listed, &Tokens::of(&frame, &listed, cancel)?, cancel)? {
             break vp8;
         }
         frame = frame.with_dearer_modes().ok_or_else(too_detailed)?;

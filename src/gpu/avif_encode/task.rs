@@ -15,7 +15,7 @@ use crate::model::{Cancel, Encoding, Result, Size, Subsampling};
 use crate::plan::Plan;
 
 const READS_A_PIXEL: u64 = 200;
-const HOST_NANOSECONDS_A_PIXEL: u64 = 10;
+const HOST_NANOSECONDS_A_PIXEL: u64 = 12;
 
 /// What the kernels need to know of a plan.
 #[derive(Clone, Copy)]

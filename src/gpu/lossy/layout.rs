@@ -50,8 +50,11 @@ shared_with_kernels! {
         words: u32,
         is_translucent: u32,
         colored_edges: u32,
-        /// For WebP, whose modes must fit in a partition.
+        /// For WebP: what its modes take, its tokens' booleans, and the bits that those have been coded in. The last
+        /// two stay 0 if the kernels have no room for them.
         mode_bits: u32,
+        booleans: u32,
+        token_bits: u32,
     }
 }
 

@@ -1,22 +1,26 @@
-//! Describes a result to WebP's kernels, and makes a file of what they list.
+//! Describes a result to WebP's kernels.
 
-use super::layout::{BIT_FRACTIONS, Webp};
-use crate::codec::lossy::Plane;
-use crate::codec::webp::lossy::{assemble, macroblocks, too_detailed};
+use super::layout::{BIT_FRACTIONS, CHUNK, DIGIT_BITS, PROBABILITY_WORDS, RANGES, Webp};
+use super::searched::Searched;
 use crate::codec::webp::vp8::frame::{Frame, MACROBLOCK_SIDE, PLANES};
 use crate::codec::webp::vp8::macroblock::MOST_WORDS;
 use crate::codec::webp::vp8::prices::Prices;
-use crate::codec::webp::vp8::{self, FIRST_PARTITION_BYTES};
+use crate::codec::webp::vp8::FIRST_PARTITION_BYTES;
+use crate::codec::webp::vp8::tokens::PROBABILITIES;
 use crate::gpu::declined::Declined;
 use crate::gpu::lossy::{Parts, Room, Stream};
 use crate::gpu::pass::{Encoded, HostCost};
 use crate::gpu::runtime::layout::words_of;
 use crate::gpu::runtime::{Needs, Streams};
-use crate::model::{Cancel, Encoding, Result, Size};
+use crate::model::{Encoding, Size};
 use crate::plan::Plan;
 
 const READS_A_PIXEL: u64 = 100;
-const HOST_NANOSECONDS_A_PIXEL: u64 = 10;
+const HOST_NANOSECONDS_A_PIXEL: u64 = 3;
+/// The room for the tokens' booleans. A photo has 400 to a macroblock by default, and noise up to 5,000. The host codes
+/// a picture that has more.
+const BOOLEANS_A_MACROBLOCK: u64 = 1536;
+const MOST_BOOLEANS: u64 = 16 << 20;
 /// What the first partition has besides the modes: at most a header that updates every probability, and a segment and
 /// a flag for each macroblock.
 const MOST_HEADER_BYTES: u64 = 3000;
@@ -36,10 +40,20 @@ impl Settings {
         Some(Self { size: plan.size, quality, has_alpha: plan.has_alpha })
     }
 
-    /// A part is a macroblock, or as much of the alpha as fills a slot.
+    fn macroblocks(self) -> u64 {
+        self.size.in_cells(MACROBLOCK_SIDE as u32).area()
+    }
+
+    fn most_booleans(self) -> u64 {
+        (BOOLEANS_A_MACROBLOCK * self.macroblocks()).min(MOST_BOOLEANS).next_multiple_of(CHUNK.into())
+    }
+
+    /// A part is a macroblock, or as much of the coded tokens or the alpha as fills a slot.
     fn parts(self) -> Parts {
         let slot_words = MOST_WORDS as u64;
-        let of_color = self.size.in_cells(MACROBLOCK_SIDE as u32).area();
+        // A boolean takes less than a bit, unless the picture is too small for its probabilities to be fitted.
+        let token_words = u64::from(PROBABILITY_WORDS) + self.most_booleans() / u64::from(DIGIT_BITS);
+        let of_color = self.macroblocks() + token_words.div_ceil(slot_words);
         let of_alpha = if self.has_alpha { self.size.area().div_ceil(4 * slot_words) } else { 0 };
         Parts { of_color, of_alpha, slot_words, most_words: (of_color + of_alpha) * slot_words }
     }
@@ -65,7 +79,19 @@ impl Task {
         let mut room = Room::new(settings.size, settings.has_alpha, PLANES, settings.parts());
         let luma_words = room.planes.padded_size().area() / 4;
         let reconstruction = [luma_words, luma_words / 4, luma_words / 4].map(|words| room.work.take(words));
-        Self { room, descriptor: Webp { frame: Frame::new(settings.size, settings.quality), reconstruction } }
+        let most_booleans = settings.most_booleans();
+        let chunks = most_booleans / u64::from(CHUNK);
+        let descriptor = Webp {
+            frame: Frame::new(settings.size, settings.quality),
+            reconstruction,
+            counts: room.work.take(2 * PROBABILITIES as u64),
+            first_booleans: room.work.take(settings.macroblocks()),
+            booleans: room.work.take(most_booleans / 2),
+            chunk_ends: room.work.take(chunks * u64::from(RANGES)),
+            chunk_starts: room.work.take(chunks),
+            most_booleans: most_booleans as u32,
+        };
+        Self { room, descriptor }
     }
 
     pub fn needs(&self) -> Needs {
@@ -82,36 +108,5 @@ impl Task {
             return Err(Declined::OutputOverflow);
         }
         Ok(Box::new(Searched { frame, stream }))
-    }
-}
-
-/// A result's macroblocks, and its alpha after them.
-pub struct Searched {
-    pub(super) frame: Frame,
-    pub(super) stream: Stream,
-}
-
-/// `rest` is what a stream has after its macroblocks.
-fn alpha<'a>(frame: &Frame, rest: &'a [u32]) -> Option<&'a [u8]> {
-    bytemuck::cast_slice(rest).get(..frame.size().area() as usize)
-}
-
-impl Searched {
-    /// Its planes, unless the kernels have reconstructed other pixels.
-    pub fn replay(self) -> Option<Vec<Plane<u8>>> {
-        let Self { frame, stream } = self;
-        let mut rest = &stream.into_words()[..];
-        let (planes, agrees) = vp8::replay(&frame, &macroblocks(&frame, &mut rest).ok()?);
-        let alpha = alpha(&frame, rest).map(|alpha| Plane { samples: alpha.to_vec(), ..Plane::new(frame.size()) });
-        agrees.then(|| [planes.luma].into_iter().chain(planes.chroma).chain(alpha).collect())
-    }
-}
-
-impl Encoded for Searched {
-    fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-        let Self { frame, stream } = *self;
-        let mut rest = &stream.into_words()[..];
-        let vp8 = vp8::write(&frame, &macroblocks(&frame, &mut rest)?, cancel)?.ok_or_else(too_detailed)?;
-        assemble(frame.size(), &vp8, alpha(&frame, rest), exif, cancel)
     }
 }

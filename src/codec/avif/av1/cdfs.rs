@@ -1,6 +1,6 @@
 //! The distributions with which a tile begins.
 
-use super::range_coder::Cdf;
+use super::range_coder::{Cdf, PackedCdf};
 use super::tables::{block_cdfs, level_cdfs};
 
 pub struct BlockCdfs {
@@ -33,6 +33,9 @@ impl BlockCdfs {
     }
 }
 
+/// By context. Its length is a power of two, so that an index needs no check.
+pub type PackedRow = [PackedCdf; 32];
+
 pub struct LevelCdfs {
     pub all_zero: [[Cdf<2>; 4]; 4],
     pub end_16: [Cdf<5>; 2],
@@ -41,8 +44,8 @@ pub struct LevelCdfs {
     pub end_1024: [Cdf<11>; 2],
     pub end_extra: [[[Cdf<2>; 9]; 2]; 4],
     pub last_base: [[[Cdf<3>; 4]; 2]; 4],
-    pub base: [[[Cdf<4>; 26]; 2]; 4],
-    pub range: [[[Cdf<4>; 21]; 2]; 4],
+    pub base: [[PackedRow; 2]; 4],
+    pub range: [[PackedRow; 2]; 4],
     pub dc_sign: [[Cdf<2>; 3]; 2],
 }
 
@@ -58,8 +61,8 @@ impl LevelCdfs {
             end_1024: row(level_cdfs::END_1024[class]),
             end_extra: level_cdfs::END_EXTRA[class].map(|planes| planes.map(row)),
             last_base: level_cdfs::LAST_BASE[class].map(|planes| planes.map(row)),
-            base: level_cdfs::BASE[class].map(|planes| planes.map(row)),
-            range: level_cdfs::RANGE[class].map(|planes| planes.map(row)),
+            base: level_cdfs::BASE[class].map(|planes| planes.map(packed_row)),
+            range: level_cdfs::RANGE[class].map(|planes| planes.map(packed_row)),
             dc_sign: level_cdfs::DC_SIGN[class].map(row),
         }
     }
@@ -67,4 +70,8 @@ impl LevelCdfs {
 
 fn row<const N: usize, const CONTEXTS: usize>(defaults: [[u16; N]; CONTEXTS]) -> [Cdf<N>; CONTEXTS] {
     defaults.map(Cdf::new)
+}
+
+fn packed_row<const CONTEXTS: usize>(defaults: [[u16; 4]; CONTEXTS]) -> PackedRow {
+    std::array::from_fn(|context| defaults.get(context).copied().map(PackedCdf::new).unwrap_or_default())
 }

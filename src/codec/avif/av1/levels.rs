@@ -1,23 +1,52 @@
 //! Codes a transform block's levels (section 5.11.39), with the contexts of section 8.3.2.
 
-use super::cdfs::LevelCdfs;
+use std::sync::LazyLock;
+
+use super::cdfs::{LevelCdfs, PackedRow};
 use super::frame::UNIT;
 use super::lookup::{LOOKUP, first_place, side_class};
 use super::range_coder::RangeCoder;
 
 /// A magnitude's first symbol counts up to this, and up to four more add as much each.
-const MOST_IN_A_SYMBOL: usize = 3;
+const MOST_IN_A_SYMBOL: u32 = 3;
 /// From here on, an Exp-Golomb code gives the rest.
-const MOST_IN_SYMBOLS: usize = 15;
+const MOST_IN_SYMBOLS: u32 = 15;
 /// Of the magnitudes, which have two more columns and rows of zeros for contexts to read.
 const STRIDE: usize = UNIT + 2;
+/// A power of two above every place's offset, so that an index needs no check.
+const OFFSETS: usize = 2048;
 
 pub struct LevelCoder {
     cdfs: LevelCdfs,
     /// Each place's magnitude up to `MOST_IN_A_SYMBOL` in the low byte, and up to `MOST_IN_SYMBOLS` in the high one.
     /// They are all zero between blocks.
-    magnitudes: [u16; STRIDE * STRIDE],
+    magnitudes: [u16; OFFSETS + 2 * STRIDE],
 }
+
+/// What a place in the scan adds to contexts.
+#[derive(Clone, Copy)]
+struct Place {
+    /// Among the magnitudes.
+    offset: u16,
+    base_context: u8,
+    /// How much its neighbours may add to that.
+    most_crowding: u8,
+    range_context: u8,
+}
+
+/// By the side's class, in the order of the scan.
+static SCANS: LazyLock<[Vec<Place>; 4]> = LazyLock::new(|| {
+    let place = |row: usize, column: usize| Place {
+        offset: (row * STRIDE + column) as u16,
+        base_context: [0, 1, 6, 6, 21][(row + column).min(4)],
+        most_crowding: if row + column == 0 { 0 } else { 4 },
+        range_context: [0, 7, 14][row.max(column).min(2)],
+    };
+    [4, 8, 16, 32].map(|side| {
+        let scan = LOOKUP.scan[first_place(side)..][..side * side].iter().map(|&index| usize::from(index));
+        scan.map(|index| place(index / side, index % side)).collect()
+    })
+});
 
 #[derive(Clone, Copy)]
 pub struct Transformed<'a> {
@@ -65,35 +94,23 @@ impl LevelCoder {
     fn put_magnitudes(&mut self, coder: &mut RangeCoder<'_>, block: Transformed<'_>) {
         let Transformed { levels, side, plane_type, .. } = block;
         let size = side_class(side);
-        let scan = &LOOKUP.scan[first_place(side)..][..levels.len()];
         let base_cdfs = &mut self.cdfs.base[size][plane_type];
         let range_cdfs = &mut self.cdfs.range[size][plane_type];
-        for (turn, (&level, &place)) in levels.iter().zip(scan).enumerate().rev() {
-            let row = usize::from(place) >> side.trailing_zeros();
-            let column = usize::from(place) & (side - 1);
-            let around = &mut self.magnitudes[row * STRIDE + column..][..=2 * STRIDE];
-            let [_, large_sum] = (around[1] + around[STRIDE] + around[STRIDE + 1]).to_le_bytes();
-            let [small_sum, _] = (around[1] + around[STRIDE] + around[STRIDE + 1] + around[2] + around[2 * STRIDE]).to_le_bytes();
-            let magnitude = usize::from(level.unsigned_abs()).min(MOST_IN_SYMBOLS);
-            let base = magnitude.min(MOST_IN_A_SYMBOL);
-            around[0] = (magnitude << 8 | base) as u16;
-
-            if turn + 1 == levels.len() {
-                let context = [0, side * side / 8, side * side / 4].into_iter().filter(|&last| turn > last).count();
-                coder.symbol(base - 1, &mut self.cdfs.last_base[size][plane_type][context]);
-            } else {
-                let crowding = usize::from(small_sum).div_ceil(2).min(4);
-                let context = if turn == 0 { 0 } else { crowding + [0, 1, 6, 6, 21][(row + column).min(4)] };
-                coder.symbol(base, &mut base_cdfs[context]);
-            }
+        let last = levels.len() - 1;
+        let scan = &SCANS[size][..=last];
+        let (magnitude, base) = note(levels[last], &mut self.magnitudes[usize::from(scan[last].offset)]);
+        let context = [0, side * side / 8, side * side / 4].into_iter().filter(|&most| last > most).count();
+        coder.symbol(base as usize - 1, &mut self.cdfs.last_base[size][plane_type][context]);
+        put_range(coder, range_cdfs, magnitude, scan[last], 0);
+        for (&level, &place) in levels[..last].iter().zip(scan).rev() {
+            let around = &mut self.magnitudes[usize::from(place.offset) % OFFSETS..][..=2 * STRIDE];
+            let near = u32::from(around[1]) + u32::from(around[STRIDE]) + u32::from(around[STRIDE + 1]);
+            let small_sum = (near + u32::from(around[2]) + u32::from(around[2 * STRIDE])) & 0xFF;
+            let context = ((small_sum + 1) >> 1).min(place.most_crowding.into()) + u32::from(place.base_context);
+            let (magnitude, base) = note(level, &mut around[0]);
+            coder.packed_symbol(base, &mut base_cdfs[context as usize % base_cdfs.len()]);
             if base == MOST_IN_A_SYMBOL {
-                let region = usize::from(turn > 0) + usize::from(row.max(column) >= 2);
-                let cdf = &mut range_cdfs[usize::from(large_sum).div_ceil(2).min(6) + 7 * region];
-                let mut coded = base;
-                while coded <= magnitude && coded < MOST_IN_SYMBOLS {
-                    coder.symbol((magnitude - coded).min(MOST_IN_A_SYMBOL), cdf);
-                    coded += MOST_IN_A_SYMBOL;
-                }
+                put_range(coder, range_cdfs, magnitude, place, near >> 8);
             }
         }
         self.magnitudes[..side * STRIDE].fill(0);
@@ -120,11 +137,32 @@ impl LevelCoder {
     }
 }
 
+/// Returns a level's magnitude, up to what symbols code and up to what the first of them does.
+#[inline(always)]
+fn note(level: i16, noted: &mut u16) -> (u32, u32) {
+    let magnitude = u32::from(level.unsigned_abs()).min(MOST_IN_SYMBOLS);
+    let base = magnitude.min(MOST_IN_A_SYMBOL);
+    *noted = (magnitude << 8 | base) as u16;
+    (magnitude, base)
+}
+
+/// The symbols after a magnitude's first. `near_sum` is of the magnitudes of its three nearest neighbours.
+#[inline(always)]
+fn put_range(coder: &mut RangeCoder<'_>, cdfs: &mut PackedRow, magnitude: u32, place: Place, near_sum: u32) {
+    let context = ((near_sum + 1) >> 1).min(6) + u32::from(place.range_context);
+    let cdf = &mut cdfs[context as usize % cdfs.len()];
+    let mut coded = MOST_IN_A_SYMBOL;
+    while coded <= magnitude.min(MOST_IN_SYMBOLS - 1) {
+        coder.packed_symbol((magnitude - coded).min(MOST_IN_A_SYMBOL), cdf);
+        coded += MOST_IN_A_SYMBOL;
+    }
+}
+
 #[inline(always)]
 fn put_rest(coder: &mut RangeCoder<'_>, level: i16) {
     let magnitude = u32::from(level.unsigned_abs());
-    if magnitude >= MOST_IN_SYMBOLS as u32 {
-        let rest = magnitude + 1 - MOST_IN_SYMBOLS as u32;
+    if magnitude >= MOST_IN_SYMBOLS {
+        let rest = magnitude + 1 - MOST_IN_SYMBOLS;
         coder.literal(rest, 2 * rest.ilog2() + 1);
     }
 }

@@ -1,10 +1,15 @@
 //! The inverse of section 8.2's symbol decoder.
 
+use std::hint::select_unpredictable;
+
 use crate::codec::lossy::{Carrying, Pending};
 
 const WHOLE: u16 = 1 << 15;
 /// What each symbol gets of the range at the least.
 const LEAST_SHARE: u32 = 4;
+
+/// A distribution learns more slowly as it counts its symbols, up to this many.
+const MOST_COUNT: u16 = 32;
 
 /// The distribution of a symbol with `N` values, which learns from those that are coded.
 #[derive(Clone, Copy)]
@@ -27,12 +32,47 @@ impl<const N: usize> Cdf<N> {
     #[inline(always)]
     fn learn(&mut self, value: usize) {
         let rate = 3 + (self.count >> 4) + N.ilog2().min(2) as u16;
-        for (index, chance) in (0..).zip(&mut self.above) {
-            let raised = *chance + ((WHOLE - *chance) >> rate);
-            let lowered = *chance - (*chance >> rate);
-            *chance = std::hint::select_unpredictable(index < value as u16, raised, lowered);
+        // A fixed length makes one vector of it.
+        let mut chances = [0; 16];
+        chances[..N].copy_from_slice(&self.above);
+        for (index, chance) in (0..).zip(&mut chances) {
+            let rises = if index < value as u16 { u16::MAX } else { 0 };
+            *chance = *chance + (((WHOLE - *chance) >> rate) & rises) - ((*chance >> rate) & !rises);
         }
-        self.count += u16::from(self.count < 32);
+        self.above.copy_from_slice(&chances[..N]);
+        self.count += u16::from(self.count < MOST_COUNT);
+    }
+}
+
+/// A [`Cdf`] of four values, which most symbols have. It is one word, so that its chances learn together: three of 16
+/// bits each, and then the count.
+#[derive(Clone, Copy, Default)]
+pub struct PackedCdf(u64);
+
+impl PackedCdf {
+    const EACH_CHANCE: u64 = 0x0001_0001_0001;
+    const COUNT_SHIFT: u32 = 48;
+
+    pub fn new(rising: [u16; 4]) -> Self {
+        Self(rising.into_iter().rev().fold(0, |word, chance| word << 16 | u64::from(WHOLE - chance)))
+    }
+
+    /// The chances of a value of at least this, unless it is 0; and of one above it.
+    #[inline(always)]
+    fn around(self, value: u32) -> [u16; 2] {
+        let pair = (self.0 << 16) >> (16 * value);
+        [pair as u16, (pair >> 16) as u16]
+    }
+
+    #[inline(always)]
+    fn learn(&mut self, value: u32) {
+        let count = self.0 >> Self::COUNT_SHIFT;
+        let rate = 5 + (count >> 4);
+        let rising = (1 << (16 * value)) - 1;
+        // What each chance lacks of the whole if it rises, and else the chance itself.
+        let distances = (self.0 ^ (rising & (0x7FFF * Self::EACH_CHANCE))) + (rising & Self::EACH_CHANCE);
+        let moves = (distances >> rate) & ((Self::EACH_CHANCE << (16 - rate)) - Self::EACH_CHANCE);
+        self.0 = self.0 + 2 * (moves & rising) - moves + (u64::from(count < MOST_COUNT.into()) << Self::COUNT_SHIFT);
     }
 }
 
@@ -59,14 +99,22 @@ impl<'a> RangeCoder<'a> {
 
     #[inline(always)]
     pub fn symbol<const N: usize>(&mut self, value: usize, cdf: &mut Cdf<N>) {
-        self.put(value, &cdf.above);
+        self.put(value as u32, N as u32, [cdf.above[value.saturating_sub(1)], cdf.above[value]]);
+        cdf.learn(value);
+    }
+
+    #[inline(always)]
+    pub fn packed_symbol(&mut self, value: u32, cdf: &mut PackedCdf) {
+        self.put(value, 4, cdf.around(value));
         cdf.learn(value);
     }
 
     /// With a chance, in 32,768ths, that does not change.
     #[inline(always)]
     pub fn boolean(&mut self, value: bool, chance_of_true: u16) {
-        self.put(value.into(), &[chance_of_true, 0]);
+        let if_true = self.share(chance_of_true) + LEAST_SHARE;
+        let if_false = self.range - if_true;
+        self.narrow(select_unpredictable(value, if_false, 0), select_unpredictable(value, if_true, if_false));
     }
 
     #[inline(always)]
@@ -77,13 +125,20 @@ impl<'a> RangeCoder<'a> {
     }
 
     #[inline(always)]
-    fn put<const N: usize>(&mut self, value: usize, above: &[u16; N]) {
-        let share_above = |value: usize| {
-            (((self.range >> 8) * u32::from(above[value] >> 6)) >> 1) + LEAST_SHARE * (N - 1 - value) as u32
-        };
-        let upper = std::hint::select_unpredictable(value == 0, self.range, share_above(value.saturating_sub(1)));
-        let range = upper - share_above(value);
-        self.pending.low += u64::from(self.range - upper);
+    fn share(&self, chance: u16) -> u32 {
+        ((self.range >> 8) * u32::from(chance >> 6)) >> 1
+    }
+
+    #[inline(always)]
+    fn put(&mut self, value: u32, values: u32, [at_least, above]: [u16; 2]) {
+        let least_above = LEAST_SHARE * (values - 1 - value);
+        let upper = select_unpredictable(value == 0, self.range, self.share(at_least) + least_above + LEAST_SHARE);
+        self.narrow(self.range - upper, upper - self.share(above) - least_above);
+    }
+
+    #[inline(always)]
+    fn narrow(&mut self, passed: u32, range: u32) {
+        self.pending.low += u64::from(passed);
         let shift = range.leading_zeros() - 16;
         self.range = range << shift;
         self.pending.shift(shift, self.output);

@@ -15,10 +15,10 @@ mod search;
 pub mod tables;
 #[cfg(test)]
 pub mod tests;
-mod tokens;
+pub mod tokens;
 mod transform;
 mod write;
 
 pub use reconstruct::replay;
 pub use search::search;
-pub use write::{FIRST_PARTITION_BYTES, write};
+pub use write::{FIRST_PARTITION_BYTES, Tokens, write};

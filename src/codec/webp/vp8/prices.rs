@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use super::bool_coder::bits;
 use super::macroblock::{AFTER_Y2, CHROMA, SUBBLOCK_MODES, WHOLE_MODES, WITH_DC, Y2};
 use super::modes;
-use super::tables::{DEFAULT_TOKEN_PROBABILITIES, ZIGZAG};
-use super::tokens::{self, Chance, ROWS};
+use super::tables::{DEFAULT_TOKEN_PROBABILITIES, UPDATE_PROBABILITIES, ZIGZAG};
+use super::tokens::{self, Chance, PROBABILITIES, ROWS, flat};
 use crate::model::kernel_text::shared_with_kernels;
 
 shared_with_kernels! {
@@ -33,6 +33,9 @@ shared_with_kernels! {
         chroma_modes: [f32; WHOLE_MODES],
         /// That luma is predicted by subblocks.
         split: f32,
+        /// For the kernels that fit the tokens' probabilities: the defaults, and the chances that they stay.
+        defaults: [u8; PROBABILITIES],
+        unchanged: [u8; PROBABILITIES],
     }
 }
 
@@ -45,6 +48,8 @@ pub static PRICES: LazyLock<Prices> = LazyLock::new(|| Prices {
     luma_modes: from_fn(|mode| sum(modes::luma(Some(mode as u8)))),
     chroma_modes: from_fn(|mode| sum(modes::chroma(mode as u8))),
     split: sum(modes::luma(None)),
+    defaults: *flat(&DEFAULT_TOKEN_PROBABILITIES),
+    unchanged: *flat(&UPDATE_PROBABILITIES),
 });
 
 fn sum(booleans: impl Iterator<Item = (bool, u8)>) -> f32 {

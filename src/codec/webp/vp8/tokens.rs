@@ -8,20 +8,35 @@ use super::bool_coder::{self, BoolCoder, EVEN};
 use super::macroblock::{AFTER_Y2, BLOCKS, CHROMA, FIRST_CHROMA, FIRST_LUMA, Listed, Y2};
 use super::modes::Neighbours;
 use super::tables::{BANDS, DEFAULT_TOKEN_PROBABILITIES, UPDATE_PROBABILITIES};
+use crate::model::kernel_text::shared_with_kernels;
 
-pub const ROWS: usize = 4 * 8 * 3;
-const NODES: usize = 11;
-/// The first level of each category, and the probabilities of its extra bits.
-const CATEGORIES: [(u16, &[u8]); 6] = [
-    (5, &[159]),
-    (7, &[165, 145]),
-    (11, &[173, 148, 140]),
-    (19, &[176, 155, 140, 135]),
-    (35, &[180, 157, 141, 134, 130]),
-    (67, &[254, 254, 243, 230, 196, 177, 153, 140, 133, 130, 129]),
-];
+shared_with_kernels! {
+    const ROWS: usize = 4 * 8 * 3;
+    const NODES: usize = 11;
+    const PROBABILITIES: usize = ROWS * NODES;
+    /// The first level of each category, how many extra bits it has, and their probabilities.
+    const CATEGORY_STARTS: [u16; 6] = [5, 7, 11, 19, 35, 67];
+    const CATEGORY_BITS: [u8; 6] = [1, 2, 3, 4, 5, 11];
+    const CATEGORY_PROBABILITIES: [[u8; 11]; 6] = [
+        [159, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+        [165, 145, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+        [173, 148, 140, 0, 0, 0, 0, 0, 0, 0, 0],
+        [176, 155, 140, 135, 0, 0, 0, 0, 0, 0, 0],
+        [180, 157, 141, 134, 130, 0, 0, 0, 0, 0, 0],
+        [254, 254, 243, 230, 196, 177, 153, 140, 133, 130, 129],
+    ];
+    ---
+}
+
+/// Row after row.
+pub type Probabilities = [u8; PROBABILITIES];
+
+pub fn flat(table: &[[[[u8; NODES]; 3]; 8]; 4]) -> &Probabilities {
+    bytemuck::cast_ref(table)
+}
+
 /// Levels from here on take the same branches of the tree.
-const LAST_CATEGORY: u16 = CATEGORIES[5].0;
+const LAST_CATEGORY: u16 = CATEGORY_STARTS[5];
 
 /// Where a boolean's probability comes from.
 #[derive(Clone, Copy)]
@@ -53,9 +68,10 @@ pub fn spell(level: i16, mut put: impl FnMut(bool, Chance)) {
             branch(10, magnitude >= LAST_CATEGORY);
         }
     }
-    if let Some(&(first, probabilities)) = CATEGORIES.iter().rev().find(|(first, _)| magnitude >= *first) {
-        for (bit, &probability) in (0..probabilities.len()).rev().zip(probabilities) {
-            put((magnitude - first) >> bit & 1 == 1, Chance::Fixed(probability));
+    if let Some(category) = CATEGORY_STARTS.iter().rposition(|&start| magnitude >= start) {
+        let extra = magnitude - CATEGORY_STARTS[category];
+        for (bit, probability) in (0..CATEGORY_BITS[category]).rev().zip(CATEGORY_PROBABILITIES[category]) {
+            put(extra >> bit & 1 == 1, Chance::Fixed(probability));
         }
     }
     put(level < 0, Chance::Fixed(EVEN));
@@ -71,6 +87,7 @@ pub trait Sink {
     /// After a zero, a block cannot end, so `may_end` is false.
     fn level(&mut self, row: usize, may_end: bool, level: i16);
     fn end(&mut self, row: usize);
+    fn end_macroblock(&mut self) {}
 }
 
 /// The contexts of Y2, which a macroblock without that block leaves as they are.
@@ -110,6 +127,7 @@ pub fn walk(listed: Listed<'_>, neighbours: Neighbours<'_>, y2_context: usize, s
     for (index, levels) in blocks[FIRST_CHROMA..BLOCKS].iter().enumerate() {
         walk_block(levels, CHROMA, neighbours.context(record, FIRST_CHROMA + index / 4 * 4, 2, index % 4), sink);
     }
+    sink.end_macroblock();
 }
 
 #[inline(always)]
@@ -127,7 +145,7 @@ fn walk_block(levels: &[i16], kind: usize, mut context: usize, sink: &mut impl S
 }
 
 /// How often each row has coded each token.
-pub struct Counts {
+pub(super) struct Counts {
     /// By whether the block might have ended, and magnitude.
     levels: Vec<[[u32; LAST_CATEGORY as usize + 1]; 2]>,
     ends: [u32; ROWS],
@@ -166,37 +184,27 @@ impl Counts {
         branches
     }
 
-    /// Writes the header's updates (section 13.4), making each only if it pays, and returns a coder that uses them.
-    pub fn fit(&self, header: &mut BoolCoder) -> TokenCoder {
-        let defaults = DEFAULT_TOKEN_PROBABILITIES.as_flattened().as_flattened();
-        let unchanged = UPDATE_PROBABILITIES.as_flattened().as_flattened();
-        let mut probabilities = [0; 2048];
-        for row in 0..ROWS {
-            for (node, counts) in self.branches(row).into_iter().enumerate() {
-                let default = defaults[row][node];
-                let fitted = bool_coder::fitted(counts);
-                let cost = |probability: u8, is_update: bool| {
-                    let falses = counts[0] as f32 * bool_coder::bits(false, probability);
-                    let trues = counts[1] as f32 * bool_coder::bits(true, probability);
-                    falses + trues + bool_coder::bits(is_update, unchanged[row][node])
-                };
-                let pays = counts != [0, 0] && cost(fitted, true) + 8.0 < cost(default, false);
-                header.put(pays, unchanged[row][node]);
-                if pays {
-                    header.literal(fitted.into(), 8);
-                }
-                probabilities[row * NODES + node] = if pays { fitted } else { default };
+    /// A probability differs from its default only if that pays for its update (section 13.4).
+    pub fn fit(&self) -> Probabilities {
+        let mut probabilities = *flat(&DEFAULT_TOKEN_PROBABILITIES);
+        let branches = (0..ROWS).flat_map(|row| self.branches(row));
+        for ((probability, &unchanged), counts) in probabilities.iter_mut().zip(flat(&UPDATE_PROBABILITIES)).zip(branches) {
+            let fitted = bool_coder::fitted(counts);
+            let cost = |probability: u8, is_update: bool| {
+                let falses = counts[0] as f32 * bool_coder::bits(false, probability);
+                let trues = counts[1] as f32 * bool_coder::bits(true, probability);
+                falses + trues + bool_coder::bits(is_update, unchanged)
+            };
+            if counts != [0, 0] && cost(fitted, true) + 8.0 < cost(*probability, false) {
+                *probability = fitted;
             }
         }
-        for fixed in 0..=u8::MAX {
-            probabilities[FIRST_FIXED + usize::from(fixed)] = fixed;
-        }
-        TokenCoder { coder: BoolCoder::new(), probabilities, phrases: &PHRASES, listed: [0; _], count: 0 }
+        probabilities
     }
 }
 
 /// A listed boolean is twice the index of its probability, plus its value. The fixed ones come after the rows'.
-const FIRST_FIXED: usize = ROWS * NODES;
+const FIRST_FIXED: usize = PROBABILITIES;
 const LONGEST_LEVEL: usize = 19;
 
 fn listed(value: bool, chance: Chance, row: usize) -> u16 {
@@ -259,23 +267,31 @@ impl Sink for TokenCoder {
         self.listed[self.count] = listed(false, Chance::Node(0), row);
         self.count += 1;
     }
+
+    #[inline(always)]
+    fn end_macroblock(&mut self) {
+        let probabilities = &self.probabilities;
+        let boolean = |&listed: &u16| (listed & 1 == 1, probabilities[usize::from(listed >> 1) % probabilities.len()]);
+        self.coder.put_all(self.listed[..self.count].iter().map(boolean));
+        self.count = 0;
+    }
 }
 
 impl TokenCoder {
+    pub fn new(of_rows: &Probabilities) -> Self {
+        let mut probabilities = [0; _];
+        probabilities[..FIRST_FIXED].copy_from_slice(of_rows);
+        for fixed in 0..=u8::MAX {
+            probabilities[FIRST_FIXED + usize::from(fixed)] = fixed;
+        }
+        Self { coder: BoolCoder::new(), probabilities, phrases: &PHRASES, listed: [0; _], count: 0 }
+    }
+
     #[cold]
     fn list_large(&mut self, row: usize, level: i16) {
         spell(level, |value, chance| {
             self.listed[self.count] = listed(value, chance, row);
             self.count += 1;
         });
-    }
-
-    /// Must follow each macroblock.
-    #[inline(always)]
-    pub fn flush(&mut self) {
-        let probabilities = &self.probabilities;
-        let boolean = |&listed: &u16| (listed & 1 == 1, probabilities[usize::from(listed >> 1) % probabilities.len()]);
-        self.coder.put_all(self.listed[..self.count].iter().map(boolean));
-        self.count = 0;
     }
 }

@@ -4,7 +4,8 @@ use super::bool_coder::{self, BoolCoder};
 use super::frame::{Frame, SEGMENTS};
 use super::macroblock::Listed;
 use super::modes::{self, Neighbours};
-use super::tokens::{self, Counts, Y2Contexts};
+use super::tables::{DEFAULT_TOKEN_PROBABILITIES, UPDATE_PROBABILITIES};
+use super::tokens::{self, Counts, Probabilities, Sink, TokenCoder, Y2Contexts, flat};
 use crate::model::{Cancel, Result};
 
 /// The first partition holds the header and the modes, and its length has 19 bits.
@@ -12,41 +13,90 @@ pub const FIRST_PARTITION_BYTES: usize = (1 << 19) - 1;
 const SHOWN: u32 = 1 << 4;
 const START_CODE: [u8; 3] = [0x9d, 0x01, 0x2a];
 
-/// `None` if the modes outgrow the first partition.
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
-pub fn write(frame: &Frame, macroblocks: &[Listed<'_>], cancel: &Cancel) -> Result<Option<Vec<u8>>> {
-    let columns = frame.columns as usize;
-    let neighbours = |index: usize| Neighbours {
-        above: index.checked_sub(columns).map(|above| macroblocks[above].record),
-        left: (!index.is_multiple_of(columns)).then(|| macroblocks[index - 1].record),
-    };
-    let mut contexts = Y2Contexts::new(columns);
-    let mut y2_contexts = Vec::with_capacity(macroblocks.len());
-    let mut counts = Counts::new();
-    for (index, &listed) in macroblocks.iter().enumerate() {
-        cancel.check()?;
-        y2_contexts.push(contexts.next(index % columns, listed));
-        if listed.record.has_levels() {
-            tokens::walk(listed, neighbours(index), y2_contexts[index], &mut counts);
-        }
+/// The partition of tokens, and the probabilities that it is coded with. The kernels can make it too.
+#[derive(PartialEq)]
+pub struct Tokens {
+    pub probabilities: Probabilities,
+    pub bytes: Vec<u8>,
+}
+
+impl Tokens {
+    pub fn of(frame: &Frame, macroblocks: &[Listed<'_>], cancel: &Cancel) -> Result<Self> {
+        Self::coded_with(fit(frame, macroblocks, cancel)?, frame, macroblocks, cancel)
     }
 
+    pub fn coded_with(
+        probabilities: Probabilities,
+        frame: &Frame,
+        macroblocks: &[Listed<'_>],
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        Ok(Self { bytes: code(&probabilities, frame, macroblocks, cancel)?, probabilities })
+    }
+}
+
+#[inline(always)]
+fn neighbours<'a>(frame: &Frame, macroblocks: &[Listed<'a>], index: usize) -> Neighbours<'a> {
+    let columns = frame.columns as usize;
+    Neighbours {
+        above: index.checked_sub(columns).map(|above| macroblocks[above].record),
+        left: (!index.is_multiple_of(columns)).then(|| macroblocks[index - 1].record),
+    }
+}
+
+#[inline(always)]
+fn walk(frame: &Frame, macroblocks: &[Listed<'_>], sink: &mut impl Sink, cancel: &Cancel) -> Result<()> {
+    let columns = frame.columns as usize;
+    let mut contexts = Y2Contexts::new(columns);
+    for (index, &listed) in macroblocks.iter().enumerate() {
+        cancel.check()?;
+        let y2_context = contexts.next(index % columns, listed);
+        if listed.record.has_levels() {
+            tokens::walk(listed, neighbours(frame, macroblocks, index), y2_context, sink);
+        }
+    }
+    Ok(())
+}
+
+fn fit(frame: &Frame, macroblocks: &[Listed<'_>], cancel: &Cancel) -> Result<Probabilities> {
+    let mut counts = Counts::new();
+    walk(frame, macroblocks, &mut counts, cancel)?;
+    Ok(counts.fit())
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn code(probabilities: &Probabilities, frame: &Frame, macroblocks: &[Listed<'_>], cancel: &Cancel) -> Result<Vec<u8>> {
+    let mut coder = TokenCoder::new(probabilities);
+    walk(frame, macroblocks, &mut coder, cancel)?;
+    Ok(coder.coder.finish())
+}
+
+/// `None` if the modes outgrow the first partition.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+pub fn write(frame: &Frame, macroblocks: &[Listed<'_>], tokens: &Tokens, cancel: &Cancel) -> Result<Option<Vec<u8>>> {
     let chances = Chances::of(macroblocks);
     let mut first = BoolCoder::new();
     write_header(&mut first, frame, &chances);
-    let mut tokens = counts.fit(&mut first);
+    write_updates(&mut first, &tokens.probabilities);
     // Macroblocks may be skipped.
     first.flag(true);
     first.literal(chances.has_levels.into(), 8);
     for (index, &listed) in macroblocks.iter().enumerate() {
         cancel.check()?;
-        write_modes(&mut first, listed, neighbours(index), &chances);
-        if listed.record.has_levels() {
-            tokens::walk(listed, neighbours(index), y2_contexts[index], &mut tokens);
-            tokens.flush();
+        write_modes(&mut first, listed, neighbours(frame, macroblocks, index), &chances);
+    }
+    Ok(assemble(frame, &first.finish(), &tokens.bytes))
+}
+
+/// Section 13.4.
+fn write_updates(coder: &mut BoolCoder, probabilities: &Probabilities) {
+    let usual = flat(&DEFAULT_TOKEN_PROBABILITIES).iter().zip(flat(&UPDATE_PROBABILITIES));
+    for (&probability, (&default, &unchanged)) in probabilities.iter().zip(usual) {
+        coder.put(probability != default, unchanged);
+        if probability != default {
+            coder.literal(probability.into(), 8);
         }
     }
-    Ok(assemble(frame, &first.finish(), &tokens.coder.finish()))
 }
 
 /// The probabilities that fit a frame's macroblocks.
