@@ -13,6 +13,7 @@ from service import BINARY, PATIENCE, environment
 EXAMPLE = BINARY.parent / "examples/resize"
 JPEG = save(photo(600, 400), "JPEG")
 ON_THE_HOST = "decode=host, resize=host, encode=host"
+ON_THE_DEVICE = "decode=device, resize=device, encode=device"
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_it_runs_on_the_device_that_the_variable_names(example, result, server):
     assert_as_the_server(server, JPEG, options, result)
     picture = opened(result.read_bytes())
     assert (picture.format, picture.size) == ("WEBP", (300, 200))
-    route = ON_THE_HOST if server.device == "cpu" else "decode=device, resize=device, encode=host"
+    route = ON_THE_HOST if server.device == "cpu" else ON_THE_DEVICE
     assert done.stdout == f"300x200 webp, {result.stat().st_size} bytes ({route})\n"
 
 

@@ -5,12 +5,11 @@
 import io
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -22,14 +21,6 @@ SEND_FILE = """([type, bytes]) => {
 }"""
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which(os.environ.get("PANTOGRAPH_TEST_BROWSER", "chromium"))
-    assert program, "Install Chromium, or name it in PANTOGRAPH_TEST_BROWSER."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -201,11 +192,11 @@ def test_the_curl_command_runs_in_a_shell(page, tmp_path, name):
     page.get_by_text("More options").click()
     enter(page, "background", "#ff0000")
     enter(page, "padding", "5")
-    expect_result(page, "WEBP · 490 × 110")
+    expect_result(page, "AVIF · 490 × 110")
     run_copied_command(page, tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {name, "result.webp"}
-    result = Image.open(tmp_path / "result.webp")
-    assert (result.format, result.size) == ("WEBP", (490, 110))
+    assert {path.name for path in tmp_path.iterdir()} == {name, "result.avif"}
+    result = Image.open(tmp_path / "result.avif")
+    assert (result.format, result.size) == ("AVIF", (490, 110))
 
 
 def test_an_api_key_is_sent_but_kept_out_of_the_command(new_page, start, tmp_path):

@@ -16,8 +16,8 @@ def resize(server, source, headers=None, *, decode=None, **options):
     assert reply.status == 200, reply
     if options.get("format", "auto") != "auto":
         assert reply.headers["Content-Type"] == f"image/{options['format']}"
-    assert reply.route == _route(server, source, decode, reply.headers["Content-Type"], options)
     result = opened(reply.body)
+    assert reply.route == _route(server, source, decode, result, options)
     assert (result.size, result.get_format_mimetype()) == (
         reply.size,
         reply.headers["Content-Type"],
@@ -77,13 +77,21 @@ def assert_grid(pixels, colors, within=0):
             assert_color(pixels[middle], color, within)
 
 
-def _route(server, source, decode, media_type, options):
+def _route(server, source, decode, result, options):
     if server.device == "cpu":
         return {"decode": "host", "resize": "host", "encode": "host"}
     if decode is None:
         decode = "device" if source.startswith(b"\xff\xd8") else "host"
-    plain_jpeg = media_type == "image/jpeg" and not {"progressive", "max_bytes"} & options.keys()
-    return {"decode": decode, "resize": "device", "encode": "device" if plain_jpeg else "host"}
+    encode = "device" if _has_a_pass(result, options) else "host"
+    return {"decode": decode, "resize": "device", "encode": encode}
+
+
+def _has_a_pass(result, options):
+    if result.format == "JPEG":
+        return not {"progressive", "max_bytes"} & options.keys()
+    if result.format == "WEBP":
+        return not (options.get("lossless") or result.is_animated)
+    return result.format == "AVIF"
 
 
 def _premultiplied(pixels):

@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 RED, GREEN, BLUE, YELLOW = (200, 40, 40), (40, 170, 60), (40, 60, 200), (230, 210, 50)
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
@@ -37,6 +37,19 @@ def cutout(width=61, height=45):
     """The photo, clear on the left, opaque on the right, and fading in between."""
     alpha = np.tile(np.linspace(-128, 383, width).clip(0, 255), (height, 1))
     return np.dstack([photo(width, height), alpha.astype(np.uint8)])
+
+
+def noise(width, height, levels=range(256)):
+    """One channel."""
+    return np.random.default_rng(1).choice(np.array(levels, np.uint8), (height, width))
+
+
+def text(color, background=WHITE):
+    """Small print, whose strokes are about a pixel wide."""
+    page = Image.new("RGB", (200, 96), background)
+    lines = "The quick brown fox jumps over\nthe lazy dog, 0123456789 times.\n" * 3
+    ImageDraw.Draw(page).text((3, 2), lines, color, ImageFont.load_default(13), spacing=2)
+    return np.asarray(page)
 
 
 def deep(samples):

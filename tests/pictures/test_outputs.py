@@ -138,14 +138,15 @@ AUTO_SOURCES = {
 @pytest.mark.parametrize(
     ("source", "accept", "expected"),
     [
-        ("photo", "image/avif,image/webp,image/*,*/*;q=0.8", "webp"),
+        ("photo", "image/avif,image/webp,image/*,*/*;q=0.8", "avif"),
         ("photo", "image/avif", "avif"),
         ("photo", "image/webp;q=0.5, image/avif", "avif"),
         ("photo", "image/webp;q=0", "jpeg"),
         ("photo", "*/*", "jpeg"),
+        ("cutout", "image/webp,image/avif", "avif"),
         ("cutout", "image/webp", "webp"),
         ("cutout", "*/*", "png"),
-        ("animation", "image/webp", "webp"),
+        ("animation", "image/avif,image/webp", "webp"),
         ("animation", "image/avif", "gif"),
         ("animation", "image/png", "gif"),
     ],
@@ -156,8 +157,26 @@ def test_auto(cpu, source, accept, expected):
     assert "accept" in reply.headers["Vary"].lower()
 
 
-def test_the_preference_of_auto_is_a_setting(start):
-    server = start('output.auto_formats = ["avif", "webp"]')
-    assert (
-        kind_of(resize(server, PHOTO, {"Accept": "image/webp,image/avif"}, format="auto")) == "avif"
+@pytest.mark.parametrize(("output", "longest"), [("webp", 16_383), ("avif", 32_768)])
+@pytest.mark.parametrize("is_wide", [True, False])
+def test_a_side_that_the_format_cannot_hold(cpu, output, longest, is_wide):
+    fitting, too_long = (
+        save(photo(side, 1) if is_wide else photo(1, side), "PNG")
+        for side in [longest, longest + 1]
     )
+    assert str(longest) in cpu.resize(too_long, format=output).problem(413, "too_large")
+    accept = {"Accept": f"image/{output}"}
+    assert kind_of(resize(cpu, fitting, accept, format="auto")) == output
+    assert kind_of(resize(cpu, too_long, accept, format="auto")) == "png"
+
+
+def test_auto_passes_over_an_avif_of_too_many_pixels(start):
+    server, accept = start("limits.avif_megapixels = 0.002"), {"Accept": "image/avif,image/webp"}
+    assert kind_of(resize(server, PHOTO, accept, format="auto", width=40)) == "avif"
+    assert kind_of(resize(server, PHOTO, accept, format="auto")) == "webp"
+
+
+def test_the_preference_of_auto_is_a_setting(start):
+    server = start('output.auto_formats = ["webp", "avif"]')
+    reply = resize(server, PHOTO, {"Accept": "image/avif,image/webp"}, format="auto")
+    assert kind_of(reply) == "webp"

@@ -56,5 +56,5 @@ def form(*parts):
 PHOTO = noise((120, 80), "JPEG")
 PHOTO_PART = part("image", PHOTO, "photo.jpg", "image/jpeg")
 # With PHOTO, many seconds of work. Tests leave before it is done.
-SLOW = "/resize?width=3000&enlarge=true&format=avif&quality=100"
-QUICK_THEN_SLOW = "/variants?widths=3000&enlarge=true&formats=jpeg,avif"
+SLOW = "/resize?width=4000&enlarge=true&format=avif&quality=100&max_bytes=500000"
+QUICK_THEN_SLOW = "/variants?widths=6000&enlarge=true&formats=jpeg,avif&quality=100"

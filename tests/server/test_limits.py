@@ -1,5 +1,7 @@
 """Each limit refuses what is past it, naming its setting, and nothing else."""
 
+import re
+
 import pytest
 from PIL import Image
 
@@ -35,6 +37,11 @@ def test_a_limit_names_its_setting(start, key):
     assert [word for word in [f"limits.{key}", *figures] if word not in detail] == [], detail
     assert server.resize(flat((9, 9))).status == 200
     assert comes_to_rest(server)
+
+
+def test_the_default_limit_of_avif(cpu):
+    reply = cpu.resize(PHOTO, width=8700, enlarge=True, format="avif")
+    assert re.search(r"\b50\b.*limits.avif_megapixels", reply.problem(413, "too_large")), reply
 
 
 def test_frames_are_summed(start):

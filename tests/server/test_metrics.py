@@ -32,6 +32,12 @@ def test_gauges_are_there_before_any_work(start):
     assert found["pantograph_device_up"].labels["device"]
 
 
+def test_each_pass_is_up(cramped_opencl):
+    found = samples(cramped_opencl.get("/metrics").body.decode())
+    passes = {it.labels["pass"]: it.value for it in found if it.name == "pantograph_pass_up"}
+    assert passes == dict.fromkeys(["jpeg_decode", "jpeg_encode", "webp_encode", "avif_encode"], 1)
+
+
 def test_clients_cannot_make_up_labels(cpu):
     cpu.request("INVENTED", "/invented?invented=1").problem(404, "not_found")
     assert b"invented" not in cpu.get("/metrics").body.lower()

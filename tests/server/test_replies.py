@@ -23,7 +23,9 @@ def test_the_headers_describe_the_result(cpu, kind):
 @pytest.mark.parametrize(
     ("accept", "kind"),
     [
-        ("image/avif,image/webp,image/apng,image/*,*/*;q=0.8", "webp"),
+        ("image/avif,image/webp,image/apng,image/*,*/*;q=0.8", "avif"),
+        ("image/webp,image/avif", "avif"),
+        ("image/avif; q=0.5, image/webp", "webp"),
         ("image/avif, image/webp; q=0.5", "avif"),
         ("IMAGE/WEBP", "webp"),
         ("image/webp;q=0", "jpeg"),

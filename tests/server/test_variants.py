@@ -163,14 +163,14 @@ def test_an_animation_moves_where_the_format_can(cpu):
 
 def test_a_part_arrives_before_the_last_is_made(start, dial):
     server = start()
-    assert b'name="3000.jpeg"' in dial(server).post(QUICK_THEN_SLOW, PHOTO).through_first_jpeg()
+    assert b'name="6000.jpeg"' in dial(server).post(QUICK_THEN_SLOW, PHOTO).through_first_jpeg()
     assert metric(server, "queue_depth") == 1
 
 
 def test_a_reply_that_overruns_is_visibly_cut_off(start, dial):
     server = start('limits.processing_timeout = "2s"')
-    widths = ",".join(map(str, range(1000, 1016)))
-    path = f"/variants?widths={widths}&enlarge=true&formats=jpeg,avif"
+    widths = ",".join(map(str, range(2500, 2516)))
+    path = f"/variants?widths={widths}&enlarge=true&formats=jpeg,avif&quality=100"
     with pytest.raises(http.client.IncompleteRead) as cut:
         dial(server).post(path, PHOTO).reply()
     assert b"manifest.json" not in cut.value.partial

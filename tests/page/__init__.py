@@ -1,0 +1,1 @@
+"""The page, and results, in browsers."""
