@@ -54,7 +54,7 @@ LINE_KERNEL aim_units(global const uint *params, uint first, uint first_avif, ui
     global const Planes *planes = planes_of(params, first, get_group_id(1));
     global const Avif *picture = (global const Avif *)(params + first_avif) + get_group_id(1);
     global const Outcome *outcome = outcome_of(results, planes);
-    int2 units = units_of(planes), unit = (int2)((int)get_global_id(0) % units.x, (int)get_global_id(0) / units.x);
+    int2 units = units_of(planes), unit = own_place(units.x);
     if (unit.y >= units.y) return;
     for (int is_alpha = 0; is_alpha <= (outcome->is_translucent != 0); is_alpha++) {
         aim_unit(choice_of(work, planes, picture, unit, is_alpha), work, planes, frame_of(picture, planes, outcome, is_alpha),

@@ -24,9 +24,9 @@ float activity_of_cell(global const short *luma, int stride) {
     return log2(variance + CALM_VARIANCE);
 }
 
-PIXEL_KERNEL measure_activity(global const uint *params, uint first, global uint *work) {
-    global const Planes *planes = planes_of(params, first, get_group_id(2));
-    int2 cell = own_pixel(), corner = CELL * cell, size = padded_size_of(planes);
+LINE_KERNEL measure_activity(global const uint *params, uint first, global uint *work) {
+    global const Planes *planes = planes_of(params, first, get_group_id(1));
+    int2 size = padded_size_of(planes), cell = own_place(size.x / CELL), corner = CELL * cell;
     if (!inside(corner, size)) return;
     bool shows = inside(corner, size_of(planes))
                  && (!planes->has_alpha || cell_shows(samples_at(work, planes, planes->alpha), size, corner));

@@ -35,6 +35,9 @@ int2 padded_size_of(global const Planes *planes) {
 
 int2 in_cells(int2 size, int side) { return (size + side - 1) / side; }
 
+// Where a work-item of a line is, in rows of this width.
+int2 own_place(int width) { return (int2)((int)get_global_id(0) % width, (int)get_global_id(0) / width); }
+
 // Known once `halve_chroma` has counted the coloured edges.
 bool keeps_all_chroma(global const Planes *planes, global const Outcome *outcome) {
     return (int)outcome->colored_edges > planes->most_colored_edges;

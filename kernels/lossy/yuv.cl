@@ -33,9 +33,9 @@ PIXEL_KERNEL convert_pixels(global const uint *params, uint first, global uint *
 }
 
 // It also counts the squares of four pixels that lie on a coloured edge.
-PIXEL_KERNEL halve_chroma(global const uint *params, uint first, global uint *work, global uint *results) {
-    global const Planes *planes = planes_of(params, first, get_group_id(2));
-    int2 at = own_pixel(), size = padded_size_of(planes);
+LINE_KERNEL halve_chroma(global const uint *params, uint first, global uint *work, global uint *results) {
+    global const Planes *planes = planes_of(params, first, get_group_id(1));
+    int2 size = padded_size_of(planes), at = own_place(size.x / 2);
     if (!inside(at, size / 2)) return;
     float2 halved = 0.0f, sums = 0.0f, squares = 0.0f;
     for (int y = -1; y <= 2; y++) {
@@ -67,9 +67,9 @@ float brightness(ColorRange range, float luma, float2 chroma) {
 }
 
 // Gives each pixel back the brightness that it has lost with its chroma.
-PIXEL_KERNEL correct_luma(global const uint *params, uint first, global uint *work, global uint *results) {
-    global const Planes *planes = planes_of(params, first, get_group_id(2));
-    int2 at = own_pixel(), size = padded_size_of(planes);
+LINE_KERNEL correct_luma(global const uint *params, uint first, global uint *work, global uint *results) {
+    global const Planes *planes = planes_of(params, first, get_group_id(1));
+    int2 size = padded_size_of(planes), at = own_place(size.x);
     if (!inside(at, size) || keeps_all_chroma(planes, outcome_of(results, planes))) return;
     int2 near = at / 2, far = near + 2 * (at & 1) - 1;
     float2 shown = 9.0f / 16.0f * chroma_at(work, planes, planes->half_chroma, size / 2, near)

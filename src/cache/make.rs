@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::time::{Instant, timeout_at};
 
 use super::key::{Fingerprint, Recipe};
-use crate::engine::{Engine, File, Order, Rendered};
+use crate::engine::{Engine, File, Order, Rendered, Stay};
 use crate::model::{Error, ErrorKind, Options, Result};
 use crate::source::{self, FilePath, Source};
 
@@ -22,7 +22,7 @@ pub async fn make(
     options: Options,
     recipe: Recipe,
 ) -> Result<Made> {
-    let file = download(&engine, &source, &path).await?;
+    let file = download(&engine, &source, &path, Stay::for_result(&options)).await?;
     let bytes = file.bytes().clone();
     let progress = engine.submit(file, Order::single(options)).await?;
     let rendered = progress.single().await?;
@@ -31,7 +31,7 @@ pub async fn make(
 }
 
 /// A source's file, within the source's time limit. It is not cached.
-pub async fn download(engine: &Engine, source: &Source, path: &FilePath) -> Result<File> {
+pub async fn download(engine: &Engine, source: &Source, path: &FilePath, stay: Stay) -> Result<File> {
     let deadline = Instant::now() + source.timeout;
     let download = timeout_at(deadline, source.open(path)).await.map_err(|_| source::too_slow())??;
 
@@ -41,7 +41,7 @@ pub async fn download(engine: &Engine, source: &Source, path: &FilePath) -> Resu
     let deadline = deadline + waiting_since.elapsed();
 
     let transfer = async move {
-        let intake = engine.intake(download.length, 0).await?;
+        let intake = engine.intake(download.length, 0).await?.staying(stay);
         intake.read(download.chunks).await
     };
     let file = match timeout_at(deadline, transfer).await {

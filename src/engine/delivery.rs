@@ -53,11 +53,22 @@ impl<'a> Delivery<'a> {
         self.exif.as_deref().filter(|_| plan.keep_metadata)
     }
 
-    pub fn still(&mut self, planned: &Planned, product: Product, route: Route, account: &mut Account) -> Result<()> {
+    pub fn still(
+        &mut self,
+        planned: &Planned,
+        mut product: Product,
+        route: Route,
+        account: &mut Account,
+    ) -> Result<()> {
         let begun = self.searches.extract_if(.., |(other, _)| other.key == planned.key).next();
         let mut search = begun.map_or_else(|| search_for(&planned.plan), |(_, search)| search);
-        let host_cost = route.encoder.map(|encoder| encoder.host_cost(&planned.plan));
-        let _turn = host_cost.map(|cost| account.reservation.turn_for(cost.nanoseconds)).transpose()?;
+        let arrived = Instant::now();
+        let mut _turn = None;
+        if let (Product::Encoded(encoded), Some(encoder)) = (&mut product, route.encoder) {
+            encoded.leave_pinned_memory();
+            _turn = account.reservation.turn_to_code(encoder.host_cost(&planned.plan).nanoseconds)?;
+        }
+        account.times.queue += arrived.elapsed();
         let began = Instant::now();
         let exif = self.exif_for(&planned.plan);
         let cancel = &account.reservation.cancel;
@@ -118,9 +129,8 @@ impl<'a> Delivery<'a> {
             let plan = &planned.plan;
             let file = match frames {
                 Frames::Encoded(animation) => animation.finish(self.exif_for(plan)),
-                Frames::Held(frames) => {
-                    search_for(plan).finish(|encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel))
-                }
+                Frames::Held(frames) => search_for(plan)
+                    .finish(|encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel)),
             };
             account.times.encode += began.elapsed();
             self.hand_over(&planned, file, route, account)?;

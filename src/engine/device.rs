@@ -1,14 +1,14 @@
 //! A job's side of a device: its state, and the way to its worker thread.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{RecvTimeoutError, SendError, Sender};
 use parking_lot::{Mutex, RwLock};
 
 use crate::gpu::{Capacity, Class, Declined, DeviceKind, Done, Job, Passes, Pinned};
-use crate::model::{Cancel, Result};
+use crate::model::{Cancel, Result, Size};
 
 /// How often a waiting job looks whether the worker has frozen.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -82,6 +82,20 @@ pub struct Device {
     pub health: Arc<Health>,
     pub queue: Sender<Entry>,
     pub jobs: AtomicUsize,
+    /// Of the sources that jobs keep on it between their batches.
+    pub kept_bytes: AtomicU64,
+}
+
+/// A job's right to keep its source on a device.
+pub struct KeptRoom {
+    device: Arc<Device>,
+    bytes: u64,
+}
+
+impl Drop for KeptRoom {
+    fn drop(&mut self) {
+        self.device.kept_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
 }
 
 impl Device {
@@ -95,6 +109,14 @@ impl Device {
 
     pub fn load(&self) -> usize {
         self.jobs.load(Ordering::Relaxed)
+    }
+
+    /// All that is kept may lie in one slot, and must leave it room for batches. One source may always stay.
+    pub fn room_to_keep(self: &Arc<Self>, size: Size, ready: &Ready) -> Option<KeptRoom> {
+        const SHARE_OF_A_SLOT: u64 = 4;
+        let room = KeptRoom { device: Arc::clone(self), bytes: 4 * size.area() };
+        let others = self.kept_bytes.fetch_add(room.bytes, Ordering::Relaxed);
+        (others == 0 || others + room.bytes <= ready.capacity.image_bytes / SHARE_OF_A_SLOT).then_some(room)
     }
 
     /// Blocks until the job is done or declined. The outer error is its cancellation, or too long a wait for a batch.

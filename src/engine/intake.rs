@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::budget::{Purpose, Receipt};
 use super::fleet::Fleet;
+use super::pinned_queue::Stay;
 use super::resources::Resources;
 use crate::gpu::{HostBuffer, Pinned};
 use crate::model::{Error, ErrorKind, Limits, Result};
@@ -65,6 +66,7 @@ pub struct Intake<'a> {
     fleet: &'a Fleet,
     announced: Option<u64>,
     wrapping: u64,
+    stay: Stay,
     received: u64,
     began: Instant,
     checkpoint: Checkpoint,
@@ -85,10 +87,15 @@ impl<'a> Intake<'a> {
             fleet,
             announced,
             wrapping,
+            stay: Stay::default(),
             received: 0,
             began: Instant::now(),
             checkpoint: Checkpoint::now(0),
         })
+    }
+
+    pub fn staying(self, stay: Stay) -> Self {
+        Self { stay, ..self }
     }
 
     /// Reads a `body` that is the file.
@@ -106,6 +113,7 @@ impl<'a> Intake<'a> {
             resources: self.resources,
             fleet: self.fleet,
             room_to_take: self.announced,
+            stay: self.stay,
         }
     }
 
@@ -177,6 +185,7 @@ pub struct Collector<'a> {
     resources: &'a Resources,
     fleet: &'a Fleet,
     room_to_take: Option<u64>,
+    stay: Stay,
 }
 
 impl Collector<'_> {
@@ -187,7 +196,8 @@ impl Collector<'_> {
             && filled >= FIRST_SHARE.min(whole).max(whole / PINNED_FROM_SHARE)
         {
             self.room_to_take = None;
-            let room = self.resources.pinned_queue.buffer(self.fleet, &self.resources.lanes, whole as usize).await?;
+            let Resources { pinned_queue, lanes, .. } = self.resources;
+            let room = pinned_queue.buffer(self.fleet, lanes, whole as usize, self.stay).await?;
             let beginning = std::mem::replace(&mut self.buffer, room);
             self.buffer.extend_from_slice(&beginning);
         }

@@ -20,15 +20,21 @@ pub enum Lane {
     Device,
     /// The same, where one of its encoders is slow.
     SlowDevice,
-    /// A second turn, which such a job takes while it codes what the device has found, if that is brief.
-    Coding,
     Light,
     Medium,
     Heavy,
 }
 
+/// A second turn, which a job in [`Lane::SlowDevice`] takes while it makes a file of what the device has found.
+#[derive(Clone, Copy, Debug)]
+pub enum Coding {
+    Brief,
+    Long,
+}
+
 pub struct Lanes {
-    queues: [Queue; 7],
+    queues: [Queue; 6],
+    coding_turns: [Arc<Semaphore>; 2],
     admission_wait: Duration,
     queue_timeout: Duration,
 }
@@ -50,12 +56,13 @@ impl Lanes {
         // The spare turns keep the cores busy while a job waits for its device or hands over.
         let busy = cores + cores.div_ceil(2);
         // The rest is left for uploads, so that quick jobs find a free core.
-        let coding = cores.div_ceil(2);
-        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, coding, busy, busy, cores].map(|turns| {
+        let coding = (2 * cores).div_ceil(3);
+        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, busy, busy, cores].map(|turns| {
             let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
             Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }
         });
-        Self { queues, admission_wait: limits.admission_wait, queue_timeout: limits.queue_timeout }
+        let coding_turns = [(); 2].map(|()| Arc::new(Semaphore::new(coding)));
+        Self { queues, coding_turns, admission_wait: limits.admission_wait, queue_timeout: limits.queue_timeout }
     }
 
     pub async fn enter(&self, lane: Lane) -> Result<Turn> {
@@ -69,9 +76,14 @@ impl Lanes {
         Ok(Turn { _permits: [place, turn] })
     }
 
+    /// It is never refused, since the device's work would be lost. The turns of its lane bound how many wait.
+    pub async fn turn_to_code(&self, coding: Coding) -> Result<OwnedSemaphorePermit> {
+        Arc::clone(&self.coding_turns[coding as usize]).acquire_owned().await.map_err(Error::internal)
+    }
+
     /// The jobs that are waiting or running.
     pub fn depth(&self) -> usize {
-        self.queues.iter().map(Queue::depth).sum::<usize>().saturating_sub(self.depth_of(Lane::Coding))
+        self.queues.iter().map(Queue::depth).sum()
     }
 
     pub fn depth_of(&self, lane: Lane) -> usize {

@@ -37,6 +37,7 @@ use fleet::Fleet;
 pub use intake::{File, Intake};
 use lanes::Lane;
 pub use order::{Info, Order, Outcome, Outline, Progress, Rendered, Times};
+pub use pinned_queue::Stay;
 use prepared::Prepared;
 use reservation::Reservation;
 use resources::Resources;

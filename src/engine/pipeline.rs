@@ -78,7 +78,12 @@ fn make_results(
 }
 
 /// Renders the source, or the frame of it that is on show, for as long as a search for a size wants another try.
-fn render(renderer: &mut Renderer<'_>, mut planned: Vec<Planned>, delay_ms: u32, delivery: &mut Delivery<'_>) -> Result<()> {
+fn render(
+    renderer: &mut Renderer<'_>,
+    mut planned: Vec<Planned>,
+    delay_ms: u32,
+    delivery: &mut Delivery<'_>,
+) -> Result<()> {
     while !planned.is_empty() {
         let keep = planned.iter().any(|planned| renderer.may_try_again(planned));
         let request = Request { planned, trim: None, keep };

@@ -1,14 +1,21 @@
 //! What a running job holds: its turn in a lane and its share of memory.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::runtime::Handle;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout;
 
 use super::budget::{Purpose, Receipt};
 use super::cost::{self, Cost};
-use super::lanes::{Lane, Turn};
+use super::lanes::{Coding, Lane, Turn};
 use super::resources::Resources;
 use crate::model::{Cancel, Result};
+
+/// How often a job that waits for its second turn looks whether it has been abandoned.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Reservation {
     resources: Arc<Resources>,
@@ -44,15 +51,29 @@ impl Reservation {
         self.cancel.check()
     }
 
+    /// Gives its turn at the CPU back, since all that is left is to wait for a slow encoder and code what it finds.
+    pub fn step_aside(&mut self) -> Result<()> {
+        if self.lane > Lane::SlowDevice {
+            self.turn = Some(self.runtime.block_on(self.resources.lanes.enter(Lane::SlowDevice))?);
+            self.lane = Lane::SlowDevice;
+        }
+        Ok(())
+    }
+
     /// Waits for a turn at the CPU for work of this length, if the job's own turn is only for waiting on a slow encoder.
-    pub fn turn_for(&self, nanoseconds: u64) -> Result<Option<Turn>> {
+    pub fn turn_to_code(&self, nanoseconds: u64) -> Result<Option<OwnedSemaphorePermit>> {
         if self.lane != Lane::SlowDevice {
             return Ok(None);
         }
-        let lane = match cost::lane_for(nanoseconds) {
-            Lane::Light => Lane::Coding,
-            slower => slower,
-        };
-        self.runtime.block_on(self.resources.lanes.enter(lane)).map(Some)
+        let coding = if cost::lane_for(nanoseconds) == Lane::Light { Coding::Brief } else { Coding::Long };
+        self.runtime.block_on(async {
+            let mut turn = pin!(self.resources.lanes.turn_to_code(coding));
+            loop {
+                self.cancel.check()?;
+                if let Ok(turn) = timeout(LOOK_EVERY, &mut turn).await {
+                    return turn.map(Some);
+                }
+            }
+        })
     }
 }

@@ -76,13 +76,15 @@ pub struct Planned {
 }
 
 /// One job's routes, which change as a device declines parts of it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Router {
     /// `None` once the whole job belongs to the CPU.
     passes: Option<Passes>,
     decoder: Option<Decoder>,
     /// Those that have left the device by themselves.
     declined: Vec<Key>,
+    /// Those that have left only its encoder.
+    declined_encoding: Vec<Key>,
     /// Why the job is not on its best route from the start.
     declined_at_start: Option<Declined>,
 }
@@ -90,7 +92,7 @@ pub struct Router {
 impl Router {
     /// `largest` is the job's largest picture.
     pub fn new(fleet: Option<&Fleet>, header: &Header, largest: Size) -> Self {
-        let mut router = Self { passes: None, decoder: None, declined: Vec::new(), declined_at_start: None };
+        let mut router = Self::default();
         let Some(fleet) = fleet.filter(|fleet| fleet.wants(largest)) else { return router };
         router.passes = fleet.passes();
         match router.passes.as_ref().map(|passes| passes.decoder_for(header)) {
@@ -116,7 +118,8 @@ impl Router {
     pub fn route(&self, Planned { key, plan }: &Planned) -> Route {
         let Some(passes) = self.passes.as_ref().filter(|_| !self.declined.contains(key)) else { return Route::HOST };
         let is_one_file = matches!(key, Key::Result(_)) && !plan.animated;
-        let encoder = if is_one_file { passes.encoder_for(plan) } else { None };
+        let encoder =
+            if is_one_file && !self.declined_encoding.contains(key) { passes.encoder_for(plan) } else { None };
         Route { encoder, ..self.source() }
     }
 
@@ -132,6 +135,15 @@ impl Router {
     pub fn decline_one(&mut self, key: Key, reason: Declined) {
         count_fallback(reason);
         self.declined.push(key);
+    }
+
+    /// A slow encoder needs far more room than its picture, so the rest of the route is tried again without it.
+    pub fn decline_for_room(&mut self, planned: &Planned, reason: Declined) {
+        if !self.route(planned).encoder.is_some_and(Encoder::is_slow) {
+            return self.decline_one(planned.key, reason);
+        }
+        count_fallback(reason);
+        self.declined_encoding.push(planned.key);
     }
 }
 

@@ -28,6 +28,10 @@ impl<'a> Source<'a> {
         self.decoding.header
     }
 
+    pub fn is_decoded(&self) -> bool {
+        self.decoded.is_some()
+    }
+
     pub fn view(&self) -> View {
         self.decoding.view
     }

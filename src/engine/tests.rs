@@ -198,7 +198,9 @@ async fn the_host_does_only_the_stages_that_the_device_cannot() {
     let progressive = jpeg(Compression { progressive: true, ..Compression::new(80, (2, 2)) });
     assert_eq!(route(&engine, &baseline, "w=20&h=20&fit=cover&gravity=smart&trim=1&sharpen=1").await, ON_DEVICE);
     assert_eq!(route(&engine, &progressive, "w=20").await, "decode=host, resize=device, encode=device");
-    assert_eq!(route(&engine, &baseline, "w=20&format=webp").await, "decode=device, resize=device, encode=host");
+    assert_eq!(route(&engine, &baseline, "w=20&format=png").await, "decode=device, resize=device, encode=host");
+    assert_eq!(route(&engine, &baseline, "w=20&format=webp").await, ON_DEVICE);
+    assert_eq!(route(&engine, &baseline, "w=20&format=avif&max_bytes=500").await, ON_DEVICE);
     assert_eq!(route(&engine, &baseline, "w=4000&enlarge=1").await, ON_HOST);
     let cut_off = &baseline[..baseline.len() / 2];
     assert_eq!(resize(&engine, cut_off, "w=20").await.unwrap_err().kind, ErrorKind::BrokenImage);
@@ -216,8 +218,61 @@ async fn a_result_that_is_declined_leaves_the_device_by_itself() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_result_that_is_too_large_only_for_its_encoder_is_still_resized_on_the_device() {
+    let (engine, _) = start(Duration::from_secs(1)).await;
+    let file = jpeg(Compression::new(80, (2, 2)));
+    let queries = ["w=1300&enlarge=1&format=avif", "w=20&format=avif"];
+    assert_eq!(routes(&engine, &file, &queries).await, ["decode=device, resize=device, encode=host", ON_DEVICE]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_crowd_of_searches_for_a_size_stays_on_the_device_and_keeps_its_bytes() {
+    const QUERY: &str = "w=60&fast_decode=0&format=webp&max_bytes=400";
+    let (engine, _) = start(Duration::from_secs(1)).await;
+    // Together, their sources have more bytes than a slot's images.
+    let file = compress(&photo(Size::new(1100, 900), Channels::Rgb, 1), Compression::new(30, (2, 2)), None).unwrap();
+    let alone = resize(&engine, &file, QUERY).await.unwrap();
+    for result in futures_util::future::join_all((0..20).map(|_| resize(&engine, &file, QUERY))).await {
+        let result = result.unwrap();
+        assert_eq!(result.route.to_string(), ON_DEVICE);
+        assert_eq!(result.bytes, alone.bytes);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_gives_its_turn_back_while_it_waits_for_a_slow_encoder() {
+    let settings = GpuSettings { batch_timeout: Duration::from_secs(60), ..settings(Duration::from_secs(1)) };
+    let (engine, sabotage) = start_with(settings, |_| {}).await;
+    let progressive = jpeg(Compression { progressive: true, ..Compression::new(80, (2, 2)) });
+    *sabotage.stalled.lock() = true;
+    let progress = submit(&engine, &progressive, &["w=20&format=avif"]).await.unwrap();
+    let depths = || [Lane::Light, Lane::SlowDevice].map(|lane| engine.0.lanes.depth_of(lane));
+    eventually("the move to the waiting lane", || depths() == [0, 1]).await;
+    *sabotage.stalled.lock() = false;
+    assert_eq!(progress.single().await.unwrap().route.to_string(), "decode=host, resize=device, encode=device");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_upload_for_a_quick_result_does_not_wait_for_the_pinned_memory_of_slow_jobs() {
+    const BYTES: usize = 512 << 10;
+    let (engine, _) = start(Duration::from_secs(1)).await;
+    let Resources { lanes, pinned_queue, fleet, .. } = &*engine.0;
+    let fleet = fleet.get().unwrap();
+    let mut held = Vec::new();
+    while held.push_mut(fleet.pinned().for_upload(BYTES)).is_pinned() {}
+    let _turns = futures_util::future::try_join_all((0..10).map(|_| lanes.enter(Lane::SlowDevice))).await.unwrap();
+
+    let mut slow = std::pin::pin!(pinned_queue.buffer(fleet, lanes, BYTES, Stay::for_result(&options("format=avif"))));
+    assert!(futures_util::poll!(&mut slow).is_pending());
+    let quick = std::pin::pin!(pinned_queue.buffer(fleet, lanes, BYTES, Stay::for_result(&options("format=jpeg"))));
+    assert!(futures_util::poll!(quick).is_ready());
+    drop(held);
+    assert!(slow.await.unwrap().is_pinned());
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn the_rest_of_a_device_serves_when_a_pass_fails_its_self_test() {
-    let engine = start_sabotaged(Sabotage::miscompiling("0.587f", "0.387f")).await;
+    let engine = start_sabotaged(Sabotage::miscompiling("(0.299f, 0.587f", "(0.299f, 0.387f")).await;
     let file = jpeg(Compression::new(80, (2, 2)));
     assert_eq!(route(&engine, &file, "w=20").await, "decode=device, resize=device, encode=host");
 }

@@ -39,6 +39,7 @@ pub fn spawn(index: usize, info: &DeviceInfo, settings: &WorkerSettings) -> Rece
         health: Arc::clone(&health),
         queue,
         jobs: 0.into(),
+        kept_bytes: 0.into(),
     };
     let info = info.clone();
     let settings = settings.clone();

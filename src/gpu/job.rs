@@ -135,6 +135,12 @@ impl Job {
         self.encoders().map(Encoder::class).find(|class| *class != Class::Quick).unwrap_or(own)
     }
 
+    /// The first result's task, for a test to change.
+    #[cfg(test)]
+    pub(super) fn encode_task<T: std::any::Any>(&mut self) -> &mut T {
+        self.exits[0].encoding.as_mut().unwrap().own()
+    }
+
     pub(super) fn encoders(&self) -> impl Iterator<Item = Encoder> {
         self.exits.iter().filter_map(|exit| Some(exit.encoding.as_ref()?.encoder))
     }

@@ -9,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Error, Options, Resized};
 use crate::config::{Config, StartError};
 use crate::dialect::Catalog;
-use crate::engine::{self, MOST_THREADS, Order, Outcome};
+use crate::engine::{self, MOST_THREADS, Order, Outcome, Stay};
 use crate::model;
 
 type Results = Vec<Result<Resized, Error>>;
@@ -107,7 +107,8 @@ impl Engine {
 
 async fn carry_out(engine: &engine::Engine, file: Bytes, order: Order) -> model::Result<Results> {
     let wanted = order.results.len();
-    let intake = engine.intake(Some(file.len() as u64), 0).await?;
+    let stay = order.results.first().map(Stay::for_result).unwrap_or_default();
+    let intake = engine.intake(Some(file.len() as u64), 0).await?.staying(stay);
     let file = intake.read(futures_util::stream::iter([Ok(file)])).await?;
     let mut progress = engine.submit(file, order).await?;
     let mut results = Vec::new();

@@ -29,7 +29,7 @@ fn several_results_are_those_that_each_would_be_alone_in_the_order_asked() {
     let smart = plain.clone().height(40).fit(Fit::Cover).gravity(Gravity::Smart);
     let all = [
         plain.clone(),
-        plain.clone().width(90).format(Format::Webp),
+        plain.clone().width(90).format(Format::Png),
         plain.clone(),
         plain.clone().height(10).fit(Fit::Fill),
         plain.clone().trim(true),

@@ -134,12 +134,23 @@ pub enum Subsampling {
 /// A format with all the settings of its encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
-    Jpeg { quality: u8, subsampling: Subsampling, progressive: bool },
-    Png { palette: Palette },
-    Webp { quality: u8 },
+    Jpeg {
+        quality: u8,
+        subsampling: Subsampling,
+        progressive: bool,
+    },
+    Png {
+        palette: Palette,
+    },
+    Webp {
+        quality: u8,
+    },
     LosslessWebp,
     /// With no `subsampling`, the picture decides.
-    Avif { quality: u8, subsampling: Option<Subsampling> },
+    Avif {
+        quality: u8,
+        subsampling: Option<Subsampling>,
+    },
     Gif,
 }
 

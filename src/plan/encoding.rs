@@ -60,7 +60,9 @@ fn choose_format(subject: &Subject, options: &Options, size: Size, transparent: 
         let keeps_animation = format.holds_animation() || !animated;
         keeps_alpha && keeps_animation && holds(format, size, limits)
     };
-    if let Some(&best) = accepted.iter().find(|&&format| loses_nothing(format)) {
+    // We write no lossless AVIF.
+    let is_wanted = |format: OutputFormat| !(options.lossless && format == OutputFormat::Avif);
+    if let Some(&best) = accepted.iter().find(|&&format| is_wanted(format) && loses_nothing(format)) {
         return best;
     }
     let own_may_lose = matches!(options.format, FormatChoice::Preferred(_));

@@ -11,7 +11,7 @@ use super::access::{Grant, forbidden};
 use super::form::{self, Form, no_picture};
 use crate::dialect::Fields;
 use crate::dialect::native::{self, Given, Spec};
-use crate::engine::{Engine, File};
+use crate::engine::{Engine, File, Stay};
 use crate::model::Result;
 
 /// An upload to one of our own routes.
@@ -28,9 +28,12 @@ impl Upload {
         let mut fields = native::query_fields(parts.uri.query().unwrap_or_default())?;
         let admission = app.access.admit(&parts, &mut fields, false)?;
         let mut given = Given::read(&fields, tables)?;
-        given.clone().with_preset(&app.catalog)?.check(&app.catalog)?;
+        let so_far = given.clone().with_preset(&app.catalog)?;
+        so_far.check(&app.catalog)?;
+        let accept = accept(&parts.headers);
+        let stay = so_far.options(&app.catalog, &accept).as_ref().map(Stay::for_result).unwrap_or_default();
 
-        let form = receive(&app.engine, &parts, body).await?;
+        let form = receive(&app.engine, &parts, body, stay).await?;
         if form.fields.iter().any(|(_, value)| !value.trim().is_empty()) {
             if admission.grant == Grant::Signed {
                 return Err(forbidden("A signed POST takes its options from the signed URL, not from form parts."));
@@ -38,7 +41,7 @@ impl Upload {
             fields.extend(form.fields);
             given = Given::read(&fields, tables)?;
         }
-        Ok(Self { file: form.file, given: given.with_preset(&app.catalog)?, accept: accept(&parts.headers) })
+        Ok(Self { file: form.file, given: given.with_preset(&app.catalog)?, accept })
     }
 }
 
@@ -49,10 +52,10 @@ pub fn accept(headers: &HeaderMap) -> String {
 }
 
 /// A raw body counts as a form with nothing but its file.
-pub async fn receive(engine: &Engine, request: &Parts, body: Body) -> Result<Form> {
+pub async fn receive(engine: &Engine, request: &Parts, body: Body, stay: Stay) -> Result<Form> {
     let boundary = form::boundary(&request.headers)?;
     let wrapping = if boundary.is_some() { form::WRAPPING_BYTES } else { 0 };
-    let intake = engine.intake(body.size_hint().exact(), wrapping).await?;
+    let intake = engine.intake(body.size_hint().exact(), wrapping).await?.staying(stay);
     let chunks =
         body.into_data_stream().map_err(|error| no_picture("The upload broke off before its end.").because(error));
     match boundary {

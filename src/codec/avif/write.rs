@@ -48,6 +48,8 @@ pub fn assemble(frames: &[Frame], mut stream: &[u32], exif: Option<&[u8]>, cance
         container.set_exif(exif.to_vec());
     }
     let mut file = Vec::new();
-    container.write(&mut file, &coded[0], coded.get(1).map(Vec::as_slice), width, height, 8).map_err(Error::internal)?;
+    container
+        .write(&mut file, &coded[0], coded.get(1).map(Vec::as_slice), width, height, 8)
+        .map_err(Error::internal)?;
     Ok(file)
 }

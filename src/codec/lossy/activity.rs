@@ -76,6 +76,7 @@ fn measure(luma: &Plane<i16>, x: usize, y: usize) -> f32 {
 }
 
 fn shows(alpha: &Plane<i16>, x: usize, y: usize) -> bool {
-    let around = |start: usize, limit: usize| start.saturating_sub(HIDDEN_MARGIN)..(start + CELL + HIDDEN_MARGIN).min(limit);
+    let around =
+        |start: usize, limit: usize| start.saturating_sub(HIDDEN_MARGIN)..(start + CELL + HIDDEN_MARGIN).min(limit);
     around(y, alpha.height).any(|row| alpha.row(row)[around(x, alpha.width)].iter().any(|&sample| sample != 0))
 }

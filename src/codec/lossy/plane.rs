@@ -11,7 +11,11 @@ pub struct Plane<T> {
 
 impl<T: Copy + Default> Plane<T> {
     pub fn new(size: Size) -> Self {
-        Self { width: size.width as usize, height: size.height as usize, samples: vec![T::default(); size.area() as usize] }
+        Self {
+            width: size.width as usize,
+            height: size.height as usize,
+            samples: vec![T::default(); size.area() as usize],
+        }
     }
 
     pub fn size(&self) -> Size {

@@ -7,12 +7,13 @@ mod on_host;
 use std::sync::Arc;
 
 use super::cost;
-use super::device::Device;
+use super::device::{Device, KeptRoom};
+use super::lanes::Lane;
 use super::order::Times;
 use super::reservation::Reservation;
 use super::route::{Place, Planned, Route, Router};
 use super::source::Source;
-use crate::gpu::{Declined, Encoded, Kept};
+use crate::gpu::{Declined, Encoded, Encoder, Kept};
 use crate::model::{Pixels, Rect, Result, View};
 use crate::plan::{self, Rendition};
 
@@ -21,7 +22,9 @@ pub struct Renderer<'a> {
     router: Router,
     device: Option<Arc<Device>>,
     /// The source, if an earlier request has left it on the device.
-    kept: Option<Kept>,
+    kept: Option<(Kept, KeptRoom)>,
+    /// Whether a request has left it there, even if there was no room for it to stay.
+    has_kept: bool,
     pub account: Account,
 }
 
@@ -53,7 +56,7 @@ pub type Sink<'a> = &'a mut dyn FnMut(&Planned, Product, Route, &mut Account) ->
 impl<'a> Renderer<'a> {
     pub fn new(source: Source<'a>, router: Router, device: Option<Arc<Device>>, account: Account) -> Self {
         router.begin();
-        Self { source, router, device, kept: None, account }
+        Self { source, router, device, kept: None, has_kept: false, account }
     }
 
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
@@ -73,6 +76,7 @@ impl<'a> Renderer<'a> {
     /// Replaces the source with one frame of it, or with none, to go back to the first.
     pub fn show(&mut self, frame: Option<Pixels>) {
         self.source.show(frame);
+        self.has_kept = false;
         self.kept = None;
     }
 
@@ -84,8 +88,17 @@ impl<'a> Renderer<'a> {
     /// Books what these plans will cost on the routes that they now have.
     pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
         // A search for a border needs no memory, and its time has chosen the first lane.
-        let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
+        let mut cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
+        if self.source.is_decoded() && self.is_for_slow_encoders(planned) {
+            cost.lane = Lane::SlowDevice;
+        }
         self.account.reservation.cover(cost)
+    }
+
+    /// Whether a device encodes them all, and takes long over one.
+    fn is_for_slow_encoders(&self, planned: &[Planned]) -> bool {
+        let encoders: Option<Vec<Encoder>> = planned.iter().map(|planned| self.router.route(planned).encoder).collect();
+        encoders.is_some_and(|encoders| encoders.into_iter().any(Encoder::is_slow))
     }
 
     /// Returns the content that `request.trim` found, in the pixels of the view.

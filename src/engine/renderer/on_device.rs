@@ -33,10 +33,19 @@ impl Renderer<'_> {
         let began = Instant::now();
         let Some(job) = self.job_that_fits(&input, request, &ready) else { return Ok(None) };
         drop(input);
+        if request.trim.is_none() && self.is_for_slow_encoders(&request.planned) {
+            self.account.reservation.step_aside()?;
+        }
         let outcome = device.run(job, &ready, &self.account.reservation.cancel)?;
         self.add_times(began, outcome.as_ref().map(|done| done.times).unwrap_or_default());
         match outcome {
-            Ok(done) => self.hand_over(done, &request.planned, sink).map(Some),
+            Ok(mut done) => {
+                if let Some(kept) = done.kept.take() {
+                    self.has_kept = true;
+                    self.kept = device.room_to_keep(self.view().size, &ready).map(|room| (kept, room));
+                }
+                self.hand_over(done, &request.planned, sink).map(Some)
+            }
             Err(reason) => {
                 self.decline_job(reason);
                 Ok(None)
@@ -48,7 +57,7 @@ impl Renderer<'_> {
         if !ready.capacity.holds_picture(self.view().size) {
             return Ok(Err(Declined::TooLarge));
         }
-        if let Some(kept) = &self.kept {
+        if let Some((kept, _)) = &self.kept {
             return Ok(Ok(Input::Kept(kept.clone())));
         }
         if let Some(decoder) = self.router.source().decoder {
@@ -62,7 +71,8 @@ impl Renderer<'_> {
 
     /// Declines the largest of the plans until the rest fit. Each target's key is its plan's place in the request.
     fn job_that_fits(&mut self, input: &Input, request: &Request, ready: &Ready) -> Option<Job> {
-        let keep = request.keep && self.kept.is_none();
+        // A source that there was no room to keep is decoded as if to be kept, which gives the same pixels.
+        let keep = (request.keep || self.has_kept) && self.kept.is_none();
         let mut keys: Vec<usize> = (0..request.planned.len()).collect();
         loop {
             // A first look spares working out the weights of a picture that cannot fit.
@@ -80,7 +90,12 @@ impl Renderer<'_> {
                 self.decline_job(Declined::TooLarge);
                 return None;
             };
-            self.router.decline_one(request.planned[largest].key, Declined::TooLarge);
+            let planned = &request.planned[largest];
+            if ready.capacity.holds_picture(planned.plan.size) {
+                self.router.decline_for_room(planned, Declined::TooLarge);
+            } else {
+                self.router.decline_one(planned.key, Declined::TooLarge);
+            }
             keys.retain(|&key| key != largest);
             if keys.is_empty() {
                 return None;
@@ -103,9 +118,6 @@ impl Renderer<'_> {
     }
 
     fn hand_over(&mut self, done: gpu::Done, planned: &[Planned], sink: Sink<'_>) -> Result<Done> {
-        if done.kept.is_some() {
-            self.kept = done.kept;
-        }
         let mut keys = Vec::new();
         for (key, output) in done.outputs {
             let planned = &planned[key];
@@ -116,7 +128,7 @@ impl Renderer<'_> {
                     Product::Pixels(Pixels::from_rgba(planned.plan.size, &rgba, channels))
                 }
                 Err(reason) => {
-                    self.router.decline_one(planned.key, reason);
+                    self.router.decline_for_room(planned, reason);
                     continue;
                 }
             };

@@ -14,7 +14,8 @@ fn function(kind: u8, side: usize) -> String {
     let mut lines = vec![format!("void inverse_{name}_{side}(local int *line, int stride) {{"), "int a, b;".into()];
     lines.extend(inputs.iter().enumerate().map(|(place, input)| format!("int t{place} = line[{input} * stride];")));
     lines.extend(steps.into_iter().map(statements));
-    let store = |(result, (place, sign)): (usize, &(usize, i32))| format!("line[{result} * stride] = {sign} * t{place};");
+    let store =
+        |(result, (place, sign)): (usize, &(usize, i32))| format!("line[{result} * stride] = {sign} * t{place};");
     lines.extend(outputs.iter().enumerate().map(store));
     lines.push("}\n".into());
     lines.join("\n")

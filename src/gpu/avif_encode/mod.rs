@@ -17,7 +17,7 @@ use super::runtime::Argument::{Params, Results, Word, Work};
 use super::runtime::layout::GROUP;
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
 use crate::codec::avif::av1::{frame, lookup, mode, prices, tables, unit};
-use crate::model::{OutputFormat, Size};
+use crate::model::{OutputFormat, Size, Subsampling};
 use crate::plan::Plan;
 
 const SOURCE: &str = sources!(
@@ -61,7 +61,10 @@ impl Pass for Kernels {
     }
 
     fn self_test(gpu: &mut Gpu) -> Result<()> {
-        lossy::self_test(gpu, OutputFormat::Avif, frame::planes(None), Searched::replay)
+        for subsampling in [Subsampling::Half, Subsampling::None] {
+            lossy::self_test(gpu, OutputFormat::Avif, frame::planes(Some(subsampling)), Searched::replay)?;
+        }
+        Ok(())
     }
 
     fn needs(task: &Task) -> Needs {

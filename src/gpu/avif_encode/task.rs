@@ -102,8 +102,8 @@ pub struct Searched {
 
 impl Searched {
     /// Its planes, unless the kernels have reconstructed other pixels.
-    pub fn replay(self) -> Option<Vec<Plane<u8>>> {
-        let mut rest = &self.stream.into_words()[..];
+    pub fn replay(mut self) -> Option<Vec<Plane<u8>>> {
+        let mut rest = self.stream.words();
         let mut all = Vec::new();
         for frame in &self.frames {
             let (planes, agrees) = av1::replay(frame, &avif::units(frame, &mut rest).ok()?);
@@ -118,7 +118,11 @@ impl Searched {
 }
 
 impl Encoded for Searched {
-    fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-        avif::assemble(&self.frames, &self.stream.into_words(), exif, cancel)
+    fn leave_pinned_memory(&mut self) {
+        self.stream.leave_pinned_memory();
+    }
+
+    fn into_file(mut self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+        avif::assemble(&self.frames, self.stream.words(), exif, cancel)
     }
 }

@@ -18,11 +18,11 @@ use super::pass::{Decode, Pass, ToDecode};
 use super::render;
 use super::render::layout::BUNDLE;
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
-use super::runtime::layout::{words_of};
+use super::runtime::layout::words_of;
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, sources};
-use crate::model::kernel_text::Constant;
 use crate::codec::Header;
 use crate::codec::jpeg::ZIGZAG_OF;
+use crate::model::kernel_text::Constant;
 use crate::model::{Size, View};
 
 const SOURCE: &str = sources!(
@@ -56,8 +56,7 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations =
-            [render::layout::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
+        let declarations = [render::layout::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             count_bytes: program.kernel("count_bytes")?,

@@ -14,8 +14,8 @@ use super::pass::{Encode, Encoded, HostCost, Pass, ToEncode};
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
 use super::runtime::layout::{GROUP, STREAMS_HEAD, words_of};
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
-use crate::model::kernel_text::Constant;
 use crate::codec::jpeg::ZIGZAG_OF;
+use crate::model::kernel_text::Constant;
 use crate::plan::Plan;
 
 const SOURCE: &str = sources!(

@@ -4,6 +4,8 @@
 pub mod layout;
 mod room;
 mod self_test;
+#[cfg(test)]
+pub mod tests;
 
 pub use self::room::{Parts, Room, Stream};
 pub use self::self_test::self_test;
@@ -17,7 +19,8 @@ use crate::codec::lossy::activity::{self, CELL};
 use crate::codec::lossy::yuv::{self, COARSE_CELL, FINE_CELL};
 use crate::model::Size;
 
-const SOURCE: &str = sources!("lossy/planes.cl", "lossy/hidden.cl", "lossy/yuv.cl", "lossy/activity.cl", "lossy/pack.cl");
+const SOURCE: &str =
+    sources!("lossy/planes.cl", "lossy/hidden.cl", "lossy/yuv.cl", "lossy/activity.cl", "lossy/pack.cl");
 
 pub struct Kernels {
     clear_outcome: Kernel,
@@ -88,9 +91,9 @@ impl Kernels {
             recording.launch(&self.convert_pixels, cells(own, 1), [Params, own_first, Work, image]);
             done += own.len();
         }
-        recording.launch(&self.halve_chroma, cells(&all, 2), [Params, Word(first), Work, Results]);
-        recording.launch(&self.correct_luma, cells(&all, 1), [Params, Word(first), Work, Results]);
-        recording.launch(&self.measure_activity, cells(&all, CELL as u32), [Params, Word(first), Work]);
+        recording.launch(&self.halve_chroma, cells_in_line(&all, 2), [Params, Word(first), Work, Results]);
+        recording.launch(&self.correct_luma, cells_in_line(&all, 1), [Params, Word(first), Work, Results]);
+        recording.launch(&self.measure_activity, cells_in_line(&all, CELL as u32), [Params, Word(first), Work]);
         Described { all, first }
     }
 
@@ -104,6 +107,11 @@ impl Kernels {
 /// A work-item for each square of this side.
 fn cells(all: &[Planes], side: u32) -> Grid {
     Grid::tiles(all.iter().map(|planes| planes.padded_size().in_cells(side)))
+}
+
+/// The same by rows, in one line. Tiles would span the width of the widest picture and the height of the tallest.
+fn cells_in_line(all: &[Planes], side: u32) -> Grid {
+    Grid::lines(all.iter().map(|planes| planes.padded_size().in_cells(side).area().div_ceil(GROUP.into()) as u32))
 }
 
 /// How many diagonals a wavefront over these squares has. A square's diagonal is its column and twice its row.

@@ -94,7 +94,9 @@ impl Room {
 /// What a search on the device has listed.
 pub struct Stream {
     pub outcome: Outcome,
-    bytes: Bytes,
+    /// Empty once they have been copied to `words`.
+    pinned: Bytes,
+    words: Vec<u32>,
 }
 
 impl Stream {
@@ -103,11 +105,17 @@ impl Stream {
         if outcome.start == NO_ROOM {
             return Err(Declined::OutputOverflow);
         }
-        Ok(Self { outcome, bytes: streams.stream(outcome.start, 4 * outcome.words as usize) })
+        Ok(Self { outcome, pinned: streams.stream(outcome.start, 4 * outcome.words as usize), words: Vec::new() })
     }
 
-    /// A copy, so that the batch's pinned memory is free while the host codes it.
-    pub fn into_words(self) -> Vec<u32> {
-        bytemuck::pod_collect_to_vec(&self.bytes)
+    pub fn leave_pinned_memory(&mut self) {
+        if !self.pinned.is_empty() {
+            self.words = bytemuck::pod_collect_to_vec(&std::mem::take(&mut self.pinned));
+        }
+    }
+
+    pub fn words(&mut self) -> &[u32] {
+        self.leave_pinned_memory();
+        &self.words
     }
 }

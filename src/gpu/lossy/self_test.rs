@@ -26,7 +26,7 @@ fn picture() -> Pixels {
     })
 }
 
-/// `replay` returns the planes Y, U, V and alpha, or `None` if the kernels have stated other checksums.
+/// `wanted` must name its subsampling. `replay` returns the planes Y, U, V and alpha, or `None` if the kernels have stated other checksums.
 pub fn self_test<T: Encoded>(
     gpu: &mut Gpu,
     format: OutputFormat,
@@ -34,14 +34,15 @@ pub fn self_test<T: Encoded>(
     replay: impl Fn(T) -> Option<Vec<Plane<u8>>>,
 ) -> Result<()> {
     let picture = picture();
-    let subsampling = Some(Subsampling::Half);
-    let source = Source::new(&picture, Wanted { subsampling, ..wanted }, &Cancel::default()).map_err(unprepared)?;
+    let subsampling = wanted.subsampling;
+    let source = Source::new(&picture, wanted, &Cancel::default()).map_err(unprepared)?;
     let [u, v] = source.chroma;
-    let half = SIZE.in_cells(2);
-    let aims: Vec<_> = [source.luma, u, v].into_iter().chain(source.alpha).zip([SIZE, half, half, SIZE]).collect();
+    let chroma = if source.subsampling == Subsampling::Half { SIZE.in_cells(2) } else { SIZE };
+    let aims: Vec<_> = [source.luma, u, v].into_iter().chain(source.alpha).zip([SIZE, chroma, chroma, SIZE]).collect();
 
     let input = Input::Pixels(Upload::new(&picture, gpu.pinned()));
-    let options = Options { format: FormatChoice::Exactly(format), quality: Some(QUALITY), subsampling, ..Options::default() };
+    let options =
+        Options { format: FormatChoice::Exactly(format), quality: Some(QUALITY), subsampling, ..Options::default() };
     let rendition = rendition(&input, 0, &options)?;
     let encoder = gpu.passes().encoder_for(&rendition.plan);
     let mut right = 0;

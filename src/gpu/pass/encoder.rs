@@ -40,6 +40,9 @@ pub struct ToEncode<'a, T: ?Sized> {
 
 /// What the kernels have made of a picture, not yet a file.
 pub trait Encoded: Any + Send {
+    /// Lets go of its batch's download, if it may have to wait long for the host.
+    fn leave_pinned_memory(&mut self) {}
+
     /// The host's share of the work. It runs on the job's thread, and never on the worker's.
     fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> model::Result<Vec<u8>>;
 }
@@ -161,5 +164,10 @@ pub struct EncodeTask {
 impl EncodeTask {
     pub fn collect(&self, results: &[u8], streams: &Streams) -> Collected {
         (self.encoder.0.collect)(self, results, streams)
+    }
+
+    #[cfg(test)]
+    pub fn own<T: Any>(&mut self) -> &mut T {
+        self.task.downcast_mut().unwrap()
     }
 }

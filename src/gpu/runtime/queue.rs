@@ -32,8 +32,8 @@ impl Watched {
     }
 
     /// On the device's clock, once it is complete.
-    pub fn started(&self) -> Duration {
-        Duration::from_nanos(self.event.profiling_command_start().unwrap_or_default())
+    pub fn started(&self) -> Option<Duration> {
+        self.event.profiling_command_start().ok().filter(|&nanoseconds| nanoseconds > 0).map(Duration::from_nanos)
     }
 
     pub fn ended(&self) -> Duration {

@@ -43,16 +43,21 @@ pub struct Sabotage {
     pub poison: Mutex<Option<Poison>>,
     /// While this is set, no device gets further than the start of a batch.
     pub stalled: Mutex<bool>,
-    /// Text in the kernels, and what is compiled in its place.
-    pub miscompiled: Option<(&'static str, &'static str)>,
+    /// Texts in the kernels, and what is compiled in the place of each.
+    pub miscompiled: Vec<(String, String)>,
     /// No allocation of more bytes than this is granted.
     pub most_granted: Mutex<Option<u64>>,
     pub hangs: Mutex<Vec<Event>>,
 }
 
 impl Sabotage {
-    pub fn miscompiling(right: &'static str, wrong: &'static str) -> Self {
-        Self { miscompiled: Some((right, wrong)), ..Self::default() }
+    pub fn miscompiling(right: &str, wrong: &str) -> Self {
+        Self::default().also_miscompiling(right, wrong)
+    }
+
+    pub fn also_miscompiling(mut self, right: &str, wrong: &str) -> Self {
+        self.miscompiled.push((right.into(), wrong.into()));
+        self
     }
 
     /// No picture is known that outgrows the room for its stream, so this leaves each half of it, which noise outgrows.
@@ -68,17 +73,14 @@ impl Sabotage {
     }
 
     pub(super) fn miscompile(&self, source: String) -> String {
-        match self.miscompiled {
-            Some((right, wrong)) => source.replace(right, wrong),
-            None => source,
-        }
+        self.miscompiled.iter().fold(source, |source, (right, wrong)| source.replace(right, wrong))
     }
 
     /// The suite self-tests sound kernels once, which also has a driver compile them. Other tests wait for that.
     pub fn turn_to_self_test(&self) -> Option<MutexGuard<'static, bool>> {
         static HAS_RUN: Mutex<bool> = Mutex::new(false);
         let mut has_run = HAS_RUN.lock();
-        if self.miscompiled.is_some() || self.most_granted.lock().is_some() {
+        if !self.miscompiled.is_empty() || self.most_granted.lock().is_some() {
             return Some(has_run);
         }
         if *has_run {

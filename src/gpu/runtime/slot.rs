@@ -12,7 +12,7 @@ use super::fault::{Checked, Fault, Result};
 use super::objects::{Buffer, Context};
 use super::pinned::{HostBuffer, Pinned};
 use super::program::{Grid, Kernel};
-use super::queue::Queue;
+use super::queue::{Queue, Watched};
 use super::recording::{Argument, Command, Download, Recording, Stage};
 
 pub struct Slot {
@@ -178,19 +178,23 @@ impl Slot {
         let watched = &self.queue.watched;
         let Some(last) = watched.last() else { return StageTimes::default() };
         let end = last.ended();
-        let began = |stage: Stage| watched.get(stages[stage as usize]).map_or(end, |first| first.started());
-        let resizing_began = began(Stage::Resize);
-        let encoding_began = began(Stage::Encode);
+        // A stage that has no commands, or whose start the driver does not tell, has taken no time.
+        let began = |stage: Stage, next: Duration| {
+            let first = watched.get(stages[stage as usize]);
+            first.and_then(Watched::started).map_or(next, |started| started.min(next))
+        };
+        let encoding_began = began(Stage::Encode, end);
+        let resizing_began = began(Stage::Resize, encoding_began);
         StageTimes {
-            decode: resizing_began.saturating_sub(began(Stage::Decode)),
-            resize: encoding_began.saturating_sub(resizing_began),
-            encode: end.saturating_sub(encoding_began),
+            decode: resizing_began - began(Stage::Decode, resizing_began),
+            resize: encoding_began - resizing_began,
+            encode: end - encoding_began,
         }
     }
 
     fn count_times(&self) {
         for command in &self.queue.watched {
-            let time = command.ended().saturating_sub(command.started());
+            let time = command.started().map_or(Duration::ZERO, |started| command.ended().saturating_sub(started));
             metrics::counter!("pantograph_kernel_nanoseconds_total", "pass" => command.pass, "kernel" => command.name)
                 .increment(time.as_nanos() as u64);
         }

@@ -20,7 +20,7 @@ use crate::testing::{self, options};
 
 pub struct Bench {
     pub gpu: Gpu,
-    sabotage: Arc<Sabotage>,
+    pub sabotage: Arc<Sabotage>,
 }
 
 pub fn open(megabytes: u64, batches: usize, sabotage: &Arc<Sabotage>) -> Result<(Gpu, Vec<LeftOut>), Fault> {
@@ -41,7 +41,7 @@ pub fn open(megabytes: u64, batches: usize, sabotage: &Arc<Sabotage>) -> Result<
 }
 
 /// Opens a device whose kernels are compiled with one text in place of another. Returns the passes that are left out.
-pub fn left_out_with(right: &'static str, wrong: &'static str) -> Result<Vec<&'static str>, Fault> {
+pub fn left_out_with(right: &str, wrong: &str) -> Result<Vec<&'static str>, Fault> {
     let sabotage = Arc::new(Sabotage::miscompiling(right, wrong));
     let (gpu, left_out) = open(16, 1, &sabotage)?;
     let names: Vec<_> = left_out.iter().map(|left_out| left_out.pass).collect();

@@ -36,7 +36,8 @@ impl<'a> Contents<'a> {
 
 /// Carries from each digit to the one before, and ends the bytes as the host's coder does.
 fn take_tokens(bits: u32, words: &mut &[u32]) -> Option<Tokens> {
-    let probabilities = bytemuck::pod_read_unaligned(bytemuck::cast_slice(words.split_off(..PROBABILITY_WORDS as usize)?));
+    let probabilities =
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(words.split_off(..PROBABILITY_WORDS as usize)?));
     let digits = words.split_off(..(bits / DIGIT_BITS) as usize + 2)?;
     let mut bytes = vec![0; 2 * digits.len()];
     let mut carry = 0;
@@ -52,10 +53,9 @@ fn take_tokens(bits: u32, words: &mut &[u32]) -> Option<Tokens> {
 impl Searched {
     /// Its planes, unless the kernels have reconstructed other pixels or coded other bytes than the host does.
     pub fn replay(self) -> Option<Vec<Plane<u8>>> {
-        let Self { frame, stream } = self;
+        let Self { frame, mut stream } = self;
         let token_bits = stream.outcome.token_bits;
-        let words = stream.into_words();
-        let Contents { macroblocks, tokens, alpha } = Contents::of(&frame, token_bits, &words).ok()?;
+        let Contents { macroblocks, tokens, alpha } = Contents::of(&frame, token_bits, stream.words()).ok()?;
         if let Some(tokens) = tokens
             && tokens != Tokens::coded_with(tokens.probabilities, &frame, &macroblocks, &Cancel::default()).ok()?
         {
@@ -68,11 +68,14 @@ impl Searched {
 }
 
 impl Encoded for Searched {
+    fn leave_pinned_memory(&mut self) {
+        self.stream.leave_pinned_memory();
+    }
+
     fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-        let Self { frame, stream } = *self;
+        let Self { frame, mut stream } = *self;
         let token_bits = stream.outcome.token_bits;
-        let words = stream.into_words();
-        let Contents { macroblocks, tokens, alpha } = Contents::of(&frame, token_bits, &words)?;
+        let Contents { macroblocks, tokens, alpha } = Contents::of(&frame, token_bits, stream.words())?;
         let tokens = tokens.map_or_else(|| Tokens::of(&frame, &macroblocks, cancel), Ok)?;
         let vp8 = vp8::write(&frame, &macroblocks, &tokens, cancel)?.ok_or_else(too_detailed)?;
         assemble(frame.size(), &vp8, alpha, exif, cancel)

@@ -2,10 +2,10 @@
 
 use super::layout::{BIT_FRACTIONS, CHUNK, DIGIT_BITS, PROBABILITY_WORDS, RANGES, Webp};
 use super::searched::Searched;
+use crate::codec::webp::vp8::FIRST_PARTITION_BYTES;
 use crate::codec::webp::vp8::frame::{Frame, MACROBLOCK_SIDE, PLANES};
 use crate::codec::webp::vp8::macroblock::MOST_WORDS;
 use crate::codec::webp::vp8::prices::Prices;
-use crate::codec::webp::vp8::FIRST_PARTITION_BYTES;
 use crate::codec::webp::vp8::tokens::PROBABILITIES;
 use crate::gpu::declined::Declined;
 use crate::gpu::lossy::{Parts, Room, Stream};
@@ -17,6 +17,7 @@ use crate::plan::Plan;
 
 const READS_A_PIXEL: u64 = 100;
 const HOST_NANOSECONDS_A_PIXEL: u64 = 3;
+const HOST_NANOSECONDS_A_PIXEL_WITH_ALPHA: u64 = 12;
 /// The room for the tokens' booleans. A photo has 400 to a macroblock by default, and noise up to 5,000. The host codes
 /// a picture that has more.
 const BOOLEANS_A_MACROBLOCK: u64 = 1536;
@@ -59,7 +60,8 @@ impl Settings {
     }
 
     pub fn host_cost(self) -> HostCost {
-        self.parts().host_cost(self.size, HOST_NANOSECONDS_A_PIXEL)
+        let nanoseconds = if self.has_alpha { HOST_NANOSECONDS_A_PIXEL_WITH_ALPHA } else { HOST_NANOSECONDS_A_PIXEL };
+        self.parts().host_cost(self.size, nanoseconds)
     }
 }
 
@@ -102,7 +104,8 @@ impl Task {
     pub fn collect(&self, results: &[u8], streams: &Streams) -> Result<Box<dyn Encoded>, Declined> {
         let frame = self.descriptor.frame;
         let stream = Stream::collect(results, streams)?;
-        let bits = u64::from(stream.outcome.mode_bits / BIT_FRACTIONS) + MOST_BITS_BESIDE_MODES * frame.macroblocks() as u64;
+        let bits =
+            u64::from(stream.outcome.mode_bits / BIT_FRACTIONS) + MOST_BITS_BESIDE_MODES * frame.macroblocks() as u64;
         // The coder's rounding takes a little more than the prices say.
         if (bits + bits / 64) / 8 + MOST_HEADER_BYTES > FIRST_PARTITION_BYTES as u64 {
             return Err(Declined::OutputOverflow);

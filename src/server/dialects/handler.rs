@@ -11,7 +11,7 @@ use axum::routing::{any, get};
 
 use super::{Dialect, Fetch, Reach, Task};
 use crate::cache::{self, Wanted};
-use crate::engine::Order;
+use crate::engine::{Order, Stay};
 use crate::model::Result;
 use crate::server::caching::{Caching, cacheable};
 use crate::server::observe::Subject;
@@ -60,14 +60,14 @@ async fn carry_out(app: &App, task: Task<'_>, request: &Parts, body: Body) -> Re
         Task::Answer(response) => Ok(response),
         Task::Fetch(asked) => fetch(app, *asked, request).await,
         Task::Upload { options, negotiated } => {
-            let file = upload::receive(&app.engine, request, body).await?.file;
+            let file = upload::receive(&app.engine, request, body, Stay::for_result(&options)).await?.file;
             let progress = app.engine.submit(file, Order::single(*options)).await?;
             Ok(reply::picture(progress.single().await?, negotiated))
         }
         Task::Describe { file, reply } => {
             let file = match file {
-                Some(file) => cache::download(&app.engine, &file.served.source, &file.path).await?,
-                None => upload::receive(&app.engine, request, body).await?.file,
+                Some(file) => cache::download(&app.engine, &file.served.source, &file.path, Stay::Brief).await?,
+                None => upload::receive(&app.engine, request, body, Stay::Brief).await?.file,
             };
             let progress = app.engine.submit(file, Order::default()).await?;
             Ok(reply(&progress.info))

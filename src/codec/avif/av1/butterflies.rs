@@ -70,7 +70,9 @@ impl Butterflies {
         Self {
             inputs: (0..side).map(|place| if place % 2 == 1 { place - 1 } else { side - 1 - place }).collect(),
             steps: if side == 8 { adst_8() } else { adst_16() },
-            outputs: (0..side).map(|place| (reversed(bits, place ^ (place >> 1)), 1 - 2 * (place as i32 % 2))).collect(),
+            outputs: (0..side)
+                .map(|place| (reversed(bits, place ^ (place >> 1)), 1 - 2 * (place as i32 % 2)))
+                .collect(),
         }
     }
 }

@@ -45,7 +45,8 @@ shared_with_kernels! {
 }
 
 /// The steps at which SSIMULACRA2 scores a picture as it scores libaom's of that quality.
-const BASE_STEPS: [(u8, f32); 7] = [(1, 900.0), (35, 270.0), (48, 160.0), (60, 98.0), (76, 60.0), (92, 28.0), (100, 8.0)];
+const BASE_STEPS: [(u8, f32); 7] =
+    [(1, 900.0), (35, 270.0), (48, 160.0), (60, 98.0), (76, 60.0), (92, 28.0), (100, 8.0)];
 /// Chroma's step beside luma's, and its DC step beside that.
 const HALF_CHROMA_FACTOR: f32 = 0.68;
 const FULL_CHROMA_FACTOR: f32 = 1.3;
@@ -87,7 +88,8 @@ impl Frame {
         let base_index = index_of(step);
         let chroma_indices = [nearest_index(&DC_STEPS, CHROMA_DC_FACTOR * chroma_step), index_of(chroma_step)];
         Self {
-            chroma_deltas: chroma_indices.map(|index| (index - base_index).clamp(-MOST_CHROMA_DELTA, MOST_CHROMA_DELTA)),
+            chroma_deltas: chroma_indices
+                .map(|index| (index - base_index).clamp(-MOST_CHROMA_DELTA, MOST_CHROMA_DELTA)),
             filter_levels: FILTER_FACTORS.map(|factor| ((factor * step).round() as u32).min(MOST_FILTER_LEVEL)),
             cdef_strengths: CDEF_FACTORS.map(|factor| ((factor * step).round() as u32).min(MOST_CDEF_STRENGTH)),
             ..Self::unfiltered(size, chroma, base_index)
@@ -168,7 +170,8 @@ impl Frame {
         let wanted = step_of(self.base_index) * activity::step_factor(around);
         let indices = (-MOST_DELTAS..=MOST_DELTAS).map(|delta| self.base_index + (delta << DELTA_SHIFT));
         let distance = |index: &i32| (step_of(*index) - wanted).abs();
-        let nearest = indices.filter(|index| (1..=255).contains(index)).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let nearest =
+            indices.filter(|index| (1..=255).contains(index)).min_by(|a, b| distance(a).total_cmp(&distance(b)));
         // A superblock has one step, so its calmer units make up for that by weighing errors more.
         let price_of = |own: f32| ERROR_PRICE * (PRICE_POWER * (around - own)).exp2();
         Aim {

@@ -141,9 +141,10 @@ fn tile_info(fields: &mut Fields, frame: &Frame) {
     let superblocks = frame.superblocks();
     let [across, down] = frame.tile_shifts;
     fields.flag("uniform_tile_spacing_flag", true);
-    for (least, shift, count) in
-        [(frame.least_column_shift(), across, superblocks.width), (frame.least_row_shift(across), down, superblocks.height)]
-    {
+    for (least, shift, count) in [
+        (frame.least_column_shift(), across, superblocks.width),
+        (frame.least_row_shift(across), down, superblocks.height),
+    ] {
         for reached in least..tile_log2(1, count.min(MOST_TILES_A_SIDE)).min(shift + 1) {
             fields.flag("increment_tile_cols_log2, increment_tile_rows_log2", reached < shift);
         }

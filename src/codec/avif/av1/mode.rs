@@ -51,7 +51,9 @@ impl Mode {
 
     /// In degrees. It is 0 for a mode that is no direction.
     pub fn angle(self) -> i32 {
-        MODE_ANGLES.get(usize::from(self.number)).map_or(0, |&angle| i32::from(angle) + ANGLE_STEP * i32::from(self.turn))
+        MODE_ANGLES
+            .get(usize::from(self.number))
+            .map_or(0, |&angle| i32::from(angle) + ANGLE_STEP * i32::from(self.turn))
     }
 
     pub fn reads_below_left(self) -> bool {

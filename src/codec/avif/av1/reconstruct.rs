@@ -42,8 +42,11 @@ pub fn paint<const N: usize>(
     levels: &[i16],
 ) {
     let shift = usize::from(square.side > N);
-    let pixels =
-        if levels.is_empty() { *prediction } else { add_inverse(&quantiser.dequantise(levels, tx_type), tx_type, prediction) };
+    let pixels = if levels.is_empty() {
+        *prediction
+    } else {
+        add_inverse(&quantiser.dequantise(levels, tx_type), tx_type, prediction)
+    };
     for (down, row) in pixels.into_iter().enumerate() {
         *plane.run_mut(square.x >> shift, (square.y >> shift) + down) = row;
     }
@@ -70,7 +73,13 @@ pub fn replay(frame: &Frame, units: &[Unit<'_>]) -> (Reconstruction, bool) {
     (planes, agrees)
 }
 
-fn replay_luma<const N: usize>(planes: &mut Reconstruction, frame: &Frame, square: Square, index: i32, block: Listed<'_>) {
+fn replay_luma<const N: usize>(
+    planes: &mut Reconstruction,
+    frame: &Frame,
+    square: Square,
+    index: i32,
+    block: Listed<'_>,
+) {
     let prediction = Edges::<N>::around(&planes.luma, frame, square).predict(block.record.mode);
     paint(&mut planes.luma, square, &prediction, Quantiser::luma(frame, index), block.record.tx_type, block.levels[0]);
 }

@@ -114,7 +114,10 @@ fn code_chroma<const N: usize>(closed: &mut ClosedLoop<'_>, square: Square, luma
     let candidates = [
         (Mode::DC, 0.0),
         // Chroma from luma cannot have two alphas of 0.
-        (Mode::plain(CFL_PRED), if alpha_count > 0 { CFL_BITS + CFL_ALPHA_BITS * alpha_count as f32 } else { f32::INFINITY }),
+        (
+            Mode::plain(CFL_PRED),
+            if alpha_count > 0 { CFL_BITS + CFL_ALPHA_BITS * alpha_count as f32 } else { f32::INFINITY },
+        ),
         (Mode::plain(SMOOTH_PRED), CHROMA_MODE_BITS),
         (luma_mode, CHROMA_MODE_BITS),
     ];

@@ -34,7 +34,11 @@ impl Square {
     pub fn units(frame: &Frame) -> impl Iterator<Item = Self> + use<> {
         let units = frame.units();
         let columns = units.width as usize;
-        (0..units.area() as usize).map(move |unit| Self { x: unit % columns * UNIT, y: unit / columns * UNIT, side: UNIT })
+        (0..units.area() as usize).map(move |unit| Self {
+            x: unit % columns * UNIT,
+            y: unit / columns * UNIT,
+            side: UNIT,
+        })
     }
 
     /// Those that begin inside the frame, in Z order.

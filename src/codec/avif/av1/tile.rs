@@ -184,7 +184,8 @@ impl TileWriter<'_> {
         self.coder.symbol(3 * u + v - 1, &mut self.cdfs.cfl_signs);
         for (alpha, own, other) in [(alphas[0], u, v), (alphas[1], v, u)] {
             if alpha != 0 {
-                self.coder.symbol(usize::from(alpha.unsigned_abs()) - 1, &mut self.cdfs.cfl_alpha[3 * (own - 1) + other]);
+                self.coder
+                    .symbol(usize::from(alpha.unsigned_abs()) - 1, &mut self.cdfs.cfl_alpha[3 * (own - 1) + other]);
             }
         }
     }

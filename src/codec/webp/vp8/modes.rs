@@ -76,6 +76,7 @@ impl Neighbours<'_> {
             usize::from(macroblock.is_some_and(|macroblock| macroblock.ends[first + block] != 0))
         };
         let area = side * side;
-        has_levels(above, (block + area - side) % area) + has_levels(left, block / side * side + (block + side - 1) % side)
+        has_levels(above, (block + area - side) % area)
+            + has_levels(left, block / side * side + (block + side - 1) % side)
     }
 }

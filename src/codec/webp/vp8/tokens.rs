@@ -188,7 +188,9 @@ impl Counts {
     pub fn fit(&self) -> Probabilities {
         let mut probabilities = *flat(&DEFAULT_TOKEN_PROBABILITIES);
         let branches = (0..ROWS).flat_map(|row| self.branches(row));
-        for ((probability, &unchanged), counts) in probabilities.iter_mut().zip(flat(&UPDATE_PROBABILITIES)).zip(branches) {
+        for ((probability, &unchanged), counts) in
+            probabilities.iter_mut().zip(flat(&UPDATE_PROBABILITIES)).zip(branches)
+        {
             let fitted = bool_coder::fitted(counts);
             let cost = |probability: u8, is_update: bool| {
                 let falses = counts[0] as f32 * bool_coder::bits(false, probability);

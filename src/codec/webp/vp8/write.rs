@@ -115,7 +115,10 @@ impl Chances {
             skipped[usize::from(!record.has_levels())] += 1;
         }
         let [a, b, c, d] = segments;
-        Self { segments: [[a + b, c + d], [a, b], [c, d]].map(bool_coder::fitted), has_levels: bool_coder::fitted(skipped) }
+        Self {
+            segments: [[a + b, c + d], [a, b], [c, d]].map(bool_coder::fitted),
+            has_levels: bool_coder::fitted(skipped),
+        }
     }
 }
 

@@ -1,14 +1,17 @@
 //! An open device: its context, its slots, and the batches in flight on them.
 
+mod draft;
+
 use std::time::{Duration, Instant};
 
+pub use self::draft::Draft;
 use super::allowance::Allowance;
 use super::batch::{Batch, Forecasts, Programs, Progress};
 use super::declined::Declined;
-use super::job::{Class, Done, Input, Job};
+use super::job::{Class, Done, Job};
 use super::pass::Passes;
 use super::render::{KeptPictures, Memory, Watermarks};
-use super::runtime::{Capacity, Context, DeviceInfo, Fault, KEPT_FROM_UPLOADS, Needs, Pinned, Pool, Result, Slot};
+use super::runtime::{Capacity, Context, DeviceInfo, Fault, Pinned, Pool, Result, Slot};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -85,22 +88,6 @@ impl SlotState {
                 Ok(Vec::new())
             }
         }
-    }
-}
-
-/// A batch being gathered for a free slot.
-pub struct Draft {
-    slot: usize,
-    class: Class,
-    jobs: Vec<(JobId, Job)>,
-    needs: Needs,
-    /// The words that its streams are expected to fill.
-    stream_words: u64,
-}
-
-impl Draft {
-    pub fn jobs(&self) -> usize {
-        self.jobs.len()
     }
 }
 
@@ -213,75 +200,6 @@ impl Gpu {
     /// Whether nothing runs any more. Dropping a device that is not quiet could hang, and would lose memory.
     pub fn is_quiet(&self) -> bool {
         self.slots.iter().all(|state| state.slot.is_quiet())
-    }
-
-    /// An empty batch, if a slot is free for this class. Of several slots, slow batches leave one to the quick.
-    pub fn draft(&mut self, class: Class) -> Option<Draft> {
-        self.next_allowance = self.next_allowance.or(self.allowance.grown(Instant::now()));
-        if self.next_allowance.is_some() {
-            return None;
-        }
-        let slow_batches = self.running().filter(|running| running.class != Class::Quick).count();
-        if class != Class::Quick && slow_batches >= (self.slots.len() - 1).max(1) {
-            return None;
-        }
-        let slot = self.slots.iter().position(|state| state.running.is_none())?;
-        self.kept.release_unwanted();
-        Some(Draft { slot, class, jobs: Vec::new(), needs: Needs::default(), stream_words: 0 })
-    }
-
-    /// Adds a job to a batch, or hands it back. An empty batch refuses only what cannot run at all just now.
-    pub fn add(&mut self, draft: &mut Draft, id: JobId, job: Job) -> Result<(), Box<Job>> {
-        if draft.jobs.is_empty() {
-            if !self.has_room(draft, &job) {
-                self.slots[draft.slot].watermarks.release_all();
-            }
-        } else if self.is_full(draft, &job) {
-            return Err(Box::new(job));
-        }
-        self.squeeze_in(draft, id, job)
-    }
-
-    /// Whether one more job would make a batch that is too slow, though it might fit.
-    fn is_full(&self, draft: &Draft, job: &Job) -> bool {
-        const LEAST_STREAM_BYTES: u64 = 4 << 20;
-        // An encoder's streams are read in one copy, which is slow unless it finds pinned memory.
-        let pinned_share = self.settings.pinned_bytes / KEPT_FROM_UPLOADS as u64 / (self.slots.len() as u64 + 1);
-        draft.jobs.len() >= self.settings.batch_jobs
-            || draft.needs.reads + job.needs.reads > self.capacity.batch_reads
-            || 4 * (draft.stream_words + self.expected_stream_words(job)) > pinned_share.max(LEAST_STREAM_BYTES)
-    }
-
-    fn expected_stream_words(&self, job: &Job) -> u64 {
-        let tasks = job.exits.iter().filter_map(|exit| exit.encoding.as_ref());
-        let forecast = |name| self.forecasts.get(name).copied().unwrap_or_default();
-        tasks.map(|task| forecast(task.encoder.name()).of(task.needs.stream)).sum()
-    }
-
-    fn has_room(&self, draft: &Draft, job: &Job) -> bool {
-        let resident = Needs { image_bytes: self.slots[draft.slot].pool.bytes_in_use(), ..Needs::default() };
-        self.capacity.holds(&(resident + draft.needs + job.needs))
-    }
-
-    /// A job that was prepared before the device was last opened may name a picture or a pass that is gone.
-    fn has_all_for(&self, job: &Job) -> bool {
-        let has_input = match &job.input {
-            Input::File(task) => self.passes.has(task.decoder.name()),
-            Input::Kept(handle) => self.kept.find(handle).is_some(),
-            Input::Pixels(_) => true,
-        };
-        has_input && job.encoders().all(|encoder| self.passes.has(encoder.name()))
-    }
-
-    /// Gives the job back only if the slot cannot run it.
-    fn squeeze_in(&self, draft: &mut Draft, id: JobId, job: Job) -> Result<(), Box<Job>> {
-        if !self.has_all_for(&job) || !self.has_room(draft, &job) {
-            return Err(Box::new(job));
-        }
-        draft.needs += job.needs;
-        draft.stream_words += self.expected_stream_words(&job);
-        draft.jobs.push((id, job));
-        Ok(())
     }
 
     pub fn start(&mut self, draft: Draft) -> Result<()> {
