@@ -37,23 +37,24 @@ LINE_KERNEL halve_chroma(global const uint *params, uint first, global uint *wor
     global const Planes *planes = planes_of(params, first, get_group_id(1));
     int2 size = padded_size_of(planes), at = own_place(size.x / 2);
     if (!inside(at, size / 2)) return;
-    float2 halved = 0.0f, sums = 0.0f, squares = 0.0f;
+    // Of the square's U and V, and of those of the square one pixel up and to the left.
+    float4 sums = 0.0f, squares = 0.0f;
+    float2 halved = 0.0f;
     for (int y = -1; y <= 2; y++) {
         for (int x = -1; x <= 2; x++) {
             float2 chroma = chroma_at(work, planes, planes->full_chroma, size, 2 * at + (int2)(x, y)) - GREY;
             bool is_inner_x = x == 0 || x == 1, is_inner_y = y == 0 || y == 1;
             halved += chroma * (is_inner_x ? 0.5f + OUTER_TAP : -OUTER_TAP) * (is_inner_y ? 0.5f + OUTER_TAP : -OUTER_TAP);
-            if (is_inner_x && is_inner_y) {
-                sums += chroma;
-                squares += chroma * chroma;
-            }
+            float4 counted = (float4)(is_inner_x && is_inner_y ? chroma : 0.0f, x <= 0 && y <= 0 ? chroma : 0.0f);
+            sums += counted;
+            squares += counted * counted;
         }
     }
     int index = at.y * (size.x / 2) + at.x;
     samples_at(work, planes, planes->half_chroma[0])[index] = as_sample(GREY + halved.x);
     samples_at(work, planes, planes->half_chroma[1])[index] = as_sample(GREY + halved.y);
-    float2 variance = squares / 4.0f - sums * sums / 16.0f;
-    if (variance.x + variance.y > EDGE_VARIANCE && inside(2 * at, size_of(planes))) {
+    float4 variances = squares / 4.0f - sums * sums / 16.0f;
+    if (fmax(variances.s0 + variances.s1, variances.s2 + variances.s3) > EDGE_VARIANCE && inside(2 * at, size_of(planes))) {
         atomic_inc(&outcome_of(results, planes)->colored_edges);
     }
 }

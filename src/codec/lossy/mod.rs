@@ -8,7 +8,8 @@ mod plane;
 pub mod yuv;
 
 pub use carrying::{Carrying, Pending};
-pub use lanes::{LANES, Lanes, nearest, rough_log2};
+pub(super) use lanes::with_simd;
+pub use lanes::{EachLane, LANES, Lanes, array_of, nearest, rough_log2};
 pub use plane::{Plane, checksum};
 
 /// Looks a quality up on a curve of `(quality, step)` points. Between two of them, the step changes by a steady factor.
@@ -24,4 +25,14 @@ pub fn step_on_curve(curve: &[(u8, f32)], quality: u8) -> f32 {
 pub fn nearest_index(steps: &[u16], step: f32) -> i32 {
     let distance = |index: &usize| (f32::from(steps[*index]) - step).abs();
     (0..steps.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0) as i32
+}
+
+/// The first of the least.
+#[inline(always)]
+pub fn cheapest(costs: &[f32]) -> usize {
+    let mut best = (0, costs[0]);
+    for (index, &cost) in costs.iter().enumerate().skip(1) {
+        best = std::hint::select_unpredictable(cost < best.1, (index, cost), best);
+    }
+    best.0
 }

@@ -16,10 +16,11 @@ shared_with_kernels! {
     /// Chroma is halved with four taps, of which the outer two take this much away. That makes up for the blur of a
     /// decoder's doubling.
     const OUTER_TAP: f32 = 0.185;
-    /// A square of four pixels lies on a coloured edge if its chroma has more than this variance.
+    /// A square of four pixels lies on a coloured edge if its chroma has more than this variance, or that of the square
+    /// one pixel up and to the left has. An edge that passes between squares is blurred no less.
     const EDGE_VARIANCE: f32 = 200.0;
     /// A picture keeps all its chroma if more than this share of its squares do.
-    const EDGE_SHARE: f32 = 0.002;
+    const EDGE_SHARE: f32 = 0.003;
     /// The sides of the cells whose colours fill clear pixels, and what a coarse cell counts for beside a fine one.
     const FINE_CELL: u32 = 4;
     const COARSE_CELL: u32 = 32;
@@ -198,14 +199,27 @@ fn colored_edges(chroma: &[Plane<i16>; 2], size: Size) -> i32 {
     let squares = size.in_cells(2);
     let width = squares.width as usize;
     let mut edges = 0;
-    for y in 0..squares.height as usize {
-        let [u_upper, v_upper] = chroma.each_ref().map(|plane| &plane.row(2 * y).as_chunks::<2>().0[..width]);
-        let [u_lower, v_lower] = chroma.each_ref().map(|plane| &plane.row(2 * y + 1).as_chunks::<2>().0[..width]);
+    // They begin one pixel to the left of the picture.
+    let mut shifted = [(); 4].map(|()| vec![[0; 2]; width]);
+    for y in 0..squares.height as isize {
+        let rows =
+            |top: isize| [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(plane, down)| chroma[plane].nearest_row(top + down));
+        for (pairs, row) in shifted.iter_mut().zip(rows(2 * y - 1)) {
+            pairs[0][0] = row[0];
+            pairs.as_flattened_mut()[1..].copy_from_slice(&row[..2 * width - 1]);
+        }
+        let own = rows(2 * y).map(|row| &row.as_chunks::<2>().0[..width]);
+        let shifted = shifted.each_ref().map(|pairs| &pairs[..width]);
         for x in 0..width {
-            edges += i32::from(variance(u_upper[x], u_lower[x]) + variance(v_upper[x], v_lower[x]) > EDGE_VARIANCE);
+            edges += i32::from(is_on_an_edge(own, x) | is_on_an_edge(shifted, x));
         }
     }
     edges
+}
+
+#[inline(always)]
+fn is_on_an_edge([u_upper, u_lower, v_upper, v_lower]: [&[[i16; 2]]; 4], x: usize) -> bool {
+    variance(u_upper[x], u_lower[x]) + variance(v_upper[x], v_lower[x]) > EDGE_VARIANCE
 }
 
 #[inline(always)]

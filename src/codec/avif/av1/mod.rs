@@ -6,6 +6,7 @@
 pub mod butterflies;
 mod cdfs;
 pub mod frame;
+mod hadamard;
 mod headers;
 mod levels;
 pub mod lookup;

@@ -1,14 +1,22 @@
 //! The open loop: chooses a unit's blocks, and a few modes for each, by predicting from the source's own pixels.
 
+use fearless_simd::prelude::*;
+
 use super::frame::{Frame, SMALLEST};
+use super::hadamard;
 use super::lookup::side_class;
 use super::mode::{LUMA_MODES, MOST_TURN, Mode};
-use super::predict::{Edges, Grid};
+use super::predict::{Edges, Grid, grid};
 use super::prices::{BLOCK_BITS, CANDIDATES, RANKING_SHARE, SIDE_FACTORS, mode_bits};
 use super::quantise::Quantiser;
 use super::square::Square;
-use super::transform::{forward, residual};
-use crate::codec::lossy::{LANES, Lanes, Plane};
+use super::transform::{STEP_SCALE, forward, residual};
+use crate::codec::lossy::{Plane, array_of, cheapest, with_simd};
+
+/// Two short cuts that the kernels do not take. A unit whose quarters have so many blocks is not tried whole, and only so
+/// many of a block's candidates are priced. Neither makes files measurably larger.
+const SURELY_SPLIT: usize = 10;
+const PRICED: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Chosen {
@@ -33,7 +41,7 @@ impl OpenLoop<'_> {
         if square.side > SMALLEST {
             split_cost = square.quarters(self.frame).map(|quarter| self.partition(quarter, chosen)).sum();
         }
-        if square.must_split(self.frame) {
+        if square.must_split(self.frame) || chosen.len() - first >= SURELY_SPLIT {
             return split_cost;
         }
         let (candidates, cost) = match square.side {
@@ -53,14 +61,21 @@ impl OpenLoop<'_> {
 #[inline(always)]
 pub fn block_of<const N: usize>(plane: &Plane<i16>, square: Square) -> Grid<i16, N> {
     let shift = usize::from(square.side > N);
-    std::array::from_fn(|down| *plane.run(square.x >> shift, (square.y >> shift) + down))
+    array_of(|down| *plane.run(square.x >> shift, (square.y >> shift) + down))
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn try_whole<const N: usize>(open: &OpenLoop<'_>, square: Square) -> ([Mode; CANDIDATES], f32) {
+    with_simd!(simd => try_whole_with::<_, N>(simd, open, square))
+}
+
+#[inline(always)]
+fn try_whole_with<S: Simd, const N: usize>(simd: S, open: &OpenLoop<'_>, square: Square) -> ([Mode; CANDIDATES], f32) {
     const TRIED: usize = LUMA_MODES + 2 * MOST_TURN as usize;
     let edges = Edges::<N>::around(open.rounded, open.frame, square);
     let source = block_of::<N>(open.source, square);
+    let rows: Grid<u8, N> = array_of(|down| *open.rounded.run(square.x, square.y + down));
+    let levels: Grid<i16, N> = grid(|y, x| rows[y][x].into());
+    let in_steps = STEP_SCALE / open.quantiser.ac_step();
     let is_ahead = square.is_ahead_of_below_left(open.frame);
 
     // First come the plain modes, and then the turns of the best direction.
@@ -74,57 +89,23 @@ fn try_whole<const N: usize>(open: &OpenLoop<'_>, square: Square) -> ([Mode; CAN
         if is_ahead && mode.reads_below_left() {
             continue;
         }
-        let steps = hadamard_cost(&residual(&source, &edges.predict(mode))) / open.quantiser.ac_step();
+        let steps = hadamard::cost(simd, &levels, &edges.predict(simd, mode)) * in_steps;
         *entry = (steps + RANKING_SHARE * mode_bits(mode), mode);
         if mode.is_direction() && entry.0 < best_direction.0 {
             best_direction = *entry;
         }
     }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-
-    let candidates = std::array::from_fn(|rank| ranked[rank].1);
-    let mut cheapest = f32::INFINITY;
-    for mode in candidates {
+    let mut candidates = [Mode::DC; CANDIDATES];
+    for candidate in &mut candidates {
+        let best = cheapest(&array_of::<_, TRIED>(|index| ranked[index].0));
+        *candidate = ranked[best].1;
+        ranked[best].0 = f32::INFINITY;
+    }
+    let mut least = f32::INFINITY;
+    for mode in candidates.into_iter().take(PRICED) {
         let tx_type = mode.tx_type(N);
-        let coefficients = forward(&residual(&source, &edges.predict(mode)), tx_type);
-        cheapest = cheapest.min(open.quantiser.estimate(&coefficients, tx_type, open.error_price) + mode_bits(mode));
+        let coefficients = forward(simd, &residual(&source, &edges.predict(simd, mode)), tx_type);
+        least = least.min(open.quantiser.estimate(simd, &coefficients, tx_type, open.error_price) + mode_bits(mode));
     }
-    (candidates, (cheapest + BLOCK_BITS) * SIDE_FACTORS[side_class(N) - 1])
-}
-
-/// The sum of the magnitudes of each 8 x 8 cell's orthonormal Hadamard transform.
-#[inline(always)]
-fn hadamard_cost<const N: usize>(residual: &Grid<f32, N>) -> f32 {
-    let mut sums = Lanes::default();
-    for rows in residual.as_chunks::<LANES>().0 {
-        for cell in 0..N / LANES {
-            let mut block = [Lanes::default(); LANES];
-            for (lanes, row) in block.iter_mut().zip(rows) {
-                *lanes = Lanes(row.as_chunks().0[cell]);
-            }
-            for row in across(across(across(block, 1), 2), 4) {
-                sums = sums + within(within(within(row, 1), 2), 4).abs();
-            }
-        }
-    }
-    sums.sum() / LANES as f32
-}
-
-/// Butterflies between the rows that are `span` apart.
-#[inline(always)]
-fn across(mut rows: [Lanes; LANES], span: usize) -> [Lanes; LANES] {
-    for first in 0..LANES {
-        if first & span == 0 {
-            [rows[first], rows[first + span]] = [rows[first] + rows[first + span], rows[first] - rows[first + span]];
-        }
-    }
-    rows
-}
-
-/// Butterflies between the lanes that are `span` apart.
-#[inline(always)]
-fn within(row: Lanes, span: usize) -> Lanes {
-    let partners = Lanes(std::array::from_fn(|lane| row.0[lane ^ span]));
-    let signs = Lanes(std::array::from_fn(|lane| if lane & span == 0 { 1.0 } else { -1.0 }));
-    row * signs + partners
+    (candidates, (least + BLOCK_BITS) * SIDE_FACTORS[side_class(N) - 1])
 }

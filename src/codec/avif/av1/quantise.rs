@@ -1,7 +1,11 @@
 //! Chooses a block's levels, says what they would cost, and turns them back into coefficients (section 7.12.3).
 
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+
 use super::frame::{Frame, UNIT};
-use super::lookup::{FLAT_MATRIX, LOOKUP, first_place};
+use super::lookup::{FLAT_MATRIX, LOOKUP, PLACES, first_place};
 use super::mode::IDTX;
 use super::predict::{Grid, grid};
 use super::prices::{
@@ -10,7 +14,7 @@ use super::prices::{
     ROUNDING_A_NEIGHBOUR,
 };
 use super::transform::in_16_bits;
-use crate::codec::lossy::{LANES, Lanes, nearest, rough_log2};
+use crate::codec::lossy::{EachLane, LANES, Lanes, nearest, rough_log2};
 
 /// For luma or chroma, in one superblock.
 #[derive(Clone, Copy)]
@@ -19,6 +23,17 @@ pub struct Quantiser {
     steps: [i32; 2],
     matrix: usize,
 }
+
+/// What estimates look up for each place: what each matrix divides by, and the end of a block whose last level is there.
+struct Floats {
+    reciprocals: [[f32; PLACES]; 3],
+    ends: [f32; PLACES],
+}
+
+static FLOATS: LazyLock<Floats> = LazyLock::new(|| Floats {
+    reciprocals: LOOKUP.matrices.map(|matrix| matrix.map(|weight| 32.0 / f32::from(weight))),
+    ends: LOOKUP.turns.map(|turn| f32::from(turn + 1)),
+});
 
 /// Rounds up from `rounding` below a whole number.
 #[inline(always)]
@@ -49,9 +64,13 @@ impl Quantiser {
     }
 
     #[inline(always)]
+    fn matrix_for(self, tx_type: u8) -> usize {
+        if tx_type == IDTX { FLAT_MATRIX } else { self.matrix }
+    }
+
+    #[inline(always)]
     fn steps<const N: usize>(self, tx_type: u8) -> Grid<i32, N> {
-        let matrix = if tx_type == IDTX { FLAT_MATRIX } else { self.matrix };
-        let weights = &LOOKUP.matrices[matrix][first_place(N)..].as_chunks::<N>().0[..N];
+        let weights = &LOOKUP.matrices[self.matrix_for(tx_type)][first_place(N)..].as_chunks::<N>().0[..N];
         let weigh = |step: i32, weight: u8| (step * i32::from(weight) + 16) >> 5;
         let mut steps: Grid<i32, N> = grid(|y, x| weigh(self.steps[1], weights[y][x]));
         steps[0][0] = weigh(self.steps[0], weights[0][0]);
@@ -66,21 +85,32 @@ impl Quantiser {
 
     /// A guess at a block's bits, and the bits that its error is worth.
     #[inline(always)]
-    pub fn estimate<const N: usize>(self, coefficients: &Grid<f32, N>, tx_type: u8, error_price: f32) -> f32 {
-        let in_steps = self.in_steps(coefficients, tx_type);
-        let turns = LOOKUP.turns[first_place(N)..].as_chunks::<LANES>().0;
-        let mut errors = Lanes::default();
-        let mut bits = Lanes::default();
-        let mut ends = Lanes::default();
-        for (&steps, turns) in in_steps.as_flattened().as_chunks().0.iter().zip(turns) {
-            let level = (Lanes(steps) + (ESTIMATE_ROUNDING - 0.5)).rounded();
-            let is_coded = level.min(Lanes::all(1.0));
-            let error = Lanes(steps) - level;
-            errors = errors + error * error;
-            bits = bits + (level + 1.0).map(rough_log2) * BITS_A_DOUBLING + is_coded * BITS_A_LEVEL;
-            ends = ends.max(is_coded * (Lanes(std::array::from_fn(|lane| turns[lane].into())) + 1.0));
+    pub fn estimate<S: Simd, const N: usize>(
+        self,
+        simd: S,
+        coefficients: &Grid<f32, N>,
+        tx_type: u8,
+        error_price: f32,
+    ) -> f32 {
+        let floats = &*FLOATS;
+        let reciprocals = floats.reciprocals[self.matrix_for(tx_type)][first_place(N)..][..N * N].as_chunks().0;
+        let last_places = floats.ends[first_place(N)..][..N * N].as_chunks().0;
+        let ac_scale = Lanes::splat(simd, 1.0 / self.ac_step());
+        let mut scale = ac_scale;
+        scale[0] = 1.0 / self.steps[0] as f32;
+        let [mut errors, mut doublings, mut coded, mut ends] = [Lanes::splat(simd, 0.0); 4];
+        for (index, eight) in coefficients.as_flattened().as_chunks::<LANES>().0.iter().enumerate() {
+            let steps = Lanes::load_array_ref(simd, eight).abs() * Lanes::load_array(simd, reciprocals[index]) * scale;
+            let level = (steps + (ESTIMATE_ROUNDING - 0.5)).rounded();
+            let is_coded = level.min(1.0);
+            errors += (steps - level) * (steps - level);
+            doublings += (level + 1.0).rough_log2();
+            coded += is_coded;
+            ends = ends.max(is_coded * Lanes::load_array(simd, last_places[index]));
+            scale = ac_scale;
         }
-        let end = ends.0.into_iter().fold(0.0, f32::max);
+        let bits = doublings * BITS_A_DOUBLING + coded * BITS_A_LEVEL;
+        let end = ends.reduce_max();
         let end_bits = BITS_IF_CODED + BITS_A_PLACE * end + BITS_AN_END_DOUBLING * rough_log2(end);
         weighted(error_price, tx_type) * errors.sum() + bits.sum() + if end > 0.0 { end_bits } else { 0.0 }
     }

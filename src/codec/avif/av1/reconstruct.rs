@@ -1,13 +1,13 @@
 //! Makes the pixels that a decoder makes of modes and levels, before its filters.
 
 use super::frame::{Frame, planes};
-use super::mode::CFL_PRED;
-use super::predict::{Edges, Grid, add_detail, luma_detail};
+use super::mode::{CFL_PRED, Mode};
+use super::predict::{Edges, Grid, add_detail, grid, luma_detail};
 use super::quantise::Quantiser;
 use super::square::{Square, by_side};
 use super::transform::add_inverse;
 use super::unit::{Listed, Unit};
-use crate::codec::lossy::{Plane, checksum};
+use crate::codec::lossy::{Plane, checksum, with_simd};
 
 pub struct Reconstruction {
     pub luma: Plane<u8>,
@@ -36,14 +36,14 @@ impl Reconstruction {
 pub fn paint<const N: usize>(
     plane: &mut Plane<u8>,
     square: Square,
-    prediction: &Grid<u8, N>,
+    prediction: &Grid<i16, N>,
     quantiser: Quantiser,
     tx_type: u8,
     levels: &[i16],
 ) {
     let shift = usize::from(square.side > N);
     let pixels = if levels.is_empty() {
-        *prediction
+        grid(|y, x| prediction[y][x] as u8)
     } else {
         add_inverse(&quantiser.dequantise(levels, tx_type), tx_type, prediction)
     };
@@ -73,6 +73,11 @@ pub fn replay(frame: &Frame, units: &[Unit<'_>]) -> (Reconstruction, bool) {
     (planes, agrees)
 }
 
+pub fn predicted<const N: usize>(plane: &Plane<u8>, frame: &Frame, square: Square, mode: Mode) -> Grid<i16, N> {
+    let edges = Edges::around(plane, frame, square);
+    with_simd!(simd => edges.predict(simd, mode))
+}
+
 fn replay_luma<const N: usize>(
     planes: &mut Reconstruction,
     frame: &Frame,
@@ -80,7 +85,7 @@ fn replay_luma<const N: usize>(
     index: i32,
     block: Listed<'_>,
 ) {
-    let prediction = Edges::<N>::around(&planes.luma, frame, square).predict(block.record.mode);
+    let prediction = predicted::<N>(&planes.luma, frame, square, block.record.mode);
     paint(&mut planes.luma, square, &prediction, Quantiser::luma(frame, index), block.record.tx_type, block.levels[0]);
 }
 
@@ -92,7 +97,7 @@ fn replay_chroma<const N: usize>(
     Listed { record, levels }: Listed<'_>,
 ) {
     for (which, plane) in planes.chroma.iter_mut().enumerate() {
-        let mut prediction = Edges::<N>::around(plane, frame, square).predict(record.mode);
+        let mut prediction = predicted::<N>(plane, frame, square, record.mode);
         if record.mode.number == CFL_PRED {
             prediction = add_detail(&prediction, &luma_detail(&planes.luma, square), record.alphas[which]);
         }

@@ -1,5 +1,7 @@
 //! The closed loop: tries each block's candidates on the pixels that a decoder will have, and codes the best.
 
+use fearless_simd::prelude::*;
+
 use super::frame::{Frame, UNIT};
 use super::mode::{CFL_PRED, DCT_DCT, MOST_CFL_ALPHA, Mode, SMOOTH_PRED, TX_TYPES};
 use super::partition::{Chosen, OpenLoop, block_of};
@@ -10,9 +12,9 @@ use super::reconstruct::{Reconstruction, paint};
 use super::square::{Square, by_side};
 use super::transform::{forward, residual};
 use super::unit::{Block, Part};
-use crate::codec::lossy::Plane;
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::SOURCE_SCALE;
+use crate::codec::lossy::{Plane, with_simd};
 use crate::model::{Cancel, Result};
 
 /// A frame without colour takes its alpha as `luma`, and has no `chroma`.
@@ -72,8 +74,12 @@ struct ClosedLoop<'a> {
 }
 
 /// Returns the mode that has won.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn code_luma<const N: usize>(closed: &mut ClosedLoop<'_>, chosen: Chosen) -> Mode {
+    with_simd!(simd => code_luma_with::<_, N>(simd, closed, chosen))
+}
+
+#[inline(always)]
+fn code_luma_with<S: Simd, const N: usize>(simd: S, closed: &mut ClosedLoop<'_>, chosen: Chosen) -> Mode {
     let square = chosen.square;
     let quantiser = Quantiser::luma(closed.frame, closed.index);
     let edges = Edges::<N>::around(&closed.planes.luma, closed.frame, square);
@@ -82,12 +88,12 @@ fn code_luma<const N: usize>(closed: &mut ClosedLoop<'_>, chosen: Chosen) -> Mod
     let mut cheapest = f32::INFINITY;
     let mut best = (Mode::DC, DCT_DCT, [[0; N]; N], [[0.0; N]; N]);
     for mode in chosen.candidates {
-        let prediction = edges.predict(mode);
+        let prediction = edges.predict(simd, mode);
         let left_over = residual(&source, &prediction);
         for tx_type in tx_types.clone() {
-            let coefficients = forward(&left_over, tx_type);
+            let coefficients = forward(simd, &left_over, tx_type);
             let bits = mode_bits(mode) + TX_TYPE_BITS[usize::from(tx_type)];
-            let cost = bits + quantiser.estimate(&coefficients, tx_type, closed.error_price);
+            let cost = bits + quantiser.estimate(simd, &coefficients, tx_type, closed.error_price);
             if cost < cheapest {
                 cheapest = cost;
                 best = (mode, tx_type, prediction, coefficients);
@@ -103,8 +109,12 @@ fn code_luma<const N: usize>(closed: &mut ClosedLoop<'_>, chosen: Chosen) -> Mod
     mode
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn code_chroma<const N: usize>(closed: &mut ClosedLoop<'_>, square: Square, luma_mode: Mode) {
+    with_simd!(simd => code_chroma_with::<_, N>(simd, closed, square, luma_mode));
+}
+
+#[inline(always)]
+fn code_chroma_with<S: Simd, const N: usize>(simd: S, closed: &mut ClosedLoop<'_>, square: Square, luma_mode: Mode) {
     let quantiser = Quantiser::chroma(closed.frame, closed.index);
     let edges = [0, 1].map(|which| Edges::<N>::around(&closed.planes.chroma[which], closed.frame, square));
     let sources = [0, 1].map(|which| block_of::<N>(&closed.chroma[which], square));
@@ -129,12 +139,12 @@ fn code_chroma<const N: usize>(closed: &mut ClosedLoop<'_>, square: Square, luma
         let mut coefficients = [[[0.0; N]; N]; 2];
         let mut cost = bits;
         for which in 0..2 {
-            predictions[which] = edges[which].predict(mode);
+            predictions[which] = edges[which].predict(simd, mode);
             if mode.number == CFL_PRED {
                 predictions[which] = add_detail(&predictions[which], &detail, alphas[which]);
             }
-            coefficients[which] = forward(&residual(&sources[which], &predictions[which]), mode.tx_type(N));
-            cost += quantiser.estimate(&coefficients[which], mode.tx_type(N), closed.error_price);
+            coefficients[which] = forward(simd, &residual(&sources[which], &predictions[which]), mode.tx_type(N));
+            cost += quantiser.estimate(simd, &coefficients[which], mode.tx_type(N), closed.error_price);
         }
         if cost < cheapest {
             cheapest = cost;

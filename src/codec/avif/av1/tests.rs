@@ -7,16 +7,16 @@ use fastrand::Rng;
 use super::frame::{self, DELTA_SHIFT, FULL_CHROMA, Frame, MOST_DELTAS, SMALLEST, SUPERBLOCK, UNIT, tile_log2};
 use super::mode::{CFL_PRED, DCT_DCT, LUMA_MODES, MOST_CFL_ALPHA, MOST_TURN, Mode, TX_TYPES};
 use super::partition::block_of;
-use super::predict::{Edges, Grid, add_detail, luma_detail};
+use super::predict::{Grid, add_detail, luma_detail};
 use super::quantise::Quantiser;
-use super::reconstruct::{Reconstruction, paint};
+use super::reconstruct::{Reconstruction, paint, predicted};
 use super::square::{Square, by_side};
 use super::transform::{forward, residual};
 use super::unit::{Block, Part, take_all};
 use super::{replay, search, write};
-use crate::codec::lossy::Plane;
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
+use crate::codec::lossy::{Plane, with_simd};
 use crate::model::{Cancel, Channels, Pixels, Size, Subsampling};
 use crate::testing::{harsh_noise, photo, setting};
 
@@ -119,19 +119,20 @@ impl RandomSearch<'_> {
 fn levels_for<const N: usize>(
     source: &Plane<i16>,
     square: Square,
-    prediction: &Grid<u8, N>,
+    prediction: &Grid<i16, N>,
     quantiser: Quantiser,
     tx_type: u8,
     error_price: f32,
 ) -> Vec<i16> {
-    quantiser.quantise(&forward(&residual(&block_of::<N>(source, square), prediction), tx_type), tx_type, error_price)
+    let left_over = residual(&block_of::<N>(source, square), prediction);
+    quantiser.quantise(&with_simd!(simd => forward(simd, &left_over, tx_type)), tx_type, error_price)
 }
 
 fn add_luma<const N: usize>(search: &mut RandomSearch<'_>, square: Square, index: i32, blocks: &mut Vec<u32>) {
     let mode = search.mode(square);
     let tx_type = if N == UNIT { DCT_DCT } else { search.random.u8(..TX_TYPES as u8) };
     let quantiser = Quantiser::luma(search.frame, index);
-    let prediction = Edges::<N>::around(&search.planes.luma, search.frame, square).predict(mode);
+    let prediction = predicted::<N>(&search.planes.luma, search.frame, square, mode);
     let levels = levels_for(&search.source.luma, square, &prediction, quantiser, tx_type, search.error_price());
     paint(&mut search.planes.luma, square, &prediction, quantiser, tx_type, &levels);
     Block { side: N as u8, tx_type, mode, ends: [levels.len() as u16, 0], alphas: [0; 2] }
@@ -144,7 +145,7 @@ fn add_chroma<const N: usize>(search: &mut RandomSearch<'_>, square: Square, ind
     let tx_type = mode.tx_type(N);
     let quantiser = Quantiser::chroma(search.frame, index);
     let levels = [0, 1].map(|which| {
-        let mut prediction = Edges::<N>::around(&search.planes.chroma[which], search.frame, square).predict(mode);
+        let mut prediction = predicted::<N>(&search.planes.chroma[which], search.frame, square, mode);
         if mode.number == CFL_PRED {
             prediction = add_detail(&prediction, &luma_detail(&search.planes.luma, square), alphas[which]);
         }

@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x8};
+
 use super::butterflies::{Butterflies, LISTED, Step};
 use super::lookup::{ADST_4, IDENTITY_GAINS, LOOKUP, first_place, side_class};
 use super::mode::{IDENTITY, TX_KINDS};
@@ -16,40 +19,73 @@ static BUTTERFLIES: LazyLock<[Butterflies; LISTED.len()]> =
 
 /// What a prediction leaves of the source, in the unit of the steps.
 #[inline(always)]
-pub fn residual<const N: usize>(source: &Grid<i16, N>, prediction: &Grid<u8, N>) -> Grid<f32, N> {
+pub fn residual<const N: usize>(source: &Grid<i16, N>, prediction: &Grid<i16, N>) -> Grid<f32, N> {
     let scale = STEP_SCALE / SOURCE_SCALE as f32;
-    grid(|y, x| (i32::from(source[y][x]) - SOURCE_SCALE * i32::from(prediction[y][x])) as f32 * scale)
+    grid(|y, x| f32::from(source[y][x] - SOURCE_SCALE as i16 * prediction[y][x]) * scale)
 }
 
 #[inline(always)]
-pub fn forward<const N: usize>(residual: &Grid<f32, N>, tx_type: u8) -> Grid<f32, N> {
+pub fn forward<S: Simd, const N: usize>(simd: S, residual: &Grid<f32, N>, tx_type: u8) -> Grid<f32, N> {
     let [vertical, horizontal] = TX_KINDS[usize::from(tx_type)];
     if vertical == IDENTITY {
         return *residual;
     }
-    let basis = |kind: u8| &LOOKUP.bases[usize::from(kind)][first_place(N)..].as_chunks::<N>().0[..N];
-    let vertical = basis(vertical);
-    let horizontal = basis(horizontal);
-    let mut coefficients = [[0.0; N]; N];
-    for (frequency, row) in coefficients.iter_mut().enumerate() {
-        let mut columns = [0.0; N];
-        for (samples, weights) in residual.iter().zip(vertical) {
-            add_scaled(&mut columns, samples, weights[frequency]);
-        }
-        let mut sums = [0.0; N];
-        for (&column, weights) in columns.iter().zip(horizontal) {
-            add_scaled(&mut sums, weights, column);
-        }
-        *row = sums;
-    }
-    coefficients
+    let vertical = basis::<N>(vertical);
+    let columns = product(simd, |frequency, y| vertical[y][frequency], residual);
+    product(simd, |y, x| columns[y][x], basis(horizontal))
 }
 
 #[inline(always)]
-fn add_scaled<const N: usize>(sums: &mut [f32; N], values: &[f32; N], factor: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += value * factor;
+fn basis<const N: usize>(kind: u8) -> &'static Grid<f32, N> {
+    LOOKUP.bases[usize::from(kind)][first_place(N)..].as_chunks::<N>().0.first_chunk().expect("a whole basis")
+}
+
+/// Of two matrices. The first is given by its row and column.
+#[inline(always)]
+fn product<S: Simd, const N: usize>(
+    simd: S,
+    first: impl Fn(usize, usize) -> f32,
+    second: &Grid<f32, N>,
+) -> Grid<f32, N> {
+    match N {
+        4 => product_in_tiles::<S, f32x4<S>, 4, 1, N>(simd, first, second),
+        8 => product_in_tiles::<S, f32x8<S>, 8, 1, N>(simd, first, second),
+        _ => product_in_tiles::<S, f32x8<S>, 4, 2, N>(simd, first, second),
     }
+}
+
+/// A tile of `ROWS` rows and `VECTORS` vectors stays in registers.
+#[inline(always)]
+fn product_in_tiles<
+    S: Simd,
+    V: SimdFloat<S, Element = f32>,
+    const ROWS: usize,
+    const VECTORS: usize,
+    const N: usize,
+>(
+    simd: S,
+    first: impl Fn(usize, usize) -> f32,
+    second: &Grid<f32, N>,
+) -> Grid<f32, N> {
+    let mut product = [[0.0; N]; N];
+    for tile in 0..N / ROWS * (N / V::LEN / VECTORS) {
+        let top = tile % (N / ROWS) * ROWS;
+        let left = tile / (N / ROWS) * VECTORS * V::LEN;
+        let mut sums = [[V::splat(simd, 0.0); VECTORS]; ROWS];
+        for (inner, values) in second.iter().enumerate() {
+            for (down, row) in sums.iter_mut().enumerate() {
+                for (vector, sum) in row.iter_mut().enumerate() {
+                    *sum += V::from_slice(simd, &values[left + vector * V::LEN..][..V::LEN]) * first(top + down, inner);
+                }
+            }
+        }
+        for (down, row) in sums.iter().enumerate() {
+            for (vector, sum) in row.iter().enumerate() {
+                sum.store_slice(&mut product[top + down][left + vector * V::LEN..][..V::LEN]);
+            }
+        }
+    }
+    product
 }
 
 #[inline(always)]
@@ -64,7 +100,7 @@ pub fn in_16_bits(value: i32) -> i32 {
 
 /// Section 7.13.3.
 #[inline(always)]
-pub fn add_inverse<const N: usize>(coefficients: &Grid<i32, N>, tx_type: u8, prediction: &Grid<u8, N>) -> Grid<u8, N> {
+pub fn add_inverse<const N: usize>(coefficients: &Grid<i32, N>, tx_type: u8, prediction: &Grid<i16, N>) -> Grid<u8, N> {
     let [vertical, horizontal] = TX_KINDS[usize::from(tx_type)];
     let row_shift = side_class(N).min(2);
     let rows: Grid<i32, N> = inverse_of_columns(&grid(|y, x| coefficients[x][y]), horizontal);

@@ -1,9 +1,12 @@
 //! Intra prediction (section 12).
 
-use std::array::from_fn;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
 
 use super::macroblock::{DC_PRED, H_PRED, SUBBLOCK_MODES, TM_PRED, V_PRED};
-use crate::codec::lossy::Plane;
+use crate::codec::lossy::{LANES, Lanes, Plane, array_of};
 use crate::model::kernel_text::shared_with_kernels;
 
 shared_with_kernels! {
@@ -27,6 +30,17 @@ shared_with_kernels! {
     ];
     ---
 }
+
+/// Each pixel's blend in each of those modes.
+const BLENDS_BY_PIXEL: [u8; 16 * LANES] = {
+    let mut all = [0; _];
+    let mut index = 0;
+    while index < all.len() {
+        all[index] = BLENDS[index % LANES][index / LANES];
+        index += 1;
+    }
+    all
+};
 
 /// A macroblock's `N` x `N` pixels of one plane, with the row above and the column to the left.
 #[derive(Clone)]
@@ -103,13 +117,28 @@ impl<const N: usize> Canvas<N> {
     #[inline(always)]
     pub fn predict_whole(&self, mode: u8, dc: u8, block: usize) -> [u8; 16] {
         let (x, y) = Self::corner_of(block);
-        let above: [u8; 4] = from_fn(|column| self.rows[0][x + 1 + column]);
-        let left: [u8; 4] = from_fn(|row| self.rows[y + 1 + row][0]);
+        let above: [u8; 4] = array_of(|column| self.rows[0][x + 1 + column]);
+        let left: [u8; 4] = array_of(|row| self.rows[y + 1 + row][0]);
         match mode {
             DC_PRED => [dc; 16],
-            V_PRED => from_fn(|pixel| above[pixel % 4]),
-            H_PRED => from_fn(|pixel| left[pixel / 4]),
-            _ => from_fn(|pixel| true_motion(above[pixel % 4], left[pixel / 4], self.rows[0][0])),
+            V_PRED => array_of(|pixel| above[pixel % 4]),
+            H_PRED => array_of(|pixel| left[pixel / 4]),
+            _ => array_of(|pixel| true_motion(above[pixel % 4], left[pixel / 4], self.rows[0][0])),
+        }
+    }
+
+    /// What the edges are to some blocks, one in each of these lanes.
+    #[inline(always)]
+    pub fn add_edges(&self, edges: &mut EightEdges, lanes: Range<usize>, first_block: usize) {
+        let dc = self.dc();
+        for (block, lane) in (first_block..).zip(lanes) {
+            let (x, y) = Self::corner_of(block);
+            for along in 0..4 {
+                edges.above[along][lane] = self.rows[0][x + 1 + along].into();
+                edges.left[along][lane] = self.rows[y + 1 + along][0].into();
+            }
+            edges.corner[lane] = self.rows[0][0].into();
+            edges.dc[lane] = dc.into();
         }
     }
 
@@ -130,17 +159,44 @@ fn true_motion(above: u8, left: u8, corner: u8) -> u8 {
     (i16::from(above) + i16::from(left) - i16::from(corner)).clamp(0, 255) as u8
 }
 
+/// For the whole predictions of eight blocks side by side.
+#[derive(Default)]
+pub struct EightEdges {
+    above: [[f32; LANES]; 4],
+    left: [[f32; LANES]; 4],
+    corner: [f32; LANES],
+    dc: [f32; LANES],
+}
+
+impl EightEdges {
+    #[inline(always)]
+    pub fn predict<S: Simd>(&self, simd: S, mode: u8) -> [Lanes<S>; 16] {
+        let mut pixels = [Lanes::load_array(simd, self.dc); 16];
+        for (pixel, lanes) in pixels.iter_mut().enumerate() {
+            let above = Lanes::load_array(simd, self.above[pixel % 4]);
+            let left = Lanes::load_array(simd, self.left[pixel / 4]);
+            match mode {
+                DC_PRED => {}
+                V_PRED => *lanes = above,
+                H_PRED => *lanes = left,
+                _ => *lanes = (above + left - Lanes::load_array(simd, self.corner)).max(0.0).min(255.0),
+            }
+        }
+        pixels
+    }
+}
+
 pub struct Subblock {
     edge: [u8; EDGE],
     /// As `BLENDS` numbers them.
-    blends: [u8; 2 * EDGE],
+    blends: [u8; 32],
 }
 
 impl Subblock {
     #[inline(always)]
     fn new(edge: [u8; EDGE]) -> Self {
         let at = |index: usize| u16::from(edge[index.min(EDGE - 1)]);
-        let mut blends = [0; 2 * EDGE];
+        let mut blends = [0; 32];
         for index in 0..EDGE {
             blends[index] = ((at(index.saturating_sub(1)) + 2 * at(index) + at(index + 1) + 2) >> 2) as u8;
             blends[EDGE + index] = ((at(index) + at(index + 1) + 1) >> 1) as u8;
@@ -157,11 +213,26 @@ impl Subblock {
                 let sum: u16 = edge[..CORNER].iter().chain(&edge[CORNER + 1..CORNER + 5]).map(|&p| u16::from(p)).sum();
                 [((sum + 4) >> 3) as u8; 16]
             }
-            TM_PRED => from_fn(|pixel| true_motion(edge[CORNER + 1 + pixel % 4], edge[3 - pixel / 4], edge[CORNER])),
+            TM_PRED => array_of(|pixel| true_motion(edge[CORNER + 1 + pixel % 4], edge[3 - pixel / 4], edge[CORNER])),
             _ => {
                 let blends = &BLENDS[usize::from(mode - V_PRED)];
-                from_fn(|pixel| self.blends[usize::from(blends[pixel])])
+                array_of(|pixel| self.blends[usize::from(blends[pixel])])
             }
         }
+    }
+
+    /// The modes from `V_PRED` on, side by side.
+    #[inline(always)]
+    pub fn predict_directions<S: Simd>(&self, simd: S) -> [Lanes<S>; 16] {
+        let blends = u8x32::load_array(simd, self.blends);
+        let mut pixels = [Lanes::splat(simd, 0.0); 16];
+        for (four, indices) in pixels.as_chunks_mut::<4>().0.iter_mut().zip(BLENDS_BY_PIXEL.as_chunks().0) {
+            let (low, high) = blends.swizzle_dyn(u8x32::load_array(simd, *indices)).widen();
+            let ((first, second), (third, fourth)) = (low.widen(), high.widen());
+            for (lanes, whole) in four.iter_mut().zip([first, second, third, fourth]) {
+                *lanes = whole.cast_signed().to_float();
+            }
+        }
+        pixels
     }
 }

@@ -1,31 +1,45 @@
 //! The host's search. Where the kernels price every mode, it ranks them by an estimate and prices the best.
 
-use std::array::from_fn;
-
 use bytemuck::Zeroable;
+use fearless_simd::i32x8;
+use fearless_simd::prelude::*;
 
 use super::frame::{Aim, Frame, MACROBLOCK_SIDE};
 use super::macroblock::{
-    AFTER_Y2, BLOCKS, CHROMA, FIRST_CHROMA, FIRST_LUMA, Levels, Macroblock, SUBBLOCK_MODES, WHOLE_MODES, WITH_DC, Y2,
+    AFTER_Y2, BLOCKS, CHROMA, DC_PRED, FIRST_CHROMA, FIRST_LUMA, Levels, Macroblock, SUBBLOCK_MODES, TM_PRED, V_PRED,
+    WHOLE_MODES, WITH_DC, Y2,
 };
 use super::modes::Neighbours;
-use super::predict::Canvas;
+use super::predict::{Canvas, EightEdges};
 use super::prices::{PRICES, Prices, V_WEIGHTS};
-use super::quantise::{Quantised, Quantiser};
+use super::quantise::{Quantised, Quantiser, in_token_order};
 use super::reconstruct::{Reconstruction, Steps, add_levels, paint_chroma, paint_whole_luma};
 use super::transform::{double_dct, wht};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::{SOURCE_SCALE, Source};
-use crate::codec::lossy::{LANES, Lanes, Plane};
+use crate::codec::lossy::{EachLane, LANES, Lanes, Plane, array_of, cheapest, with_simd};
 use crate::model::{Cancel, Result};
 
 /// A subblock's second best mode is priced too, if its estimate is within this many bits of the best.
 const CLOSE_BITS: f32 = 3.0;
+/// Between these multiples of the estimate for whole luma, the subblocks' cost is held against its true cost.
+const SURELY_SPLIT: f32 = 0.95;
+const SURELY_WHOLE: f32 = 1.1;
 /// Y2's true context depends on macroblocks far away, and knowing it would save nothing.
 const Y2_CONTEXT: usize = 1;
 
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 pub fn search(frame: &Frame, source: &Source, activity: &Activity, cancel: &Cancel) -> Result<Vec<u32>> {
+    with_simd!(simd => search_with(simd, frame, source, activity, cancel))
+}
+
+#[inline(always)]
+fn search_with<S: Simd>(
+    simd: S,
+    frame: &Frame,
+    source: &Source,
+    activity: &Activity,
+    cancel: &Cancel,
+) -> Result<Vec<u32>> {
     let columns = frame.columns as usize;
     let mut planes = Reconstruction::new(frame);
     let mut latest = vec![Macroblock::zeroed(); columns];
@@ -35,6 +49,7 @@ pub fn search(frame: &Frame, source: &Source, activity: &Activity, cancel: &Canc
             cancel.check()?;
             let aim = frame.aim(activity.of_square(MACROBLOCK_SIDE * column, MACROBLOCK_SIDE * row, MACROBLOCK_SIDE));
             let search = Search {
+                simd,
                 prices: &PRICES,
                 mode_price: frame.mode_price,
                 steps: &frame.steps[aim.segment],
@@ -57,7 +72,8 @@ pub fn search(frame: &Frame, source: &Source, activity: &Activity, cancel: &Canc
     Ok(stream)
 }
 
-struct Search<'a> {
+struct Search<'a, S> {
+    simd: S,
     prices: &'a Prices,
     mode_price: f32,
     steps: &'a Steps,
@@ -88,44 +104,55 @@ impl Choice {
 
     #[inline(always)]
     fn blocks(&self) -> [&[i16]; BLOCKS] {
-        from_fn(|block| &self.levels[block][..usize::from(self.record.ends[block])])
+        array_of(|block| &self.levels[block][..usize::from(self.record.ends[block])])
     }
 }
 
-/// Of eight blocks: the source's samples, or the coefficients of what a prediction leaves of them.
-type Eight = [Lanes; 16];
+/// The samples or the coefficients of eight blocks, by rows.
+type Eight<S> = [Lanes<S>; 16];
 
+/// The coefficients of eight blocks of the source. `row` gives one lane's four samples so many rows down.
 #[inline(always)]
-fn side_by_side<T: Copy + Into<f32>>(blocks: &[[T; 16]]) -> Eight {
-    let mut eight = [Lanes::default(); 16];
-    for (lane, block) in blocks[..LANES].iter().enumerate() {
-        for (lanes, &sample) in eight.iter_mut().zip(block) {
-            lanes.0[lane] = sample.into();
+fn transform_source<'a, S: Simd>(simd: S, row: impl Fn(usize, usize) -> &'a [i16; 4]) -> Eight<S> {
+    let mut samples = [[0; LANES]; 16];
+    for lane in 0..LANES {
+        for down in 0..4 {
+            for (lanes, &sample) in samples[4 * down..].iter_mut().zip(row(lane, down)) {
+                lanes[lane] = sample.into();
+            }
         }
     }
-    eight
-}
-
-#[inline(always)]
-fn one_of(eight: &Eight, lane: usize) -> [f32; 16] {
-    from_fn(|place| eight[place].0[lane])
-}
-
-#[inline(always)]
-fn transform(source: &Eight, predictions: &[[u8; 16]]) -> Eight {
-    let mut residual = side_by_side(predictions);
-    for (residual, &source) in residual.iter_mut().zip(source) {
-        *residual = source * (0.5 / SOURCE_SCALE as f32) - *residual * 0.5;
+    let mut halved = [Lanes::splat(simd, 0.5 / SOURCE_SCALE as f32); 16];
+    for (lanes, samples) in halved.iter_mut().zip(samples) {
+        *lanes *= i32x8::load_array(simd, samples).to_float::<Lanes<S>>();
     }
-    double_dct(residual)
+    double_dct(halved)
+}
+
+/// The coefficients of what a prediction leaves of the source's.
+#[inline(always)]
+fn left_over<S: Simd>(source: &Eight<S>, prediction: Eight<S>) -> Eight<S> {
+    let mut coefficients = double_dct(prediction);
+    for (lanes, &source) in coefficients.iter_mut().zip(source) {
+        *lanes = source - *lanes * 0.5;
+    }
+    coefficients
 }
 
 #[inline(always)]
-fn cheapest(costs: &[f32]) -> usize {
-    (1..costs.len()).fold(0, |best, index| if costs[index] < costs[best] { index } else { best })
+fn one_of<S: Simd>(eight: &Eight<S>, lane: usize) -> [f32; 16] {
+    in_token_order(|place| eight[place][lane])
 }
 
-impl Search<'_> {
+/// The mode of whole luma that seems best. Its blocks are not quantised yet.
+struct Whole<S: Simd> {
+    mode: usize,
+    estimate: f32,
+    y2: Quantised,
+    coefficients: [Eight<S>; 2],
+}
+
+impl<S: Simd> Search<'_, S> {
     #[inline(always)]
     fn quantiser(&self, kind: usize, weights: usize) -> Quantiser<'_> {
         let error_price = if kind == CHROMA { self.aim.chroma_price } else { self.aim.luma_price };
@@ -133,17 +160,27 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn source_block<const N: usize>(&self, plane: &Plane<i16>, block: usize) -> [i16; 16] {
+    fn source_row<'a, const N: usize>(&self, plane: &'a Plane<i16>, block: usize, down: usize) -> &'a [i16; 4] {
         let (x, y) = Canvas::<N>::corner_of(block);
-        bytemuck::cast::<[[i16; 4]; 4], _>(from_fn(|down| *plane.run(N * self.column + x, N * self.row + y + down)))
+        plane.run(N * self.column + x, N * self.row + y + down)
     }
 
     #[inline(always)]
     fn luma(&self, source: &Plane<i16>, plane: &mut Plane<u8>) -> Choice {
-        let source: [[i16; 16]; 16] = from_fn(|block| self.source_block::<16>(source, block));
+        let source = [
+            transform_source(self.simd, |lane, down| self.source_row::<16>(source, lane, down)),
+            transform_source(self.simd, |lane, down| self.source_row::<16>(source, LANES + lane, down)),
+        ];
         let mut canvas = Canvas::around(plane, self.column, self.row);
-        let whole = self.whole_luma(&source, &canvas);
-        let choice = self.subblocks(&source, &mut canvas, whole.cost).unwrap_or(whole);
+        let whole = self.rank_whole(&source, &canvas);
+        let split = self.subblocks(&source, &mut canvas, SURELY_WHOLE * whole.estimate);
+        let choice = match split {
+            Some(split) if split.cost < SURELY_SPLIT * whole.estimate => split,
+            _ => {
+                let whole = self.quantise_whole(&whole);
+                split.filter(|split| split.cost < whole.cost).unwrap_or(whole)
+            }
+        };
         if choice.record.has_y2 == 1 {
             paint_whole_luma(&mut canvas, choice.record.luma_modes[0], &choice.blocks(), self.steps);
         }
@@ -152,83 +189,100 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn whole_luma(&self, source: &[[i16; 16]; 16], canvas: &Canvas<16>) -> Choice {
-        let halves = [side_by_side(source), side_by_side(&source[LANES..])];
+    fn rank_whole(&self, source: &[Eight<S>; 2], canvas: &Canvas<16>) -> Whole<S> {
         let quantiser = self.quantiser(AFTER_Y2, AFTER_Y2);
         let y2_quantiser = self.quantiser(Y2, Y2);
-        let dc = canvas.dc();
-        let mut coefficients = [[[Lanes::default(); 16]; 2]; WHOLE_MODES];
-        let mut y2 = [Quantised::default(); WHOLE_MODES];
-        let mut costs = self.prices.luma_modes.map(|bits| self.mode_price * bits);
+        let mut edges: [EightEdges; 2] = Default::default();
+        for (half, edges) in edges.iter_mut().enumerate() {
+            canvas.add_edges(edges, 0..LANES, half * LANES);
+        }
+        let mut coefficients = [*source; WHOLE_MODES];
+        let mut y2 = [[0.0; 16]; WHOLE_MODES];
+        let mut costs: [f32; WHOLE_MODES] = array_of(|mode| self.mode_price * self.prices.luma_modes[mode]);
         for mode in 0..WHOLE_MODES {
             for half in 0..2 {
-                let predictions: [_; LANES] = from_fn(|lane| canvas.predict_whole(mode as u8, dc, half * LANES + lane));
-                coefficients[mode][half] = transform(&halves[half], &predictions);
-                costs[mode] += quantiser.estimate(&coefficients[mode][half]).sum();
+                coefficients[mode][half] = left_over(&source[half], edges[half].predict(self.simd, mode as u8));
+                costs[mode] += quantiser.estimate_eight(self.simd, &coefficients[mode][half]).sum();
             }
-            let firsts = from_fn(|block| coefficients[mode][block / LANES][0].0[block % LANES]);
-            y2[mode] = y2_quantiser.quantise(&wht(firsts), Y2_CONTEXT);
-            costs[mode] += y2[mode].cost;
+            let firsts = wht(array_of(|block| coefficients[mode][block / LANES][0][block % LANES]));
+            y2[mode] = in_token_order(|place| firsts[place]);
+            costs[mode] += y2_quantiser.estimate(self.simd, &y2[mode]);
         }
-
         let mode = cheapest(&costs);
-        let mut choice = Choice::new(self.mode_price * self.prices.luma_modes[mode]);
+        let y2 = y2_quantiser.quantise(self.simd, &y2[mode], Y2_CONTEXT);
+        Whole { mode, estimate: costs[mode], y2, coefficients: coefficients[mode] }
+    }
+
+    #[inline(always)]
+    fn quantise_whole(&self, whole: &Whole<S>) -> Choice {
+        let quantiser = self.quantiser(AFTER_Y2, AFTER_Y2);
+        let mut choice = Choice::new(self.mode_price * self.prices.luma_modes[whole.mode]);
         choice.record.has_y2 = 1;
-        choice.record.luma_modes = [mode as u8; 16];
-        choice.set(0, y2[mode]);
+        choice.record.luma_modes = [whole.mode as u8; 16];
+        choice.set(0, whole.y2);
         for block in 0..16 {
             let context = self.neighbours.context(&choice.record, FIRST_LUMA, 4, block);
-            let own = one_of(&coefficients[mode][block / LANES], block % LANES);
-            choice.set(FIRST_LUMA + block, quantiser.quantise(&own, context));
+            let own = one_of(&whole.coefficients[block / LANES], block % LANES);
+            choice.set(FIRST_LUMA + block, quantiser.quantise(self.simd, &own, context));
         }
         choice
     }
 
     /// Paints the canvas as it goes. `None` once it costs more than `limit`.
     #[inline(always)]
-    fn subblocks(&self, source: &[[i16; 16]; 16], canvas: &mut Canvas<16>, limit: f32) -> Option<Choice> {
+    fn subblocks(&self, source: &[Eight<S>; 2], canvas: &mut Canvas<16>, limit: f32) -> Option<Choice> {
+        const DIRECTIONS: usize = V_PRED as usize;
         let quantiser = self.quantiser(WITH_DC, WITH_DC);
         let mut choice = Choice::new(self.mode_price * self.prices.split);
-        let mut predictions = [[0; 16]; 2 * LANES];
-        let mut coefficients = [[Lanes::default(); 16]; 2];
-        for (block, samples) in source.iter().enumerate() {
+        for block in 0..16 {
+            let own = |place: usize| source[block / LANES][place][block % LANES];
             let subblock = canvas.subblock(block);
-            for (mode, prediction) in (0..).zip(&mut predictions[..SUBBLOCK_MODES]) {
-                *prediction = subblock.predict(mode);
+            let mut in_all_lanes = source[0];
+            for (place, lanes) in in_all_lanes.iter_mut().enumerate() {
+                *lanes = Lanes::splat(self.simd, own(place));
             }
-            let samples: Eight = from_fn(|pixel| Lanes::all(samples[pixel].into()));
-            let mut estimates = [Lanes::default(); 2];
-            for half in 0..2 {
-                coefficients[half] = transform(&samples, &predictions[half * LANES..]);
-                estimates[half] = quantiser.estimate(&coefficients[half]);
+            let directions = left_over(&in_all_lanes, subblock.predict_directions(self.simd));
+            let true_motion = subblock.predict(TM_PRED);
+            let true_motion = double_dct(array_of(|pixel| f32::from(true_motion[pixel])));
+            let mut others = [in_token_order(own), in_token_order(|place| own(place) - 0.5 * true_motion[place])];
+            others[usize::from(DC_PRED)][0] -= 8.0 * f32::from(subblock.predict(DC_PRED)[0]);
+
+            let [above, left] = self.neighbours.modes(&choice.record, block);
+            let mode_bits = &self.prices.subblock_modes[usize::from(above)][usize::from(left)];
+            let mut costs = [0.0; SUBBLOCK_MODES];
+            costs[0] = quantiser.estimate(self.simd, &others[0]);
+            costs[1] = quantiser.estimate(self.simd, &others[1]);
+            costs[DIRECTIONS..].copy_from_slice(&quantiser.estimate_eight(self.simd, &directions).to_array());
+            for (cost, bits) in costs.iter_mut().zip(mode_bits) {
+                *cost += self.mode_price * bits;
             }
-            let [above, left] = self.neighbours.modes(&choice.record, block).map(usize::from);
-            let mode_costs = self.prices.subblock_modes[above][left].map(|bits| self.mode_price * bits);
-            let mut costs: [f32; SUBBLOCK_MODES] =
-                from_fn(|mode| mode_costs[mode] + estimates[mode / LANES].0[mode % LANES]);
 
             let context = self.neighbours.context(&choice.record, FIRST_LUMA, 4, block);
             let mut best = (0, Quantised { cost: f32::INFINITY, ..Quantised::default() });
-            let close = costs[cheapest(&costs)] + CLOSE_BITS;
+            let mut close = f32::INFINITY;
             for _ in 0..2 {
                 let mode = cheapest(&costs);
-                if std::mem::replace(&mut costs[mode], f32::INFINITY) > close {
+                let estimate = std::mem::replace(&mut costs[mode], f32::INFINITY);
+                if estimate > close {
                     break;
                 }
-                let mut quantised = quantiser.quantise(&one_of(&coefficients[mode / LANES], mode % LANES), context);
-                quantised.cost += mode_costs[mode];
+                close = estimate + CLOSE_BITS;
+                let coefficients =
+                    if mode < DIRECTIONS { others[mode] } else { one_of(&directions, mode - DIRECTIONS) };
+                let mut quantised = quantiser.quantise(self.simd, &coefficients, context);
+                quantised.cost += self.mode_price * mode_bits[mode];
                 if quantised.cost < best.1.cost {
-                    best = (mode, quantised);
+                    best = (mode as u8, quantised);
                 }
             }
             let (mode, quantised) = best;
-            choice.record.luma_modes[block] = mode as u8;
+            choice.record.luma_modes[block] = mode;
             choice.set(FIRST_LUMA + block, quantised);
             if choice.cost >= limit {
                 return None;
             }
             let levels = &quantised.levels[..usize::from(quantised.end)];
-            canvas.paint(block, &add_levels(&predictions[mode], levels, self.steps[WITH_DC]));
+            canvas.paint(block, &add_levels(&subblock.predict(mode), levels, self.steps[WITH_DC]));
         }
         Some(choice)
     }
@@ -236,25 +290,28 @@ impl Search<'_> {
     /// The lanes are U's four blocks and V's.
     #[inline(always)]
     fn chroma(&self, source: &[Plane<i16>; 2], planes: &mut [Plane<u8>; 2], choice: &mut Choice) {
-        let samples: [_; LANES] = from_fn(|lane| self.source_block::<8>(&source[lane / 4], lane % 4));
-        let samples = side_by_side(&samples);
-        let mut canvases = planes.each_ref().map(|plane| Canvas::<8>::around(plane, self.column, self.row));
-        let dcs = canvases.each_ref().map(Canvas::dc);
+        let source = transform_source(self.simd, |lane, down| self.source_row::<8>(&source[lane / 4], lane % 4, down));
+        let around = |plane: &Plane<u8>| Canvas::<8>::around(plane, self.column, self.row);
+        let mut canvases = [around(&planes[0]), around(&planes[1])];
+        let mut edges = EightEdges::default();
+        canvases[0].add_edges(&mut edges, 0..4, 0);
+        canvases[1].add_edges(&mut edges, 4..LANES, 0);
         let quantisers = [self.quantiser(CHROMA, CHROMA), self.quantiser(CHROMA, V_WEIGHTS)];
-        let mut coefficients = [[Lanes::default(); 16]; WHOLE_MODES];
-        let mut costs = self.prices.chroma_modes.map(|bits| self.mode_price * bits);
+        let mut coefficients = [source; WHOLE_MODES];
+        let mut costs: [f32; WHOLE_MODES] = array_of(|mode| self.mode_price * self.prices.chroma_modes[mode]);
         for mode in 0..WHOLE_MODES {
-            let predictions: [_; LANES] =
-                from_fn(|lane| canvases[lane / 4].predict_whole(mode as u8, dcs[lane / 4], lane % 4));
-            coefficients[mode] = transform(&samples, &predictions);
-            costs[mode] += quantisers[0].estimate(&coefficients[mode]).sum();
+            coefficients[mode] = left_over(&source, edges.predict(self.simd, mode as u8));
+            costs[mode] += quantisers[0].estimate_eight(self.simd, &coefficients[mode]).sum();
         }
 
         let mode = cheapest(&costs);
         choice.record.chroma_mode = mode as u8;
         for lane in 0..LANES {
             let context = self.neighbours.context(&choice.record, FIRST_CHROMA + lane / 4 * 4, 2, lane % 4);
-            choice.set(FIRST_CHROMA + lane, quantisers[lane / 4].quantise(&one_of(&coefficients[mode], lane), context));
+            choice.set(
+                FIRST_CHROMA + lane,
+                quantisers[lane / 4].quantise(self.simd, &one_of(&coefficients[mode], lane), context),
+            );
         }
         let blocks = choice.blocks();
         for (index, (canvas, plane)) in canvases.iter_mut().zip(planes).enumerate() {

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use crate::codec::lossy::array_of;
+
 pub trait Number: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self> {}
 
 impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>> Number for T {}
@@ -64,5 +66,5 @@ pub fn add_inverse_dct(coefficients: [i32; 16], prediction: &[u8; 16]) -> [u8; 1
             [a + c + outer, a - c + inner, a - c - inner, a + c - outer]
         },
     );
-    std::array::from_fn(|pixel| (i32::from(prediction[pixel]) + ((residual[pixel] + 4) >> 3)).clamp(0, 255) as u8)
+    array_of(|pixel| (i32::from(prediction[pixel]) + ((residual[pixel] + 4) >> 3)).clamp(0, 255) as u8)
 }
