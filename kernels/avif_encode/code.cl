@@ -1,8 +1,8 @@
 // Codes the trials that have won a block, one for luma or two for chroma: chooses their levels, lists them, and
 // reconstructs their pixels. It is the twin of src/codec/avif/av1/quantise.rs and transform.rs.
 //
-// The winners lie in one half of the columns' room and one half of the residuals'. Their coefficients and levels go into
-// the other halves, and the inverse transforms then work where their columns were.
+// The winners lie in one half of the columns' room and one half of the residuals'. Their coefficients and levels go
+// into the other halves, and the inverse transforms then work where their columns were.
 
 #define DIAGONALS (2 * UNIT)
 // A single coefficient's gain is counted up to this many bits, which keeps the sums in range.
@@ -41,7 +41,8 @@ int fours_of(Winners winners) { return winners.count * winners.side * winners.si
 void transform_winners(local Shared *shared, Quantiser quantiser, Winners winners) {
     for (int item = lane(); item < fours_of(winners); item += GROUP) {
         Four four = four_of(item, winners.side);
-        ((local float4 *)winners.in_steps)[item] = transform_row(shared, quantiser, winners.side, winners.first_trial + four.which, four);
+        ((local float4 *)winners.in_steps)[item] =
+            transform_row(shared, quantiser, winners.side, winners.first_trial + four.which, four);
     }
 }
 
@@ -66,11 +67,13 @@ void round_levels(local Tallies *tallies, Quantiser quantiser, Winners winners) 
         Four four = four_of(item, winners.side);
         float4 signed_steps = ((local const float4 *)winners.in_steps)[item], in_steps = fabs(signed_steps);
         float4 crowding = crowding_around(winners.in_steps + 4 * item, winners.side, four.at);
-        float4 rounding = select(fmin(LONE_ROUNDING + ROUNDING_A_NEIGHBOUR * crowding, MOST_ROUNDING), LARGE_ROUNDING, in_steps >= 1.0f);
+        float4 rounding = select(fmin(LONE_ROUNDING + ROUNDING_A_NEIGHBOUR * crowding, MOST_ROUNDING), LARGE_ROUNDING,
+                                 in_steps >= 1.0f);
         if (four.place == 0) rounding.s0 = DC_ROUNDING;
         float4 levels = levels_of(in_steps, rounding);
         ((local short4 *)winners.levels)[item] = convert_short4(NEAREST_INT(copysign(levels, signed_steps), 4));
-        float4 gains = error_price_of(quantiser, winners.tx_type) * levels * (2.0f * in_steps - levels) - CUT_BITS_A_LEVEL;
+        float4 gains = error_price_of(quantiser, winners.tx_type) * levels * (2.0f * in_steps - levels)
+            - CUT_BITS_A_LEVEL;
         int4 scaled = NEAREST_INT(COST_SCALE * fmin(gains, MOST_GAIN), 4);
         local int *diagonal = tallies->gains[four.which] + four.at.x + four.at.y;
         if (levels.s0 > 0.0f) atomic_add(diagonal, scaled.s0);
@@ -108,7 +111,8 @@ void dequantise(local Tallies *tallies, Quantiser quantiser, Winners winners) {
         if (end > 0) atomic_max(tallies->ends + four.which, end);
         int4 products = levels * steps_at(quantiser, side, winners.tx_type, four.place);
         if (side == UNIT) products /= 2;
-        vstore4(convert_int4(convert_short4_sat(products)), 0, winners.inverse + (four.which * side + four.at.y) * (side + 1) + four.at.x);
+        vstore4(convert_int4(convert_short4_sat(products)), 0,
+                winners.inverse + (four.which * side + four.at.y) * (side + 1) + four.at.x);
     }
 }
 
@@ -123,7 +127,9 @@ void inverse_adst_4(local int *line, int stride) {
 // Section 7.13.2, in place. The host makes the functions for the butterflies.
 void inverse_of_line(local int *line, int stride, int side, int kind) {
     if (kind == IDENTITY) {
-        for (int place = 0; place < side; place++) line[place * stride] = (line[place * stride] * IDENTITY_GAINS[shift_of(side) - 2] + 2048) >> 12;
+        for (int place = 0; place < side; place++) {
+            line[place * stride] = (line[place * stride] * IDENTITY_GAINS[shift_of(side) - 2] + 2048) >> 12;
+        }
     } else if (kind == ADST) {
         if (side == 4) inverse_adst_4(line, stride);
         if (side == 8) inverse_adst_8(line, stride);

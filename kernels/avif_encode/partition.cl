@@ -13,14 +13,16 @@ typedef struct {
     Mode candidates[SIDES][CELLS][CANDIDATES];
 } Ranking;
 
-global const Frame *frame_of(global const Avif *picture, global const Planes *planes, global const Outcome *outcome, bool is_alpha) {
+global const Frame *frame_of(global const Avif *picture, global const Planes *planes, global const Outcome *outcome,
+                             bool is_alpha) {
     return picture->frames + (is_alpha ? NO_CHROMA : keeps_all_chroma(planes, outcome) ? FULL_CHROMA : HALF_CHROMA);
 }
 
 int2 units_of(global const Planes *planes) { return padded_size_of(planes) / UNIT; }
 
 // Alpha's come after colour's.
-global Choice *choice_of(global uint *work, global const Planes *planes, global const Avif *picture, int2 unit, bool is_alpha) {
+global Choice *choice_of(global uint *work, global const Planes *planes, global const Avif *picture, int2 unit,
+                         bool is_alpha) {
     int2 units = units_of(planes);
     return (global Choice *)(work + planes->work + picture->choices) + (is_alpha * units.y + unit.y) * units.x + unit.x;
 }
@@ -57,7 +59,8 @@ LINE_KERNEL aim_units(global const uint *params, uint first, uint first_avif, ui
     int2 units = units_of(planes), unit = own_place(units.x);
     if (unit.y >= units.y) return;
     for (int is_alpha = 0; is_alpha <= (outcome->is_translucent != 0); is_alpha++) {
-        aim_unit(choice_of(work, planes, picture, unit, is_alpha), work, planes, frame_of(picture, planes, outcome, is_alpha),
+        aim_unit(choice_of(work, planes, picture, unit, is_alpha), work, planes,
+                 frame_of(picture, planes, outcome, is_alpha),
                  (global const Lookup *)(params + lookup_at), UNIT * unit);
     }
 }
@@ -69,12 +72,14 @@ Square square_of(int2 corner, int side, int block) {
     return square;
 }
 
-void load_source_edges(local Shared *shared, global const short *plane, int stride, Bounds bounds, int2 corner, int side) {
+void load_source_edges(local Shared *shared, global const short *plane, int stride, Bounds bounds, int2 corner,
+                       int side) {
     int length = 4 * side + 1;
     for (int item = lane(); item < CELLS / cells_in(side) * length; item += GROUP) {
         int block = item / length, along = item % length - 2 * side;
         int2 at = edge_source(bounds, square_of(corner, side, block), 0, along);
-        corner_of_edge(shared, block, side)[along] = at.x < 0 ? at.y : (plane[at.y * stride + at.x] + SOURCE_SCALE / 2) / SOURCE_SCALE;
+        corner_of_edge(shared, block, side)[along] = at.x < 0 ? at.y
+            : (plane[at.y * stride + at.x] + SOURCE_SCALE / 2) / SOURCE_SCALE;
     }
 }
 
@@ -94,11 +99,15 @@ float hadamard_cost(local Shared *shared, global const Lookup *lookup, int side,
     for (int frequency = 0; frequency < 8; frequency++) sums[frequency] = 0.0f;
 #pragma unroll 1
     for (int y = 0; y < 8; y++) {
-        int4 left = source_at(shared, 0, in_unit + (int2)(0, y)) - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(0, y));
-        int4 right = source_at(shared, 0, in_unit + (int2)(4, y)) - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(4, y));
+        int4 left = source_at(shared, 0, in_unit + (int2)(0, y))
+            - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(0, y));
+        int4 right = source_at(shared, 0, in_unit + (int2)(4, y))
+            - SOURCE_SCALE * predict(lookup, corner, side, mode, slopes, in_block + (int2)(4, y));
         float8 row = hadamard_of_row(SMALL_TO_FLOAT((int8)(left, right), 8));
 #pragma unroll
-        for (int frequency = 0; frequency < 8; frequency++) sums[frequency] += row * (popcount(frequency & y) & 1 ? -1.0f : 1.0f);
+        for (int frequency = 0; frequency < 8; frequency++) {
+            sums[frequency] += row * (popcount(frequency & y) & 1 ? -1.0f : 1.0f);
+        }
     }
     float8 total = 0.0f;
 #pragma unroll
@@ -137,13 +146,18 @@ void rank_modes(local Shared *shared, local Ranking *ranking, Quantiser quantise
     for (int item = first * CELLS + lane(); item < end * CELLS; item += GROUP) {
         int entry = item / CELLS, cell = item % CELLS, block = cell / cells_in(side), direction = 0;
         local int *costs = ranking->hadamard_costs[block];
-        if (entry >= LUMA_MODES) direction = best_direction(costs, quantiser, is_ahead_of_below_left(bounds, square_of(corner, side, block)));
-        atomic_add(costs + entry, (int)hadamard_cost(shared, quantiser.lookup, side, cell, mode_of_entry(entry, direction)));
+        if (entry >= LUMA_MODES) {
+            direction = best_direction(costs, quantiser,
+                                       is_ahead_of_below_left(bounds, square_of(corner, side, block)));
+        }
+        atomic_add(costs + entry, (int)hadamard_cost(shared, quantiser.lookup, side, cell,
+                                                     mode_of_entry(entry, direction)));
     }
 }
 
 // Makes trials of one block's best modes.
-void pick_candidates(local Shared *shared, local const int *hadamard_costs, Quantiser quantiser, bool is_ahead, int side, int block) {
+void pick_candidates(local Shared *shared, local const int *hadamard_costs, Quantiser quantiser, bool is_ahead,
+                     int side, int block) {
     int direction = best_direction(hadamard_costs, quantiser, is_ahead);
     int2 in_unit = corner_of_cell(block * cells_in(side));
     uint taken = 0;
@@ -166,7 +180,8 @@ void pick_candidates(local Shared *shared, local const int *hadamard_costs, Quan
 }
 
 // Also lowers a block's cost to that of its quarters, if that is less; a negative cost then says that it is split.
-void price_block(local const Shared *shared, local Ranking *ranking, Bounds bounds, Square square, int class, int block) {
+void price_block(local const Shared *shared, local Ranking *ranking, Bounds bounds, Square square, int class,
+                 int block) {
     float cost = INFINITY;
     for (int rank = 0; rank < CANDIDATES; rank++) {
         Mode mode = shared->guesses[block * CANDIDATES + rank].mode;
@@ -195,7 +210,9 @@ void list_blocks(global Choice *choice, local const Ranking *ranking, Bounds bou
     if (class < 0) return;
     choice->cells[before] = cell;
     choice->sides[before] = SMALLEST << class;
-    for (int rank = 0; rank < CANDIDATES; rank++) choice->candidates[before][rank] = ranking->candidates[class][cell >> 2 * class][rank];
+    for (int rank = 0; rank < CANDIDATES; rank++) {
+        choice->candidates[before][rank] = ranking->candidates[class][cell >> 2 * class][rank];
+    }
 }
 
 LINE_KERNEL partition_units(global const uint *params, uint first, uint first_avif, uint lookup_at, global uint *work,
@@ -213,7 +230,8 @@ LINE_KERNEL partition_units(global const uint *params, uint first, uint first_av
     global const Frame *frame = frame_of(picture, planes, outcome, is_alpha);
     global Choice *choice = choice_of(work, planes, picture, unit, is_alpha);
     global const short *plane = samples_at(work, planes, is_alpha ? planes->alpha : planes->luma);
-    Quantiser quantiser = quantiser_for((global const Lookup *)(params + lookup_at), frame, false, choice->index, choice->error_price);
+    Quantiser quantiser = quantiser_for((global const Lookup *)(params + lookup_at), frame, false, choice->index,
+                                        choice->error_price);
     Bounds bounds = bounds_around(frame, corner);
     load_source(&shared, 0, plane, planes->padded_width, corner, UNIT);
 
@@ -222,7 +240,9 @@ LINE_KERNEL partition_units(global const uint *params, uint first, uint first_av
         int side = SMALLEST << class, blocks = CELLS / cells_in(side);
         Square own = square_of(corner, side, lane() % blocks);
         load_source_edges(&shared, plane, planes->padded_width, bounds, corner, side);
-        for (int item = lane(); item < blocks * RANKED; item += GROUP) ranking.hadamard_costs[item / RANKED][item % RANKED] = 0;
+        for (int item = lane(); item < blocks * RANKED; item += GROUP) {
+            ranking.hadamard_costs[item / RANKED][item % RANKED] = 0;
+        }
         sync_group();
         if (lane() < blocks) add_dc(corner_of_edge(&shared, lane(), side), bounds, own, side);
         sync_group();
@@ -231,7 +251,8 @@ LINE_KERNEL partition_units(global const uint *params, uint first, uint first_av
         rank_modes(&shared, &ranking, quantiser, bounds, corner, side, LUMA_MODES, RANKED);
         sync_group();
         if (lane() < blocks) {
-            pick_candidates(&shared, ranking.hadamard_costs[lane()], quantiser, is_ahead_of_below_left(bounds, own), side, lane());
+            pick_candidates(&shared, ranking.hadamard_costs[lane()], quantiser, is_ahead_of_below_left(bounds, own),
+                            side, lane());
         }
         sync_group();
         run_trials(&shared, quantiser, side, blocks * CANDIDATES, blocks * CANDIDATES, 0);

@@ -29,7 +29,8 @@ void add_dc(local uchar *corner, Bounds bounds, Square square, int side) {
         if (left) sums += convert_int4(vload4(0, corner - side + along));
     }
     int count = side << (above && left);
-    corner[2 * side + 1] = above || left ? (sums.s0 + sums.s1 + sums.s2 + sums.s3 + count / 2) >> (31 - clz(count)) : 128;
+    corner[2 * side + 1] = above || left ? (sums.s0 + sums.s1 + sums.s2 + sums.s3 + count / 2) >> (31 - clz(count))
+        : 128;
 }
 
 bool is_direction(Mode mode) { return mode.number >= V_PRED && mode.number <= D67_PRED; }
@@ -52,7 +53,8 @@ int4 edge_at(local const uchar *corner, int4 along) {
 int4 predict_direction(local const uchar *corner, int side, int2 slopes, int4 x, int y) {
     int4 from_above = (x << 6) + (y + 1) * slopes.x, from_left = (y << 6) + (x + 1) * slopes.y;
     int4 is_left = from_above < -64, moved = select(from_above, from_left, is_left), way = is_left | 1;
-    int4 last = 2 * side, near = clamp((moved >> 6) + 1, (int4)(0), last), far = min(near + 1, last), share = moved >> 1 & 31;
+    int4 last = 2 * side, near = clamp((moved >> 6) + 1, (int4)(0), last), far = min(near + 1, last);
+    int4 share = moved >> 1 & 31;
     return (edge_at(corner, way * near) * (32 - share) + edge_at(corner, way * far) * share + 16) >> 5;
 }
 

@@ -8,7 +8,9 @@ typedef struct {
 } Square;
 
 // Where a cell begins in its unit. Cells are numbered in Z order.
-int2 corner_of_cell(int cell) { return SMALLEST * (int2)((cell & 1) | (cell >> 1 & 2), (cell >> 1 & 1) | (cell >> 2 & 2)); }
+int2 corner_of_cell(int cell) {
+    return SMALLEST * (int2)((cell & 1) | (cell >> 1 & 2), (cell >> 1 & 1) | (cell >> 2 & 2));
+}
 
 int2 coded_size_of(global const Frame *frame) { return (int2)((int)frame->coded_width, (int)frame->coded_height); }
 

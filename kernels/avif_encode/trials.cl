@@ -77,7 +77,8 @@ float mode_bits(Mode mode) { return MODE_BITS[mode.number] + (mode.turn == 0 ? 0
 // The type that suits a mode, and that chroma must use.
 int tx_type_of(Mode mode, int side) { return side == UNIT ? DCT_DCT : MODE_TX_TYPES[mode.number]; }
 
-Quantiser quantiser_for(global const Lookup *lookup, global const Frame *frame, bool is_chroma, int index, float error_price) {
+Quantiser quantiser_for(global const Lookup *lookup, global const Frame *frame, bool is_chroma, int index,
+                        float error_price) {
     int2 indices = clamp(index + (is_chroma ? vload2(0, frame->chroma_deltas) : (int2)(0)), (int2)(0), (int2)(255));
     int matrix = frame->chroma == NO_CHROMA ? FLAT_MATRIX : is_chroma;
     Quantiser quantiser = {lookup, lookup->steps[0][indices.x], lookup->steps[1][indices.y], matrix, error_price};
@@ -105,7 +106,8 @@ float error_price_of(Quantiser quantiser, int tx_type) {
 void load_source(local Shared *shared, int which, global const short *plane, int stride, int2 corner, int side) {
     for (int item = lane(); item < side * side / 4; item += GROUP) {
         int2 at = four_of(item, side).at;
-        shared->source[((which * UNIT + at.y) * UNIT + at.x) / 4] = *(global const short4 *)(plane + (corner.y + at.y) * stride + corner.x + at.x);
+        shared->source[((which * UNIT + at.y) * UNIT + at.x) / 4] =
+            *(global const short4 *)(plane + (corner.y + at.y) * stride + corner.x + at.x);
     }
 }
 
@@ -147,7 +149,9 @@ void transform_columns(local Shared *shared, global const Lookup *lookup, int si
         float4 sums = 0.0f;
         for (int first = 0; first < side; first += 4) {
 #pragma unroll
-            for (int y = 0; y < 4; y++) sums += SMALL_TO_FLOAT(convert_int4(samples[(first + y) * side / 4]), 4) * weights[(first + y) * side];
+            for (int y = 0; y < 4; y++) {
+                sums += SMALL_TO_FLOAT(convert_int4(samples[(first + y) * side / 4]), 4) * weights[(first + y) * side];
+            }
         }
         shared->columns[(columns_of_trial(four.which, side) + four.place) / 4] = sums * TO_STEP_SCALE;
     }
@@ -162,12 +166,15 @@ float4 transform_row(local const Shared *shared, Quantiser quantiser, int side, 
     float4 sums = 0.0f;
     for (int x = 0; x < stride; x++, weights += 4 * stride) {
         float4 columns = row[x];
-        sums += columns.s0 * weights[0] + columns.s1 * weights[stride] + columns.s2 * weights[2 * stride] + columns.s3 * weights[3 * stride];
+        sums += columns.s0 * weights[0] + columns.s1 * weights[stride] + columns.s2 * weights[2 * stride]
+            + columns.s3 * weights[3 * stride];
     }
     return sums * native_recip(SMALL_TO_FLOAT(steps_at(quantiser, side, tx_type, four.place), 4));
 }
 
-float4 levels_of(float4 in_steps, float4 rounding) { return in_steps + (rounding - 0.5f) + WHOLE_NUMBERS - WHOLE_NUMBERS; }
+float4 levels_of(float4 in_steps, float4 rounding) {
+    return in_steps + (rounding - 0.5f) + WHOLE_NUMBERS - WHOLE_NUMBERS;
+}
 
 // Adds to each trial's cost and end, which must be zero.
 void estimate_trials(local Shared *shared, Quantiser quantiser, int side, int trials) {

@@ -50,14 +50,16 @@ int source_of(Layer layer, Square square, int which) {
 uint whole_sum(int4 values) { return (uint)values.s0 + (uint)values.s1 + (uint)values.s2 + (uint)values.s3; }
 
 // Puts a block's luma, at chroma's size and in eighths of a level, into the columns (section 7.11.5).
-void load_luma(local Shared *shared, local Moments *moments, global const uchar *luma, Layer layer, Square square, int side) {
+void load_luma(local Shared *shared, local Moments *moments, global const uchar *luma, Layer layer, Square square,
+               int side) {
     int stride = layer.stride << layer.shift;
     for (int item = lane(); item < side * side / 4; item += GROUP) {
         int2 at = four_of(item, side).at, from = square.at + (at << layer.shift);
         global const uchar *first = luma + from.y * stride + from.x;
         int4 eighths = 8 * convert_int4(*(global const uchar4 *)first);
         if (layer.shift == 1) {
-            int8 both = convert_int8(*(global const uchar8 *)first) + convert_int8(*(global const uchar8 *)(first + stride));
+            int8 both = convert_int8(*(global const uchar8 *)first)
+                + convert_int8(*(global const uchar8 *)(first + stride));
             eighths = 2 * (both.even + both.odd);
         }
         shared->columns[item] = as_float4(eighths);
@@ -82,7 +84,9 @@ int fitted_alpha(local const Moments *moments, int which, int side) {
 // How many trials each of luma's guesses has.
 int types_tried(Layer layer, int side) { return layer.is_chroma || side == UNIT ? 1 : TX_TYPES; }
 
-int guesses_tried(Layer layer, int side) { return !layer.is_chroma ? CANDIDATES : side == UNIT ? 2 * 2 : 2 * CHROMA_MODES; }
+int guesses_tried(Layer layer, int side) {
+    return !layer.is_chroma ? CANDIDATES : side == UNIT ? 2 * 2 : 2 * CHROMA_MODES;
+}
 
 // Takes a work-item for each trial. Chroma's are in pairs, for U and V.
 void set_trial(local Shared *shared, local const Moments *moments, Layer layer, Square square, int side,
@@ -103,7 +107,10 @@ void set_trial(local Shared *shared, local const Moments *moments, Layer layer, 
 // Of one of luma's trials, or of the pair of chroma's that begins here.
 float cost_of_candidate(local const Shared *shared, bool is_chroma, int index) {
     Trial trial = shared->trials[index];
-    if (!is_chroma) return cost_of_trial(shared, index) + mode_bits(shared->guesses[trial.guess].mode) + TX_TYPE_BITS[trial.tx_type];
+    if (!is_chroma) {
+        return cost_of_trial(shared, index) + mode_bits(shared->guesses[trial.guess].mode)
+            + TX_TYPE_BITS[trial.tx_type];
+    }
     if (index % 2 == 1) return INFINITY;
     float bits = index == 0 ? 0.0f : CHROMA_MODE_BITS;
     if (index / 2 == CFL_CANDIDATE) {
@@ -119,7 +126,8 @@ int key_of(float cost, int trial) { return INT_MAX - ((as_int(cost) & ~15) | tri
 
 int trial_of_key(int key) { return (INT_MAX - key) & 15; }
 
-void list_block(global Block *record, local const Shared *shared, local const Tallies *tallies, Winners winners, Square square) {
+void list_block(global Block *record, local const Shared *shared, local const Tallies *tallies, Winners winners,
+                Square square) {
     local const Guess *guess = shared->guesses + shared->trials[winners.first_trial].guess;
     record->side = square.side;
     record->tx_type = winners.tx_type;
@@ -145,7 +153,8 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
     global const Outcome *outcome = outcome_of(results, planes);
     global const Lookup *lookup = (global const Lookup *)(params + lookup_at);
     int roles = planes->has_alpha ? 3 : 2, role = get_group_id(0) % roles;
-    int2 units = units_of(planes), unit = on_diagonal((int)diagonal - (role == CHROMA_ROLE), units.x, get_group_id(0) / roles);
+    int2 units = units_of(planes);
+    int2 unit = on_diagonal((int)diagonal - (role == CHROMA_ROLE), units.x, get_group_id(0) / roles);
     if (!inside(unit, units) || (role == ALPHA_ROLE && !outcome->is_translucent)) return;
 
     global const Frame *frame = frame_of(picture, planes, outcome, role == ALPHA_ROLE);
@@ -163,7 +172,8 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
     for (int which = 0; which < layer.plane_count; which++) {
         uint chroma = layer.shift == 1 ? planes->half_chroma[which] : planes->full_chroma[which];
         uint place = layer.is_chroma ? chroma : role == ALPHA_ROLE ? planes->alpha : planes->luma;
-        load_source(&shared, which, samples_at(work, planes, place), layer.stride, layer.corner >> layer.shift, UNIT >> layer.shift);
+        load_source(&shared, which, samples_at(work, planes, place), layer.stride, layer.corner >> layer.shift,
+                    UNIT >> layer.shift);
     }
     int unit_number = unit.y * units.x + unit.x, blocks = min(choice->blocks, (uint)CELLS), words = PART_WORDS;
     uint part = role == ALPHA_ROLE ? planes->color_parts + unit_number : 2 * unit_number + role, own_checksum = 0;
@@ -174,9 +184,12 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
 
     for (int block = 0; block < blocks; block++) {
         Square square = {layer.corner + corner_of_cell(choice->cells[block]), choice->sides[block]};
-        int side = square.side >> layer.shift, guesses = guesses_tried(layer, side), trials = guesses * types_tried(layer, side);
+        int side = square.side >> layer.shift, guesses = guesses_tried(layer, side);
+        int trials = guesses * types_tried(layer, side);
         load_edges(&shared, layer, square, side);
-        if (layer.is_chroma) load_luma(&shared, &moments, pixels_at(work, planes, picture->reconstruction[0]), layer, square, side);
+        if (layer.is_chroma) {
+            load_luma(&shared, &moments, pixels_at(work, planes, picture->reconstruction[0]), layer, square, side);
+        }
         clear_words(&tallies, sizeof(tallies));
         sync_group();
 
@@ -212,7 +225,8 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
         sync_group();
 
         int first_pixel = (square.at.y >> layer.shift) * layer.stride + (square.at.x >> layer.shift);
-        own_checksum += paint(&shared, winners, layer.first_plane + first_pixel, layer.second_plane + first_pixel, layer.stride);
+        own_checksum += paint(&shared, winners, layer.first_plane + first_pixel, layer.second_plane + first_pixel,
+                              layer.stride);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }
 

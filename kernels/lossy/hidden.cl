@@ -56,6 +56,7 @@ float3 color_around(global uint *work, global const Planes *planes, int2 at) {
     // A trace of grey decides where nothing shows.
     float4 sums = (float4)(128e-9f, 128e-9f, 128e-9f, 1e-9f);
     sums += between_cells(cells_at(work, planes, planes->fine_cells), size_of(planes), FINE_CELL, at);
-    sums += COARSE_WEIGHT * between_cells(cells_at(work, planes, planes->coarse_cells), size_of(planes), COARSE_CELL, at);
+    global const float4 *coarse = cells_at(work, planes, planes->coarse_cells);
+    sums += COARSE_WEIGHT * between_cells(coarse, size_of(planes), COARSE_CELL, at);
     return sums.xyz / sums.w;
 }

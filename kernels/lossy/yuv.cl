@@ -1,4 +1,5 @@
-// Turns pixels into the planes that an encoder aims at, padded by repeating their edges. One work-item makes one sample.
+// Turns pixels into the planes that an encoder aims at, padded by repeating their edges. One work-item makes one
+// sample.
 
 #define GREY 128.0f
 #define BLUE_SPAN (2.0f * (1.0f - LUMA_WEIGHTS[2]))
@@ -12,7 +13,8 @@ float as_level(short sample) { return sample * (1.0f / SOURCE_SCALE); }
 float2 chroma_at(global uint *work, global const Planes *planes, global const uint *places, int2 size, int2 at) {
     at = clamp(at, (int2)(0), size - 1);
     int index = at.y * size.x + at.x;
-    return (float2)(as_level(samples_at(work, planes, places[0])[index]), as_level(samples_at(work, planes, places[1])[index]));
+    return (float2)(as_level(samples_at(work, planes, places[0])[index]),
+                    as_level(samples_at(work, planes, places[1])[index]));
 }
 
 PIXEL_KERNEL convert_pixels(global const uint *params, uint first, global uint *work, read_only image2d_t source) {
@@ -28,8 +30,10 @@ PIXEL_KERNEL convert_pixels(global const uint *params, uint first, global uint *
     ColorRange range = planes->range;
     float luma = dot(vload3(0, LUMA_WEIGHTS), pixel.xyz);
     samples_at(work, planes, planes->luma)[index] = as_sample(range.black + range.luma_gain * luma);
-    samples_at(work, planes, planes->full_chroma[0])[index] = as_sample(GREY + (pixel.z - luma) * range.chroma_gain / BLUE_SPAN);
-    samples_at(work, planes, planes->full_chroma[1])[index] = as_sample(GREY + (pixel.x - luma) * range.chroma_gain / RED_SPAN);
+    samples_at(work, planes, planes->full_chroma[0])[index] =
+        as_sample(GREY + (pixel.z - luma) * range.chroma_gain / BLUE_SPAN);
+    samples_at(work, planes, planes->full_chroma[1])[index] =
+        as_sample(GREY + (pixel.x - luma) * range.chroma_gain / RED_SPAN);
 }
 
 // It also counts the squares of four pixels that lie on a coloured edge.
@@ -44,7 +48,8 @@ LINE_KERNEL halve_chroma(global const uint *params, uint first, global uint *wor
         for (int x = -1; x <= 2; x++) {
             float2 chroma = chroma_at(work, planes, planes->full_chroma, size, 2 * at + (int2)(x, y)) - GREY;
             bool is_inner_x = x == 0 || x == 1, is_inner_y = y == 0 || y == 1;
-            halved += chroma * (is_inner_x ? 0.5f + OUTER_TAP : -OUTER_TAP) * (is_inner_y ? 0.5f + OUTER_TAP : -OUTER_TAP);
+            halved += chroma * (is_inner_x ? 0.5f + OUTER_TAP : -OUTER_TAP)
+                * (is_inner_y ? 0.5f + OUTER_TAP : -OUTER_TAP);
             float4 counted = (float4)(is_inner_x && is_inner_y ? chroma : 0.0f, x <= 0 && y <= 0 ? chroma : 0.0f);
             sums += counted;
             squares += counted * counted;
@@ -54,7 +59,8 @@ LINE_KERNEL halve_chroma(global const uint *params, uint first, global uint *wor
     samples_at(work, planes, planes->half_chroma[0])[index] = as_sample(GREY + halved.x);
     samples_at(work, planes, planes->half_chroma[1])[index] = as_sample(GREY + halved.y);
     float4 variances = squares / 4.0f - sums * sums / 16.0f;
-    if (fmax(variances.s0 + variances.s1, variances.s2 + variances.s3) > EDGE_VARIANCE && inside(2 * at, size_of(planes))) {
+    if (fmax(variances.s0 + variances.s1, variances.s2 + variances.s3) > EDGE_VARIANCE
+        && inside(2 * at, size_of(planes))) {
         atomic_inc(&outcome_of(results, planes)->colored_edges);
     }
 }
@@ -81,6 +87,8 @@ LINE_KERNEL correct_luma(global const uint *params, uint first, global uint *wor
     ColorRange range = planes->range;
     float luma = as_level(*sample);
     float wanted = brightness(range, luma, chroma_at(work, planes, planes->full_chroma, size, at));
-    for (int round = 0; round < LUMA_CORRECTIONS; round++) luma += range.luma_gain * (wanted - brightness(range, luma, shown));
+    for (int round = 0; round < LUMA_CORRECTIONS; round++) {
+        luma += range.luma_gain * (wanted - brightness(range, luma, shown));
+    }
     *sample = as_sample(luma);
 }

@@ -11,6 +11,7 @@ LINE_KERNEL list_alpha(global const uint *params, uint first, global uint *work)
         bytes[pixel] = pixel < pixels ? alpha[row * planes->padded_width + column] / SOURCE_SCALE : 0;
     }
     if (word % planes->slot_words == 0) {
-        set_length(work, planes, planes->color_parts + word / planes->slot_words, min(words - word, planes->slot_words));
+        set_length(work, planes, planes->color_parts + word / planes->slot_words,
+                   min(words - word, planes->slot_words));
     }
 }

@@ -1,7 +1,7 @@
-// The boolean coder (RFC 6386, section 7), in parallel. What it does with a boolean depends only on its range, which has
-// 128 values, and on how many bits it has put out. So each chunk of booleans is first followed from every range. Those
-// outcomes are then joined, chunk after chunk, which says where each begins. Last, each chunk adds its share to the
-// long number that the coder writes. The host carries between the number's digits.
+// The boolean coder (RFC 6386, section 7), in parallel. What it does with a boolean depends only on its range, which
+// has 128 values, and on how many bits it has put out. So each chunk of booleans is first followed from every range.
+// Those outcomes are then joined, chunk after chunk, which says where each begins. Last, each chunk adds its share to
+// the long number that the coder writes. The host carries between the number's digits.
 
 #define FIRST_RANGE 255
 
@@ -69,7 +69,8 @@ LINE_KERNEL join_chunks(WEBP_PARAMETERS) {
         Coder coder = {FIRST_RANGE, 0};
         for (uint chunk = 0, chunks = chunks_of(outcome); chunk < chunks; chunk++) {
             work[planes->work + picture->chunk_starts + chunk] = packed_coder(coder);
-            Coder end = unpacked_coder(work[planes->work + picture->chunk_ends + chunk * RANGES + coder.range - RANGES]);
+            global const uint *ends = work + planes->work + picture->chunk_ends + chunk * RANGES;
+            Coder end = unpacked_coder(ends[coder.range - RANGES]);
             coder.range = end.range;
             coder.bits += end.bits;
         }
@@ -82,7 +83,8 @@ LINE_KERNEL join_chunks(WEBP_PARAMETERS) {
     global uint *token_words = token_words_of(work, planes, picture);
     for (uint word = PROBABILITY_WORDS + lane(); word < words[0]; word += GROUP) token_words[word] = 0;
     for (uint part = lane(); part < parts; part += GROUP) {
-        set_length(work, planes, first_part + part, min(sub_sat(words[0], part * planes->slot_words), planes->slot_words));
+        set_length(work, planes, first_part + part,
+                   min(sub_sat(words[0], part * planes->slot_words), planes->slot_words));
     }
 }
 
@@ -103,7 +105,8 @@ LINE_KERNEL code_chunks(WEBP_PARAMETERS) {
         vstore8(as_ushort8(reads[read]), 0, booleans);
 #pragma unroll
         for (int index = 0; index < BOOLEANS_A_READ; index++) {
-            uint shift = 2 * DIGIT_BITS - 8 - coder.bits % DIGIT_BITS, added = put_boolean(&coder, booleans[index]) << shift;
+            uint shift = 2 * DIGIT_BITS - 8 - coder.bits % DIGIT_BITS;
+            uint added = put_boolean(&coder, booleans[index]) << shift;
             own += added >> DIGIT_BITS;
             next += added % (1 << DIGIT_BITS);
             if (coder.bits / DIGIT_BITS != digit) {

@@ -35,7 +35,8 @@ void paint(local uchar *canvas, int2 at, uchar16 pixels) {
 int4 four_across(local const uchar *first) { return convert_int4(vload4(0, first)); }
 
 int4 four_down(local const uchar *first) {
-    return (int4)((int)first[0], (int)first[CANVAS_STRIDE], (int)first[2 * CANVAS_STRIDE], (int)first[3 * CANVAS_STRIDE]);
+    return (int4)((int)first[0], (int)first[CANVAS_STRIDE], (int)first[2 * CANVAS_STRIDE],
+                  (int)first[3 * CANVAS_STRIDE]);
 }
 
 int16 in_each_row(int4 above) { return (int16)(above, above, above, above); }

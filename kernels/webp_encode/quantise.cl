@@ -41,7 +41,8 @@ Quantised quantise(float16 coefficients, int kind, int context, global const int
     float lower_costs[16], upper_costs[16];
     int levels[16];
     vstore16(error_prices * lower * (lower - 2.0f * in_steps) + beyond, 0, lower_costs);
-    vstore16(select(error_prices * upper * (upper - 2.0f * in_steps) + beyond, INFINITY, in_steps <= 0.5f), 0, upper_costs);
+    vstore16(select(error_prices * upper * (upper - 2.0f * in_steps) + beyond, INFINITY, in_steps <= 0.5f), 0,
+             upper_costs);
     vstore16(lowers, 0, levels);
 
     local const float *prices = prices_at(tokens, kind, first, context);

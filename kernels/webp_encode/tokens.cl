@@ -37,7 +37,9 @@ void put_level(Sink *sink, int row, int level) {
             if (put_node(sink, row + 6, category >= 2)) put_node(sink, row + 8, category >= 4);
             put_node(sink, row + (category < 2 ? 7 : 8 + category / 2), category % 2 == 1);
             int extra = magnitude - CATEGORY_STARTS[category], bits = CATEGORY_BITS[category];
-            for (int bit = 0; bit < bits; bit++) put_fixed(sink, CATEGORY_PROBABILITIES[category][bit], extra >> (bits - 1 - bit) & 1);
+            for (int bit = 0; bit < bits; bit++) {
+                put_fixed(sink, CATEGORY_PROBABILITIES[category][bit], extra >> (bits - 1 - bit) & 1);
+            }
         }
     }
     put_fixed(sink, EVEN_CHANCE, level < 0);

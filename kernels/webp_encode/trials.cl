@@ -84,7 +84,8 @@ float16 source_of(local const Shared *shared, Trial trial) {
 }
 
 float subblock_mode_bits(local const Shared *shared, global const Prices *prices, int2 subblock, int mode) {
-    return prices->subblock_modes[shared->modes[subblock.y][subblock.x + 1]][shared->modes[subblock.y + 1][subblock.x]][mode];
+    int above = shared->modes[subblock.y][subblock.x + 1], left = shared->modes[subblock.y + 1][subblock.x];
+    return prices->subblock_modes[above][left][mode];
 }
 
 Quantised run_trial(local Shared *shared, global const Frame *frame, global const Prices *prices, Aim aim, Trial trial,

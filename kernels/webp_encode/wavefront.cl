@@ -13,7 +13,8 @@ Aim aim_at(global const Frame *frame, float activity) {
     float factor = step_factor(activity);
     aim.segment = 0;
     for (int segment = 0; segment < SEGMENTS - 1; segment++) {
-        aim.segment += segment < frame->last_segment && 2.0f * factor > SEGMENT_FACTORS[segment] + SEGMENT_FACTORS[segment + 1];
+        aim.segment += segment < frame->last_segment
+            && 2.0f * factor > SEGMENT_FACTORS[segment] + SEGMENT_FACTORS[segment + 1];
     }
     aim.chroma_price = ERROR_PRICE / (frame->base_step * frame->base_step);
     aim.luma_price = aim.chroma_price / (factor * factor);
@@ -43,12 +44,17 @@ void load_macroblock(local Shared *shared, global uint *work, global const Plane
                      global const Prices *prices, int2 macroblock) {
     global const Frame *frame = &picture->frame;
     int own = lane();
-    for (int item = own; item < ROWS * 4; item += GROUP) vstore4(vload4(item, (global const float *)prices->tokens), item, shared->tokens);
-    for (int item = own; item < 16 * SUBBLOCK_MODES; item += GROUP) shared->taps[item] = taps_of(item % SUBBLOCK_MODES, item / SUBBLOCK_MODES);
+    for (int item = own; item < ROWS * 4; item += GROUP) {
+        vstore4(vload4(item, (global const float *)prices->tokens), item, shared->tokens);
+    }
+    for (int item = own; item < 16 * SUBBLOCK_MODES; item += GROUP) {
+        shared->taps[item] = taps_of(item % SUBBLOCK_MODES, item / SUBBLOCK_MODES);
+    }
     for (int item = own; item < 384; item += GROUP) {
         Sample sample = sample_of(frame, macroblock, item);
         uint place = sample.plane == 0 ? planes->luma : planes->half_chroma[sample.plane - 1];
-        shared->source[sample.plane][16 * sample.at.y + sample.at.x] = as_level(samples_at(work, planes, place)[sample.index]);
+        shared->source[sample.plane][16 * sample.at.y + sample.at.x] =
+            as_level(samples_at(work, planes, place)[sample.index]);
     }
     // Forty work-items serve each plane's edges, and the last eight the subblocks' contexts.
     int plane = own / 40, side = plane == 0 ? 16 : 8;
@@ -64,7 +70,8 @@ void load_macroblock(local Shared *shared, global uint *work, global const Plane
         shared->modes[to.y][to.x] = DC_PRED;
         shared->has_levels[to.y][to.x] = 0;
         if (other.x >= 0 && other.y >= 0) {
-            global const Macroblock *record = (global const Macroblock *)slot_of(work, planes, other.y * frame->columns + other.x);
+            global const Macroblock *record =
+                (global const Macroblock *)slot_of(work, planes, other.y * frame->columns + other.x);
             shared->modes[to.y][to.x] = record->luma_modes[subblock];
             shared->has_levels[to.y][to.x] = record->ends[FIRST_LUMA + subblock] != 0;
         }
@@ -105,7 +112,8 @@ void store_pixels(local Shared *shared, global uint *work, global const Planes *
     }
     atomic_add(&shared->record.checksum, checksum);
     if (lane() < 16 && !shared->record.has_y2) {
-        float bits = subblock_mode_bits(shared, prices, (int2)((int)lane() % 4, (int)lane() / 4), shared->record.luma_modes[lane()]);
+        float bits = subblock_mode_bits(shared, prices, (int2)((int)lane() % 4, (int)lane() / 4),
+                                        shared->record.luma_modes[lane()]);
         atomic_add(&shared->mode_bits, (uint)(BIT_FRACTIONS * bits) + 1);
     }
 }
@@ -148,7 +156,8 @@ LINE_KERNEL search_macroblocks(WEBP_PARAMETERS, uint diagonal) {
             shared.costs[lane()] = quantised.cost;
         }
         sync_group();
-        if (trial.block >= 0 && trial.kind == WITH_DC && cheapest(shared.costs + lane() - trial.mode, SUBBLOCK_MODES) == trial.mode) {
+        if (trial.block >= 0 && trial.kind == WITH_DC
+            && cheapest(shared.costs + lane() - trial.mode, SUBBLOCK_MODES) == trial.mode) {
             keep_trial(&shared, frame, aim, trial, prediction, quantised);
             shared.modes[trial.at.y / 4 + 1][trial.at.x / 4 + 1] = trial.mode;
             shared.has_levels[trial.at.y / 4 + 1][trial.at.x / 4 + 1] = quantised.end != 0;
@@ -160,13 +169,16 @@ LINE_KERNEL search_macroblocks(WEBP_PARAMETERS, uint diagonal) {
     Trial own = trial_of(lane(), lane() < FIRST_Y2_LANE ? 0 : 1);
     if (lane() <= 2 * WHOLE_MODES) shared.totals[lane()] = total_cost(&shared, frame, prices, lane());
     if (own.block == 0) {
-        vstore16(convert_float16(inverse_wht(dequantise(quantised, frame->steps[aim.segment][Y2]))), 0, shared.firsts[own.mode]);
+        vstore16(convert_float16(inverse_wht(dequantise(quantised, frame->steps[aim.segment][Y2]))), 0,
+                 shared.firsts[own.mode]);
     }
     sync_group();
 
-    int luma_mode = cheapest(shared.totals, WHOLE_MODES), chroma_mode = cheapest(shared.totals + WHOLE_MODES, WHOLE_MODES);
+    int luma_mode = cheapest(shared.totals, WHOLE_MODES);
+    int chroma_mode = cheapest(shared.totals + WHOLE_MODES, WHOLE_MODES);
     bool has_y2 = shared.totals[luma_mode] <= shared.totals[2 * WHOLE_MODES];
-    bool has_won = own.kind == CHROMA ? own.mode == chroma_mode : own.kind != WITH_DC && has_y2 && own.mode == luma_mode;
+    bool has_won = own.kind == CHROMA ? own.mode == chroma_mode
+        : own.kind != WITH_DC && has_y2 && own.mode == luma_mode;
     if (own.block >= 0 && has_won) keep_trial(&shared, frame, aim, own, prediction, quantised);
     if (lane() == IDLE_LANE) {
         shared.record.segment = aim.segment;

@@ -10,6 +10,9 @@ from benchmark.results import Row
 from benchmark.rig import Rig
 from benchmark.work import CAMERAS, PRODUCT, Resize
 
+NAMES = {"jpeg": "JPEG", "webp": "WebP", "avif": "AVIF", "png": "PNG"}
+ON_CPU = ", --device cpu"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -20,9 +23,19 @@ class Entry:
 
 
 def _resize(key: str, resize: Resize, remark: str = "") -> Entry:
-    name = {"jpeg": "JPEG", "webp": "WebP", "png": "PNG"}[resize.file_format]
-    title = f"{resize.photo} to {resize.width} px {name}{remark}"
+    title = f"{resize.photo} to {resize.width} px {NAMES[resize.file_format]}{remark}"
     return Entry(key, title, resize, [resize.photo])
+
+
+def _alone(file_format: str) -> Entry:
+    resize = Resize("iphone", 800, file_format=file_format, alone=True)
+    return _resize(f"latency-{file_format}", resize, ", one at a time")
+
+
+def _thumbnails(file_format: str) -> Entry:
+    title = f"road to 200 px JPEG, one at a time, beside the {NAMES[file_format]} load"
+    measure = partial(work.thumbnails, file_format)
+    return Entry(f"beside-{file_format}", title, measure, ["iphone", "road"])
 
 
 def _bare_http(key: str, photo: str) -> Entry:
@@ -39,14 +52,19 @@ def entries(files: Mapping[str, Path]) -> list[Entry]:
         _resize("latency", Resize("canon", 800, 20, alone=True), ", one at a time"),
         _resize("product", Resize(PRODUCT, 800, 10)),
         Entry("mixed", f"camera photos, one {PRODUCT} in ten", work.mixed, [*CAMERAS, PRODUCT]),
-        _resize("webp", Resize("canon", 800, 2, "webp", cpu_bound=True)),
+        _resize("webp", Resize("iphone", 800, 25, "webp")),
+        _resize("avif", Resize("iphone", 800, 30, "avif")),
+        *(_alone(name) for name in ("webp", "avif")),
+        *(_thumbnails(name) for name in ("webp", "avif")),
         _resize("progressive", Resize("progressive", 400, 1.3, cpu_bound=True)),
         _resize("png", Resize(photos.RGBA, 800, 2, "png", cpu_bound=True)),
         Entry("variants", "canon to five JPEG widths, 320 to 1920", work.variants, ["canon"]),
         _bare_http("http", "canon"),
         _bare_http("http-road", "road"),
         Entry("idle", "idle server", resting.idle),
-        *(_resize(f"cpu-{camera}", on_cpu(camera), ", --device cpu") for camera in CAMERAS),
+        *(_resize(f"cpu-{camera}", on_cpu(camera), ON_CPU) for camera in CAMERAS),
+        _resize("cpu-webp", on_cpu("iphone", file_format="webp", target_ratio=1.9), ON_CPU),
+        _resize("cpu-avif", on_cpu("iphone", file_format="avif", target_ratio=2), ON_CPU),
         Entry("sizes", "made-up JPEGs, one at a time", partial(sizes.measure, None)),
         Entry("cpu-sizes", "the same with --device cpu", partial(sizes.measure, "cpu")),
         Entry("profile", "device time by stage", stages.profile, stages.WIDTHS),

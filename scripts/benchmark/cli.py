@@ -21,7 +21,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def parser() -> argparse.ArgumentParser:
-    rows = "".join(f"\n  {entry.key:<13}{entry.title}" for entry in catalogue.entries({}))
+    rows = "".join(f"\n  {entry.key:<14}{entry.title}" for entry in catalogue.entries({}))
     root = argparse.ArgumentParser(
         description="Measure Pantograph over HTTP beside libvips in-process.\nExit status: 0, "
         "even if a target is missed; 1 if a request failed; 2 if it could not run.",

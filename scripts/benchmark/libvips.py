@@ -13,6 +13,9 @@ from benchmark.results import Libvips
 from harness.program import CORES, MeasurementError
 
 QUALITY = 80
+AVIF_QUALITY = 60
+# This is libaom's speed 8, which imgproxy uses by default.
+AVIF_EFFORT = 1
 ANY_HEIGHT = 10_000_000
 PATIENCE_SECONDS = 60
 
@@ -52,9 +55,12 @@ def convert(job: Job) -> list[bytes]:
     if smaller:
         picture = picture.copy_memory()
     sizes = [picture.thumbnail_image(width, height=ANY_HEIGHT, size="down") for width in smaller]
-    options = {} if job.file_format == "png" else {"Q": QUALITY}
-    save = f"{job.file_format}save_buffer"
-    return [getattr(size, save)(keep="none", **options) for size in (*sizes, picture)]
+    return [size.write_to_buffer(_suffix(job.file_format)) for size in (*sizes, picture)]
+
+
+def _suffix(file_format: str) -> str:
+    options = {"png": "", "avif": f"Q={AVIF_QUALITY},effort={AVIF_EFFORT},"}
+    return f".{file_format}[{options.get(file_format, f'Q={QUALITY},')}keep=none]"
 
 
 class Workers:

@@ -10,8 +10,9 @@ BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
 
 METHOD = """\
 Each load is measured for {seconds:g} s after a warm-up, with wrk on the same host; JPEG and WebP
-results have quality 80. libvips runs afterwards, in-process, with one single-threaded process a
-core and no cache. It keeps no metadata, converts no colour profile, and makes several widths from
+results have quality 80, and AVIF 60. libvips runs afterwards, in-process, with one single-threaded
+process a core, no cache, and imgproxy's default efforts (WebP 4, AVIF speed 8).
+It keeps no metadata, converts no colour profile, and makes several widths from
 one decode. For one request at a time it gets one process, and the ratio is of median latencies.
 Target is the ratio that the project aims for on that row.
 CPU ms (a request), Cores (busy) and MiB (peak resident, sampled) are the server's alone.

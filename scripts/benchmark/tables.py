@@ -18,7 +18,7 @@ def ratio(row: Row) -> float | None:
     """Times libvips: by throughput, or by median latency for one request at a time."""
     if "service" not in row or "libvips" not in row or not row["service"]["rate"]:
         return None
-    if row["key"] == "latency":
+    if row["key"].startswith("latency"):
         return row["libvips"]["p50_ms"] / row["service"]["p50_ms"]
     return row["service"]["rate"] / row["libvips"]["rate"]
 
@@ -44,7 +44,7 @@ def cells(row: Row) -> list[str]:
 def remarks(row: Row) -> list[str]:
     """What the row measured beyond its cells."""
     found = [f"{number(value)} {unit}" for unit, value in row.get("figures", {}).items()]
-    if row["key"] == "latency" and "libvips" in row:
+    if row["key"].startswith("latency") and "libvips" in row:
         found.append(f"libvips takes {number(row['libvips']['p50_ms'])} ms")
     if "control" in row and "service" in row and row["control"]["rate"] and row["service"]["rate"]:
         found.append(_against_control(row))
@@ -97,10 +97,10 @@ def _output(row: Row) -> str:
     text = f"{ours['bytes']:,} bytes at {ours['psnr_db']:.2f} dB"
     if "libvips_output" not in row:
         return text
-    theirs, limit = row["libvips_output"], MAX_BYTES_RATIO[row["key"]]
+    theirs, limit = row["libvips_output"], MAX_BYTES_RATIO.get(row["key"])
     size = ours["bytes"] / theirs["bytes"]
+    verdict = f" (at most {limit:g}x: {_verdict(row, size <= limit)})" if limit else ""
     return (
         f"{text} against libvips's {theirs['bytes']:,} at {theirs['psnr_db']:.2f} dB: "
-        f"{ours['psnr_db'] - theirs['psnr_db']:+.2f} dB and {size:.3f}x the bytes "
-        f"(at most {limit:g}x: {_verdict(row, size <= limit)})"
+        f"{ours['psnr_db'] - theirs['psnr_db']:+.2f} dB and {size:.3f}x the bytes{verdict}"
     )

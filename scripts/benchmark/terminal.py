@@ -4,7 +4,7 @@ from benchmark import tables
 from benchmark.results import Row
 from harness.program import say
 
-KEY_WIDTH = 12
+KEY_WIDTH = 14
 WIDTHS = (8, 8, 7, 12, 8, 8, 8, 6, 6)
 
 

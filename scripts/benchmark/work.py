@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from benchmark import libvips, quality
 from benchmark.results import Row
-from benchmark.rig import Rig
+from benchmark.rig import RAMP_SECONDS, WARM_UP_SECONDS, Rig
+from harness import wrk
 from harness.client import Request
 
 CAMERAS = ("canon", "iphone", "kodak")
@@ -13,7 +14,8 @@ VARIANT_WIDTHS = (320, 640, 960, 1280, 1920)
 
 
 def resize_request(data: bytes, width: int, file_format: str = "jpeg") -> Request:
-    return Request(f"/resize?width={width}&format={file_format}&quality={libvips.QUALITY}", data)
+    level = libvips.AVIF_QUALITY if file_format == "avif" else libvips.QUALITY
+    return Request(f"/resize?width={width}&format={file_format}&quality={level}", data)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Resize:
         row["service"] = rig.drive(row, server, [request], connections)
         if rig.libvips:
             row["libvips"] = rig.libvips.measure(job, rig.seconds, self.alone)
-        if self.file_format != "jpeg":
+        if self.file_format != "jpeg" and not self.alone:
             row["output"] = quality.compare(data, result)
             if rig.libvips:
                 row["libvips_output"] = quality.compare(data, libvips.convert(job)[0])
@@ -55,6 +57,18 @@ def mixed(rig: Rig, row: Row) -> None:
     row["service"] = rig.drive(
         row, server, [*cameras * 3, product], connections, time_singly=True, leave_out=[product]
     )
+
+
+def thumbnails(file_format: str, rig: Rig, row: Row) -> None:
+    """The latency of small JPEGs, one at a time, while a slow encoder has all that it can do."""
+    server = rig.server()
+    slow = resize_request(rig.photos["iphone"].data, 800, file_format)
+    load = wrk.Load([slow], rig.connections(), rig.threads, by_status=False)
+    seconds = RAMP_SECONDS + WARM_UP_SECONDS + rig.seconds + 1
+    with wrk.start(server.client, load, seconds) as run:
+        quick = rig.drive(row, server, [resize_request(rig.photos["road"].data, 200)], 1)
+        row["failures"] += run.finish().failures()
+    row["figures"] = {"ms at p50": quick["p50_ms"], "ms at p99": quick["p99_ms"]}
 
 
 def variants(rig: Rig, row: Row) -> None:

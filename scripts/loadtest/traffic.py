@@ -67,19 +67,21 @@ def _picture(random: Random, n: int) -> bytes:
     )
 
 
+# One request in so many has this format, and at most this side.
+RARE_FORMATS = ((11, "avif", 160), (12, "webp", 160), (25, "png", 160), (150, "gif", 64))
+
+
 def _query(random: Random, n: int) -> str:
     """Formats that are slow to encode come rarely, and at small sizes."""
     name, largest = "jpeg", 480
-    for every, rare, side in ((12, "webp", 160), (25, "png", 160), (150, "gif", 64)):
+    for every, rare, side in RARE_FORMATS:
         if n % every == 1:
             name, largest = rare, side
-    if n % 400 == 2:
-        name, largest = "avif", 32
     options: dict[str, str | int] = {"format": name, "width": random.randint(16, largest)}
     if name != "jpeg" or random.random() < 0.5:
         options["height"] = random.randint(16, largest)
         options["fit"] = random.choice(["inside", "cover", "contain", "fill"])
-    if name in ("jpeg", "webp"):
+    if name in ("jpeg", "webp", "avif"):
         options["quality"] = random.randint(50, 95)
     if random.random() < 0.4:
         options |= random.choice(EXTRAS)

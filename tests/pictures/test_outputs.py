@@ -71,6 +71,13 @@ def test_a_gif_that_needs_no_scaling_keeps_its_colours(server, colors):
     assert_alike(render(server, file, format="gif"), file)
 
 
+def test_auto_passes_over_avif_for_a_lossless_result(server):
+    accept = {"Accept": "image/avif,image/webp"}
+    reply = resize(server, PHOTO, accept, format="auto", lossless=True)
+    assert kind_of(reply) == "webp"
+    assert_alike(reply.body, photo())
+
+
 def test_lossless_webp(server):
     assert_alike(render(server, PHOTO, format="webp", lossless=True), photo())
 

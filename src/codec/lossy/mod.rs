@@ -2,6 +2,7 @@
 
 pub mod activity;
 mod carrying;
+mod chroma;
 mod hidden;
 mod lanes;
 mod plane;

@@ -4,6 +4,7 @@
 //! twin of `kernels/webp_encode/`, and [`write()`] takes either's stream.
 
 mod bool_coder;
+mod eight;
 pub mod frame;
 pub mod macroblock;
 mod modes;

@@ -1,9 +1,9 @@
 //! The host's search. Where the kernels price every mode, it ranks them by an estimate and prices the best.
 
 use bytemuck::Zeroable;
-use fearless_simd::i32x8;
 use fearless_simd::prelude::*;
 
+use super::eight::{Eight, left_over, one_of, transform_source};
 use super::frame::{Aim, Frame, MACROBLOCK_SIDE};
 use super::macroblock::{
     AFTER_Y2, BLOCKS, CHROMA, DC_PRED, FIRST_CHROMA, FIRST_LUMA, Levels, Macroblock, SUBBLOCK_MODES, TM_PRED, V_PRED,
@@ -16,7 +16,7 @@ use super::quantise::{Quantised, Quantiser, in_token_order};
 use super::reconstruct::{Reconstruction, Steps, add_levels, paint_chroma, paint_whole_luma};
 use super::transform::{double_dct, wht};
 use crate::codec::lossy::activity::Activity;
-use crate::codec::lossy::yuv::{SOURCE_SCALE, Source};
+use crate::codec::lossy::yuv::Source;
 use crate::codec::lossy::{EachLane, LANES, Lanes, Plane, array_of, cheapest, with_simd};
 use crate::model::{Cancel, Result};
 
@@ -106,42 +106,6 @@ impl Choice {
     fn blocks(&self) -> [&[i16]; BLOCKS] {
         array_of(|block| &self.levels[block][..usize::from(self.record.ends[block])])
     }
-}
-
-/// The samples or the coefficients of eight blocks, by rows.
-type Eight<S> = [Lanes<S>; 16];
-
-/// The coefficients of eight blocks of the source. `row` gives one lane's four samples so many rows down.
-#[inline(always)]
-fn transform_source<'a, S: Simd>(simd: S, row: impl Fn(usize, usize) -> &'a [i16; 4]) -> Eight<S> {
-    let mut samples = [[0; LANES]; 16];
-    for lane in 0..LANES {
-        for down in 0..4 {
-            for (lanes, &sample) in samples[4 * down..].iter_mut().zip(row(lane, down)) {
-                lanes[lane] = sample.into();
-            }
-        }
-    }
-    let mut halved = [Lanes::splat(simd, 0.5 / SOURCE_SCALE as f32); 16];
-    for (lanes, samples) in halved.iter_mut().zip(samples) {
-        *lanes *= i32x8::load_array(simd, samples).to_float::<Lanes<S>>();
-    }
-    double_dct(halved)
-}
-
-/// The coefficients of what a prediction leaves of the source's.
-#[inline(always)]
-fn left_over<S: Simd>(source: &Eight<S>, prediction: Eight<S>) -> Eight<S> {
-    let mut coefficients = double_dct(prediction);
-    for (lanes, &source) in coefficients.iter_mut().zip(source) {
-        *lanes = source - *lanes * 0.5;
-    }
-    coefficients
-}
-
-#[inline(always)]
-fn one_of<S: Simd>(eight: &Eight<S>, lane: usize) -> [f32; 16] {
-    in_token_order(|place| eight[place][lane])
 }
 
 /// The mode of whole luma that seems best. Its blocks are not quantised yet.
