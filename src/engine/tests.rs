@@ -228,7 +228,8 @@ async fn a_result_that_is_too_large_only_for_its_encoder_is_still_resized_on_the
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crowd_of_searches_for_a_size_stays_on_the_device_and_keeps_its_bytes() {
     const QUERY: &str = "w=60&fast_decode=0&format=webp&max_bytes=400";
-    let (engine, _) = start(Duration::from_secs(1)).await;
+    let settings = GpuSettings { batch_timeout: Duration::from_secs(60), ..settings(Duration::from_secs(1)) };
+    let (engine, _) = start_with(settings, |_| {}).await;
     // Together, their sources have more bytes than a slot's images.
     let file = compress(&photo(Size::new(1100, 900), Channels::Rgb, 1), Compression::new(30, (2, 2)), None).unwrap();
     let alone = resize(&engine, &file, QUERY).await.unwrap();

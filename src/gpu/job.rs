@@ -124,6 +124,17 @@ impl Job {
         Self { input, graph, exits, trim, keep, needs }
     }
 
+    pub fn keeps(&self) -> bool {
+        self.keep.is_some()
+    }
+
+    /// It then makes the same pixels, and leaves nothing on the device.
+    pub fn keep_nothing(&mut self) {
+        if self.keep.take().is_some() {
+            self.graph.let_input_pass();
+        }
+    }
+
     /// Whether it fits in a batch of its own.
     pub fn fits(&self, capacity: &Capacity) -> bool {
         capacity.holds(&self.needs)

@@ -23,8 +23,8 @@ pub struct Renderer<'a> {
     device: Option<Arc<Device>>,
     /// The source, if an earlier request has left it on the device.
     kept: Option<(Kept, KeptRoom)>,
-    /// Whether a request has left it there, even if there was no room for it to stay.
-    has_kept: bool,
+    /// Whether a request has asked for that, even if there was no room.
+    wanted_keeping: bool,
     pub account: Account,
 }
 
@@ -56,7 +56,7 @@ pub type Sink<'a> = &'a mut dyn FnMut(&Planned, Product, Route, &mut Account) ->
 impl<'a> Renderer<'a> {
     pub fn new(source: Source<'a>, router: Router, device: Option<Arc<Device>>, account: Account) -> Self {
         router.begin();
-        Self { source, router, device, kept: None, has_kept: false, account }
+        Self { source, router, device, kept: None, wanted_keeping: false, account }
     }
 
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
@@ -76,7 +76,7 @@ impl<'a> Renderer<'a> {
     /// Replaces the source with one frame of it, or with none, to go back to the first.
     pub fn show(&mut self, frame: Option<Pixels>) {
         self.source.show(frame);
-        self.has_kept = false;
+        self.wanted_keeping = false;
         self.kept = None;
     }
 

@@ -31,8 +31,13 @@ impl Renderer<'_> {
             }
         };
         let began = Instant::now();
-        let Some(job) = self.job_that_fits(&input, request, &ready) else { return Ok(None) };
+        let Some(mut job) = self.job_that_fits(&input, request, &ready) else { return Ok(None) };
         drop(input);
+        self.wanted_keeping |= request.keep;
+        let room = if request.keep && job.keeps() { device.room_to_keep(self.view().size, &ready) } else { None };
+        if room.is_none() {
+            job.keep_nothing();
+        }
         if request.trim.is_none() && self.is_for_slow_encoders(&request.planned) {
             self.account.reservation.step_aside()?;
         }
@@ -40,10 +45,7 @@ impl Renderer<'_> {
         self.add_times(began, outcome.as_ref().map(|done| done.times).unwrap_or_default());
         match outcome {
             Ok(mut done) => {
-                if let Some(kept) = done.kept.take() {
-                    self.has_kept = true;
-                    self.kept = device.room_to_keep(self.view().size, &ready).map(|room| (kept, room));
-                }
+                self.kept = done.kept.take().zip(room).or(self.kept.take());
                 self.hand_over(done, &request.planned, sink).map(Some)
             }
             Err(reason) => {
@@ -72,7 +74,7 @@ impl Renderer<'_> {
     /// Declines the largest of the plans until the rest fit. Each target's key is its plan's place in the request.
     fn job_that_fits(&mut self, input: &Input, request: &Request, ready: &Ready) -> Option<Job> {
         // A source that there was no room to keep is decoded as if to be kept, which gives the same pixels.
-        let keep = (request.keep || self.has_kept) && self.kept.is_none();
+        let keep = (request.keep || self.wanted_keeping) && self.kept.is_none();
         let mut keys: Vec<usize> = (0..request.planned.len()).collect();
         loop {
             // A first look spares working out the weights of a picture that cannot fit.

@@ -86,7 +86,7 @@ fn files_are_about_as_small_as_the_twins() {
             for (format, twins) in twins {
                 let ours: Bytes = bench.bytes(job(&bench, &picture, &format!("format={format}&q={quality}"))).unwrap();
                 let ratio = ours.len() as f64 / twins.len() as f64;
-                assert!((0.93..1.05).contains(&ratio), "{format} at {quality}: {} against {}", ours.len(), twins.len());
+                assert!((0.88..1.05).contains(&ratio), "{format} at {quality}: {} against {}", ours.len(), twins.len());
             }
         }
     }

@@ -72,6 +72,11 @@ impl Graph {
         (graph, results)
     }
 
+    /// The input, which was to outlast the batch, ends with it.
+    pub fn let_input_pass(&mut self) {
+        self.nodes[Self::INPUT.0].housing = Housing::Alone;
+    }
+
     pub fn needs(&self) -> Needs {
         let own =
             Needs { results: CONTENT_WORDS, reads: READS_A_SOURCE_PIXEL * self.input_size.area(), ..Needs::default() };

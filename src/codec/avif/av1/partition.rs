@@ -14,7 +14,7 @@ use super::transform::{STEP_SCALE, forward, residual};
 use crate::codec::lossy::{Plane, array_of, cheapest, with_simd};
 
 /// Two short cuts that the kernels do not take. A unit whose quarters have so many blocks is not tried whole, and only so
-/// many of a block's candidates are priced. Neither makes files measurably larger.
+/// many of a block's candidates are priced. Neither makes photographs or text larger.
 const SURELY_SPLIT: usize = 10;
 const PRICED: usize = 2;
 
