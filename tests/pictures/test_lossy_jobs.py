@@ -42,7 +42,9 @@ def test_max_bytes_that_cannot_be_met_tells_what_can(server, output, source):
     told = re.match(rf"max_bytes=99 cannot be met: the smallest {output} has (\d+) ", detail, re.I)
     assert told, detail
     fewest = int(told[1])
-    assert len(resize(server, SOURCES[source], format=output, max_bytes=fewest).body) == fewest
+    # A higher quality is now and then a few bytes smaller.
+    size = len(resize(server, SOURCES[source], format=output, max_bytes=fewest).body)
+    assert 0.98 * fewest <= size <= fewest
 
 
 def variants(server, source, **options):

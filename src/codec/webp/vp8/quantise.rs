@@ -49,7 +49,7 @@ impl<S: Simd> Guess<S> {
         let error = steps - level;
         let bits = (level + 1.0).rough_log2() * ESTIMATE_BITS_A_DOUBLING;
         let bits = bits + is_coded * (ESTIMATE_BITS_A_LEVEL - ESTIMATE_BITS_A_PLACE);
-        self.cost = self.cost + (error * error * error_prices + bits);
+        self.cost += error * error * error_prices + bits;
         self.end = self.end.max(is_coded * ends);
     }
 }

@@ -137,13 +137,18 @@ impl<S: Simd> Search<'_, S> {
         ];
         let mut canvas = Canvas::around(plane, self.column, self.row);
         let whole = self.rank_whole(&source, &canvas);
-        let split = self.subblocks(&source, &mut canvas, SURELY_WHOLE * whole.estimate);
-        let choice = match split {
-            Some(split) if split.cost < SURELY_SPLIT * whole.estimate => split,
-            _ => {
-                let whole = self.quantise_whole(&whole);
-                split.filter(|split| split.cost < whole.cost).unwrap_or(whole)
+        let mut limit = SURELY_WHOLE * whole.estimate;
+        let choice = loop {
+            let mut split = self.subblocks(&source, &mut canvas, limit);
+            if let Some(split) = split.take_if(|split| split.cost < SURELY_SPLIT * whole.estimate) {
+                break split;
             }
+            let whole = self.quantise_whole(&whole);
+            if split.is_some() || whole.cost <= limit {
+                break split.filter(|split| split.cost < whole.cost).unwrap_or(whole);
+            }
+            // The estimate is too low where levels are large, and the subblocks were given up too soon.
+            limit = whole.cost;
         };
         if choice.record.has_y2 == 1 {
             paint_whole_luma(&mut canvas, choice.record.luma_modes[0], &choice.blocks(), self.steps);
