@@ -83,6 +83,18 @@ void transform_block(local const short *coefficients, local const float *quantis
     }
 }
 
+uint stride_of(global const Plane *plane) { return plane->blocks_across * plane->block_width; }
+
+global uchar *samples_of_block(global uint *work, global const Plane *plane, uint2 block) {
+    uint first = block.y * plane->block_height * stride_of(plane) + block.x * plane->block_width;
+    return (global uchar *)(work + plane->samples) + first;
+}
+
+// How many of a block's columns and rows lie in the picture, if fewer than 8.
+int2 shown_of_block(global const Plane *plane, uint2 block) {
+    return (int2)((int)plane->coded_width, (int)plane->coded_height) - 8 * convert_int2(block);
+}
+
 // Makes the samples of block `index` of a plane, counted by rows.
 void decode_block(global const Decode *picture, global const uint *tables, global uint *work, global uint *results,
                   uint component, uint index, local const ushort *fast, local const float *quantisers,
@@ -93,9 +105,8 @@ void decode_block(global const Decode *picture, global const uint *tables, globa
     uint block = mcu * picture->slots + plane->first_slot + y % plane->v * plane->h + x % plane->h;
     uint2 record = ((global const uint2 *)(work + picture->records))[block];
     short dc = dc_of(picture, work, block, record, component);
-    uint stride = plane->blocks_across * plane->block_width;
-    global uchar *to = (global uchar *)(work + plane->samples) + y * plane->block_height * stride + x * plane->block_width;
-    int2 shown = (int2)((int)plane->coded_width, (int)plane->coded_height) - 8 * (int2)((int)x, (int)y);
+    global uchar *to = samples_of_block(work, plane, (uint2)(x, y));
+    int2 shown = shown_of_block(plane, (uint2)(x, y));
     if (plane->block_width * plane->block_height == 1 && min(shown.x, shown.y) >= 8) {
         *to = convert_uchar_sat_rte(dc * quantisers[0] * 0.125f + MIDDLE);
         return;
@@ -109,7 +120,7 @@ void decode_block(global const Decode *picture, global const uint *tables, globa
     global short *reported = (global short *)(results + picture->report + sizeof(Report) / 4) + 64 * block;
     for (uint k = 0; k < 64 && picture->reports_coefficients; k++) reported[k] = coefficients[k * GROUP];
 #endif
-    transform_block(coefficients, quantisers, to, stride, plane->block_width, plane->block_height, shown);
+    transform_block(coefficients, quantisers, to, stride_of(plane), plane->block_width, plane->block_height, shown);
 }
 
 LINE_KERNEL inverse_dct(global const uint *params, uint first, global uint *work, global uint *results) {

@@ -41,12 +41,32 @@ void limit_depths(local uint *at_depth) {
     }
 }
 
+// `weights` has those of the `used` symbols from its second place on, and `commonest` the symbols in the other order.
+void list_codes(global const Encode *picture, global uint *work, global uint *results, uint table, local uint *weights,
+                local ushort *parents, local uint *at_depth, local const uchar *commonest, uint used) {
+    // A symbol that never occurs takes the code of all ones, which the standard reserves.
+    weights[0] = 0;
+    count_depths(weights, parents, used + 1, at_depth);
+    limit_depths(at_depth);
+    global uchar *listed = ((global Encoded *)(results + picture->result))->tables + table * (LONGEST_CODE + SYMBOLS);
+    uint code = 0, rank = 0;
+    for (uint length = 1; length <= LONGEST_CODE; length++, code <<= 1) {
+        uint codes = min(at_depth[length], used - rank);
+        listed[length - 1] = codes;
+        for (uint end = rank + codes; rank < end; rank++, code++) {
+            listed[LONGEST_CODE + rank] = commonest[rank];
+            work[picture->codes + table * SYMBOLS + commonest[rank]] = code << 5 | length;
+        }
+    }
+}
+
 LINE_KERNEL build_tables(global const uint *params, uint first, global uint *work, global uint *results) {
     local uint counts[SYMBOLS], weights[2 * SYMBOLS + 2], at_depth[DEEPEST_LEAF + 1], used;
     local ushort parents[2 * SYMBOLS + 2];
     local uchar commonest[SYMBOLS];
     global const Encode *picture = encode_of_group(params, first);
     uint table = get_group_id(0);
+    if (table >= picture->tables) return;
     work += picture->work;
     if (lane() == 0) used = 0;
     if (lane() <= DEEPEST_LEAF) at_depth[lane()] = 0;
@@ -64,20 +84,6 @@ LINE_KERNEL build_tables(global const uint *params, uint first, global uint *wor
         weights[used - rank] = count;
     }
     sync_group();
-    if (lane() != 0) return;
-
-    // A symbol that never occurs takes the code of all ones, which the standard reserves.
-    weights[0] = 0;
-    count_depths(weights, parents, used + 1, at_depth);
-    limit_depths(at_depth);
-    global uchar *listed = ((global Encoded *)(results + picture->result))->tables + table * (LONGEST_CODE + SYMBOLS);
-    uint code = 0, rank = 0;
-    for (uint length = 1; length <= LONGEST_CODE; length++, code <<= 1) {
-        uint codes = min(at_depth[length], used - rank);
-        listed[length - 1] = codes;
-        for (uint end = rank + codes; rank < end; rank++, code++) {
-            listed[LONGEST_CODE + rank] = commonest[rank];
-            work[picture->codes + table * SYMBOLS + commonest[rank]] = code << 5 | length;
-        }
-    }
+    if (lane() == 0) list_codes(picture, work, results, table, weights, parents, at_depth, commonest, used);
+    end_group();
 }

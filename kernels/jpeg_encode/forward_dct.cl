@@ -45,7 +45,7 @@ LINE_KERNEL forward_dct(global const uint *params, uint first, global uint *work
     if (get_group_id(0) * BLOCKS_A_GROUP >= picture->blocks) return;
     work += picture->work;
     if (get_group_id(0) == 0) {
-        for (uint i = lane(); i < HUFFMAN_TABLES * SYMBOLS; i += GROUP) work[picture->counts + i] = 0;
+        for (uint i = lane(); i < picture->tables * SYMBOLS; i += GROUP) work[picture->counts + i] = 0;
     }
     uint own = lane() / 8, line = lane() % 8, block = get_global_id(0) / 8;
 
@@ -55,11 +55,12 @@ LINE_KERNEL forward_dct(global const uint *params, uint first, global uint *work
 #pragma unroll
     for (uint y = 0; y < 8; y++) column[y] = rows[own][y][line];
     vstore8(forward_8(vload8(0, column)), 0, column);
-    global const float *reciprocals = picture->reciprocals + (component_of(picture, block) ? 64 : 0);
+    uint table = component_of(picture, block) > 0;
 #pragma unroll
     for (uint y = 0; y < 8; y++) {
-        float level = clamp(column[y] * reciprocals[8 * y + line], -1023.0f, 1023.0f);
-        zigzagged[own][ZIGZAG_OF[8 * y + line]] = convert_short_rte(level);
+        float level = clamp(column[y] * picture->reciprocals[table][8 * y + line], -MOST_LEVEL, MOST_LEVEL);
+        bool is_dropped = y + line > 0 && fabs(level) < DEAD_ZONES[table];
+        zigzagged[own][ZIGZAG_OF[8 * y + line]] = is_dropped ? 0 : convert_short_rte(level);
     }
     sync_group();
 

@@ -24,21 +24,21 @@ impl EncoderCost {
 
 pub fn encoder_cost(encoding: Encoding, size: Size) -> EncoderCost {
     match encoding {
-        // mozjpeg holds each coefficient twice, in two bytes: as it was, and quantised.
+        // Each coefficient takes two bytes, and in noise nearly two more in the scans and again in the file.
         Encoding::Jpeg { subsampling: Subsampling::Half, .. } => EncoderCost::by_blocks(size, 16, 8, 10),
         Encoding::Jpeg { .. } => EncoderCost::by_blocks(size, 8, 16, 10),
         Encoding::Png { palette } => png_cost(palette, size),
         Encoding::Gif => EncoderCost::by_blocks(size, 1, 24, 50),
         // The figure for memory is libwebp's, which writes animations, and is twice our own encoder's.
-        Encoding::Webp { .. } => EncoderCost::by_blocks(size, 16, 40, 80),
+        Encoding::Webp { .. } => EncoderCost::by_blocks(size, 16, 40, 60),
         Encoding::LosslessWebp => EncoderCost::by_blocks(size, 1, 48, 120),
-        Encoding::Avif { .. } => EncoderCost::by_blocks(size, 32, 36, 200),
+        Encoding::Avif { .. } => EncoderCost::by_blocks(size, 32, 36, 150),
     }
 }
 
 fn png_cost(palette: Palette, size: Size) -> EncoderCost {
     let nanoseconds_per_pixel = match palette {
-        Palette::Never => 50,
+        Palette::Never => 40,
         Palette::Always => 70,
         Palette::IfOver(_) => 120,
     };

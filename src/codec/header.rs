@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Salvage, color, exif, jpeg};
+use super::{Salvage, color, exif, jpeg, png};
 use crate::model::{Cancel, Error, Format, Frame, Limits, Orientation, Pixels, Result, Size, Subject, View};
 
 /// What a file says about itself before any pixel is decoded.
@@ -30,6 +30,9 @@ pub struct Header {
     /// Set if the headers show already that the file is cut off. It is the answer unless [`Salvage`] is allowed.
     pub cut_off: Option<Error>,
     pub jpeg: Option<jpeg::Structure>,
+    pub plain_png: Option<Box<png::Plain>>,
+    /// Whether it is a still of VP8.
+    pub is_lossy_webp: bool,
 }
 
 impl Header {
@@ -49,6 +52,8 @@ impl Header {
             palette_file_bytes: None,
             cut_off: None,
             jpeg: None,
+            plain_png: None,
+            is_lossy_webp: false,
         }
     }
 

@@ -20,7 +20,7 @@ pub mod jpeg;
 mod jxl;
 pub mod lossy;
 pub mod placeholder;
-mod png;
+pub mod png;
 mod raster;
 mod salvage;
 mod size_search;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::premultiplied;
 use crate::model::{Cancel, Channels, Pixels, Result, linear_to_srgb, srgb_to_linear};
 use crate::plan::{Taps, Weights};
 
@@ -16,7 +17,7 @@ pub fn convolve(source: &Pixels, taps: &Taps, linear: bool, cancel: &Cancel) -> 
     match (source.channels, linear) {
         (Channels::Rgb, false) => run::<3, false>(source, taps, cancel),
         (Channels::Rgb, true) => run::<3, true>(source, taps, cancel),
-        (Channels::Rgba, false) => run::<4, false>(source, taps, cancel),
+        (Channels::Rgba, false) => premultiplied::convolve(source, taps, cancel),
         (Channels::Rgba, true) => run::<4, true>(source, taps, cancel),
     }
 }
@@ -45,15 +46,14 @@ fn run<const N: usize, const LINEAR: bool>(source: &Pixels, taps: &Taps, cancel:
     Ok(target)
 }
 
-/// Adds `weight` times `row` to `sums`. The loops are inlined by force, so that they are compiled for each target too.
+/// Adds `weight` times `row` to `sums`. Only in linear light may it have alpha.
+/// The loops are inlined by force, so that they are compiled for each target too.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn add_row<const N: usize, const LINEAR: bool>(sums: &mut [[f32; N]], row: &[[u8; N]], weight: f32) {
     if LINEAR {
         add_in_linear_light::<N>(sums, row, weight);
-    } else if N == 3 {
-        add_opaque(sums.as_flattened_mut(), row.as_flattened(), weight);
     } else {
-        add_premultiplied::<N>(sums, row.as_flattened().as_chunks::<4>().0, weight);
+        add_opaque(sums.as_flattened_mut(), row.as_flattened(), weight);
     }
 }
 
@@ -61,20 +61,6 @@ fn add_row<const N: usize, const LINEAR: bool>(sums: &mut [[f32; N]], row: &[[u8
 fn add_opaque(sums: &mut [f32], samples: &[u8], weight: f32) {
     for (sum, &sample) in sums.iter_mut().zip(samples) {
         *sum += weight * f32::from(sample);
-    }
-}
-
-#[inline(always)]
-fn add_premultiplied<const N: usize>(sums: &mut [[f32; N]], row: &[[u8; 4]], weight: f32) {
-    for (sum, &pixel) in sums.iter_mut().zip(row) {
-        // Taken apart as a word, so that the compiler works on eight pixels at a time.
-        let word = i32::from_le_bytes(pixel);
-        let levels = [0, 8, 16, 24].map(|shift| ((word >> shift) & 255) as f32);
-        let cover = levels[ALPHA] * (weight * (1.0 / 255.0));
-        for channel in 0..N {
-            let level = if channel == ALPHA { 255.0 } else { levels[channel] };
-            sum[channel] += cover * level;
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod convolve;
 mod cost;
+mod premultiplied;
 mod resample;
 mod steps;
 mod trim;

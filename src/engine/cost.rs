@@ -4,13 +4,13 @@ use super::lanes::Lane;
 use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
 use crate::cpu;
-use crate::gpu::Encoder;
+use crate::gpu::{Decoder, Encoder};
 use crate::model::{Format, View};
 use crate::plan::Plan;
 
 /// Tables, headers and other small things.
 const BASE_BYTES: u64 = 256 << 10;
-/// A job that a device does from end to end may leave the host this much, and still only count as waiting.
+/// A job that a device does from end to end may leave the host this much before it and after, and still only count as waiting.
 const DEVICE_UP_TO_NANOSECONDS: u64 = 2_000_000;
 const LIGHT_UP_TO_NANOSECONDS: u64 = 25_000_000;
 const MEDIUM_UP_TO_NANOSECONDS: u64 = 500_000_000;
@@ -25,19 +25,14 @@ const SEARCH_TRIES: u64 = 8;
 pub struct Cost {
     pub bytes: u64,
     pub lane: Lane,
+    /// The lane that will do once the source is ready for a device, if waiting is most of what is then left.
+    pub waiting_lane: Option<Lane>,
 }
 
 pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, router: &Router) -> Cost {
     let routes: Vec<Route> = planned.iter().map(|planned| router.route(planned)).collect();
-    let mut sum = Estimate {
-        header,
-        view,
-        held: BASE_BYTES,
-        passing: 0,
-        nanoseconds: 0,
-        uses_host: false,
-        has_slow_encoder: false,
-    };
+    let mut sum =
+        Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, encoding_nanoseconds: 0, has_slow_encoder: false };
     let source_routes = if routes.is_empty() { &[router.source()] } else { &routes[..] };
     let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
     if trims && router.source().resize() == Place::Host {
@@ -48,6 +43,14 @@ pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, r
         let frames = if trims && frames > 1 { 2 * frames } else { frames };
         sum.add_decoding(frames, source_routes.iter().any(|route| route.resize() == Place::Device));
     }
+    let decoder = source_routes.iter().find_map(|route| route.decoder);
+    if let Some(cost) = decoder.map(|decoder| decoder.host_cost(header)) {
+        sum.hold(cost.bytes);
+        sum.spend(cost.nanoseconds);
+    }
+    let on_the_source = sum.nanoseconds;
+    let waits = frames == 1 && source_routes.iter().all(|route| route.resize() == Place::Device);
+    let is_quick = !decoder.is_some_and(Decoder::is_slow) && routes.iter().all(|route| route.encoder.is_some());
     for (Planned { plan, .. }, route) in planned.iter().zip(routes) {
         match route.resize() {
             Place::Device => sum.add_resizing_on_device(plan),
@@ -58,7 +61,9 @@ pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, r
             None => sum.add_encoding_on_host(plan),
         }
     }
-    Cost { bytes: sum.held.saturating_add(sum.passing), lane: sum.lane() }
+    let waiting_lane = sum.waiting_lane(sum.nanoseconds - on_the_source, is_quick).filter(|_| waits);
+    let lane = waiting_lane.filter(|_| on_the_source <= DEVICE_UP_TO_NANOSECONDS).unwrap_or(lane_for(sum.nanoseconds));
+    Cost { bytes: sum.held.saturating_add(sum.passing), lane, waiting_lane }
 }
 
 struct Estimate<'a> {
@@ -69,8 +74,8 @@ struct Estimate<'a> {
     /// Memory that is needed for one result at a time.
     passing: u64,
     nanoseconds: u64,
-    /// Whether a whole stage runs on the host.
-    uses_host: bool,
+    /// Of them, the time that the host's own encoders take.
+    encoding_nanoseconds: u64,
     has_slow_encoder: bool,
 }
 
@@ -96,7 +101,6 @@ impl Estimate<'_> {
         let decoded = if format.is_drawing() { self.view.size } else { size };
         // A copy for the device, or the halves of a JPEG.
         let copy_bytes_a_pixel = if is_for_a_device { 4 } else { u64::from(format == Format::Jpeg) };
-        self.uses_host = true;
         self.hold(codec::decode_bytes(self.header, self.view));
         self.hold(self.view.size.area().saturating_mul(copy_bytes_a_pixel));
         self.hold(self.header.exif.as_ref().map_or(0, |exif| exif.len() as u64));
@@ -145,20 +149,19 @@ impl Estimate<'_> {
             self.hold(2 * area);
             self.need_in_passing(encoder_bytes);
         }
-        self.uses_host = true;
-        self.spend(tries(plan) * self.frames(plan) * (encoder.nanoseconds + FRAME_NANOSECONDS));
+        let nanoseconds = tries(plan) * self.frames(plan) * (encoder.nanoseconds + FRAME_NANOSECONDS);
+        self.encoding_nanoseconds = self.encoding_nanoseconds.saturating_add(nanoseconds);
+        self.spend(nanoseconds);
     }
 
-    fn lane(&self) -> Lane {
-        if self.uses_host {
-            lane_for(self.nanoseconds)
-        } else if self.has_slow_encoder {
-            Lane::SlowDevice
-        } else if self.nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
-            Lane::Device
-        } else {
-            lane_for(self.nanoseconds)
+    /// For a job that has this much to do on the host once the device is done. Long work of the host's encoders keeps its
+    /// turn, so that it cannot take up the places of those that only wait.
+    fn waiting_lane(&self, nanoseconds: u64, is_quick: bool) -> Option<Lane> {
+        if is_quick && !self.has_slow_encoder && nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
+            return Some(Lane::Device);
         }
+        let own = if self.has_slow_encoder { self.encoding_nanoseconds } else { nanoseconds };
+        (own <= LIGHT_UP_TO_NANOSECONDS).then_some(Lane::SlowDevice)
     }
 }
 

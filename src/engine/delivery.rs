@@ -63,11 +63,14 @@ impl<'a> Delivery<'a> {
         let begun = self.searches.extract_if(.., |(other, _)| other.key == planned.key).next();
         let mut search = begun.map_or_else(|| search_for(&planned.plan), |(_, search)| search);
         let arrived = Instant::now();
-        let mut _turn = None;
-        if let (Product::Encoded(encoded), Some(encoder)) = (&mut product, route.encoder) {
+        if let Product::Encoded(encoded) = &mut product {
             encoded.leave_pinned_memory();
-            _turn = account.reservation.turn_to_code(encoder.host_cost(&planned.plan).nanoseconds)?;
         }
+        let nanoseconds = match route.encoder {
+            Some(encoder) => encoder.host_cost(&planned.plan).nanoseconds,
+            None => codec::encoder_cost(planned.plan.encoding, planned.plan.size).nanoseconds,
+        };
+        let _turn = account.reservation.turn_to_code(nanoseconds)?;
         account.times.queue += arrived.elapsed();
         let began = Instant::now();
         let exif = self.exif_for(&planned.plan);

@@ -18,7 +18,7 @@ pub enum Lane {
     Headers,
     /// Jobs that a device decodes, resizes and encodes.
     Device,
-    /// The same, where one of its encoders is slow.
+    /// Jobs that wait for a device and are slower: in one of its passes, or in what they then leave to the host.
     SlowDevice,
     Light,
     Medium,

@@ -51,16 +51,16 @@ impl Reservation {
         self.cancel.check()
     }
 
-    /// Gives its turn at the CPU back, since all that is left is to wait for a slow encoder and code what it finds.
-    pub fn step_aside(&mut self) -> Result<()> {
+    /// Gives its turn at the CPU back for one in a lane that only waits for a device.
+    pub fn step_aside(&mut self, lane: Lane) -> Result<()> {
         if self.lane > Lane::SlowDevice {
-            self.turn = Some(self.runtime.block_on(self.resources.lanes.enter(Lane::SlowDevice))?);
-            self.lane = Lane::SlowDevice;
+            self.turn = Some(self.runtime.block_on(self.resources.lanes.enter(lane))?);
+            self.lane = lane;
         }
         Ok(())
     }
 
-    /// Waits for a turn at the CPU for work of this length, if the job's own turn is only for waiting on a slow encoder.
+    /// Waits for a turn at the CPU for work of this length, if the job's own turn is one of [`Lane::SlowDevice`].
     pub fn turn_to_code(&self, nanoseconds: u64) -> Result<Option<OwnedSemaphorePermit>> {
         if self.lane != Lane::SlowDevice {
             return Ok(None);

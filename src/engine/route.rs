@@ -132,6 +132,11 @@ impl Router {
         self.decoder = None;
     }
 
+    pub fn decline_decoder(&mut self, reason: Declined) {
+        count_fallback(reason);
+        self.decoder = None;
+    }
+
     pub fn decline_one(&mut self, key: Key, reason: Declined) {
         count_fallback(reason);
         self.declined.push(key);

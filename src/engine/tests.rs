@@ -314,9 +314,9 @@ async fn a_job_whose_cost_has_risen_queues_in_the_slower_lane() {
     let mut reservation = Reservation::new(&resources, Lane::Light, Cancel::default()).await.unwrap();
     let depths = move || [Lane::Light, Lane::Heavy].map(|lane| resources.lanes.depth_of(lane));
     let change_lanes = move || {
-        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Device }).unwrap();
+        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Device, waiting_lane: None }).unwrap();
         assert_eq!(depths(), [1, 0]);
-        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Heavy }).unwrap();
+        reservation.cover(cost::Cost { bytes: 0, lane: Lane::Heavy, waiting_lane: None }).unwrap();
         assert_eq!(depths(), [0, 1]);
     };
     tokio::task::spawn_blocking(change_lanes).await.unwrap();

@@ -140,10 +140,11 @@ impl Job {
         capacity.holds(&self.needs)
     }
 
-    /// A job that takes as long as a whole batch should is slow too, whatever its encoders.
+    /// A job that takes as long as a whole batch should is slow too, whatever its passes.
     pub fn class(&self, capacity: &Capacity) -> Class {
         let own = if self.needs.reads > capacity.batch_reads { Class::Slow(render::NAME) } else { Class::Quick };
-        self.encoders().map(Encoder::class).find(|class| *class != Class::Quick).unwrap_or(own)
+        let decoder = if let Input::File(task) = &self.input { Some(task.decoder.class()) } else { None };
+        self.encoders().map(Encoder::class).chain(decoder).find(|class| *class != Class::Quick).unwrap_or(own)
     }
 
     /// The first result's task, for a test to change.

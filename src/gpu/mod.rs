@@ -17,6 +17,8 @@ mod tests;
 // Each codec's pass: its folder, here and in `kernels/`, and whether it decodes or encodes.
 pass::list! {
     jpeg_decode: Decoder,
+    png_decode: Decoder,
+    webp_decode: Decoder,
     jpeg_encode: Encoder,
     webp_encode: Encoder,
     avif_encode: Encoder,
@@ -26,7 +28,7 @@ pub use declined::Declined;
 pub use device::{Draft, Finished, Gpu, JobId, Settings};
 pub use job::{Class, Done, Input, Job, Kept, Output, Target, Upload};
 pub use open::LeftOut;
-pub use pass::{Decoder, Encoded, Encoder, Passes};
+pub use pass::{DecodeTask, Decoder, Encoded, Encoder, Passes, ToPrepare};
 #[cfg(test)]
 pub use runtime::sabotage;
 pub use runtime::{Capacity, DeviceInfo, DeviceKind, Discovery, Fault, HostBuffer, Pinned, StageTimes, discover};

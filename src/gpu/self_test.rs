@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use super::device::Gpu;
 use super::job::{Input, Job, Output, Target};
-use super::pass::Encoder;
+use super::pass::{Encoder, ToPrepare};
 use super::runtime::{Fault, Result};
-use crate::model::{Channels, Error, Format, Limits, Options, Orientation, Pixels, Size, Subject, View};
+use crate::codec;
+use crate::model::{Cancel, Channels, Error, Format, Limits, Options, Orientation, Pixels, Size, Subject, View};
 use crate::plan::{Findings, Plan, Rendition, Start};
 
 /// Its colour changes evenly across it. Each pixel stands for `reduction` of the picture's, each way.
@@ -17,6 +20,16 @@ pub fn slope(size: Size, reduction: u32) -> Pixels {
         let y = centre(row);
         [60.0 + 3.0 * x, 180.0 - 2.0 * y, 90.0 + x + y, 255.0].map(|level| level as u8)
     })
+}
+
+/// A file that a pass must take, to be decoded at 1/`reduction` of its size.
+pub fn file_input(gpu: &Gpu, what: &str, file: &Bytes, format: Format, reduction: u32) -> Result<Input> {
+    let cancel = Cancel::default();
+    let header = codec::probe(file, format, &Limits::none(), &cancel).map_err(unprepared)?;
+    let Ok(Some(decoder)) = gpu.passes().decoder_for(&header) else { return Err(failed(what)) };
+    let view = View::reduced(header.size, reduction);
+    let task = decoder.prepare(ToPrepare { file, header: &header, view, pinned: gpu.pinned(), cancel: &cancel });
+    task.map(Input::File).map_err(|_| failed(what))
 }
 
 /// What `options` make of an input that is first halved this often.

@@ -6,6 +6,7 @@ mod format;
 mod geometry;
 pub mod kernel_text;
 mod key;
+pub mod lanes;
 mod limits;
 mod options;
 mod orientation;

@@ -202,6 +202,13 @@ impl Weights {
         &self.values[set as usize * taps..][..taps]
     }
 
+    /// The first source pixel of one result and its weights, unless it reads past an edge.
+    #[inline]
+    pub fn unclamped(&self, sample: u32) -> Option<(u32, &[f32])> {
+        let start = u32::try_from(self.starts.of(sample)).ok()?;
+        (start >= self.first && start + self.taps <= self.end).then(|| (start, self.values_of(sample)))
+    }
+
     /// The source pixels and weights of one result.
     #[inline]
     pub fn of(&self, sample: u32) -> impl Iterator<Item = (u32, f32)> {

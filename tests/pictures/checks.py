@@ -88,7 +88,7 @@ def _route(server, source, decode, result, options):
 
 def _has_a_pass(result, options):
     if result.format == "JPEG":
-        return not {"progressive", "max_bytes"} & options.keys()
+        return "max_bytes" not in options
     if result.format == "WEBP":
         return not (options.get("lossless") or result.is_animated)
     return result.format == "AVIF"

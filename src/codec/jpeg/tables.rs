@@ -24,31 +24,6 @@ pub const ZIGZAG_OF: [u8; 64] = {
     table
 };
 
-/// T.81 tables K.1 and K.2, by rows.
-#[rustfmt::skip]
-const EXAMPLE_QUANTISERS: [[u8; 64]; 2] = [
-    [
-        16, 11, 10, 16,  24,  40,  51,  61,    12, 12, 14, 19,  26,  58,  60,  55,
-        14, 13, 16, 24,  40,  57,  69,  56,    14, 17, 22, 29,  51,  87,  80,  62,
-        18, 22, 37, 56,  68, 109, 103,  77,    24, 35, 55, 64,  81, 104, 113,  92,
-        49, 64, 78, 87, 103, 121, 120, 101,    72, 92, 95, 98, 112, 100, 103,  99,
-    ],
-    [
-        17, 18, 24, 47, 99, 99, 99, 99,    18, 21, 26, 66, 99, 99, 99, 99,
-        24, 26, 56, 99, 99, 99, 99, 99,    47, 66, 99, 99, 99, 99, 99, 99,
-        99, 99, 99, 99, 99, 99, 99, 99,    99, 99, 99, 99, 99, 99, 99, 99,
-        99, 99, 99, 99, 99, 99, 99, 99,    99, 99, 99, 99, 99, 99, 99, 99,
-    ],
-];
-
-/// The luma and chroma quantisers, by rows, that `quality` means in libjpeg.
-pub fn quantisers(quality: u8) -> [[u8; 64]; 2] {
-    let quality = u32::from(quality.clamp(1, 100));
-    let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };
-    let scaled = |base: u8| ((u32::from(base) * percent + 50) / 100).clamp(1, 255) as u8;
-    EXAMPLE_QUANTISERS.map(|table| table.map(scaled))
-}
-
 /// The tables that are in force at some point of a file.
 #[derive(Clone, Debug, Default)]
 pub struct Tables {

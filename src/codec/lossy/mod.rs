@@ -4,13 +4,10 @@ pub mod activity;
 mod carrying;
 mod chroma;
 mod hidden;
-mod lanes;
 mod plane;
 pub mod yuv;
 
 pub use carrying::{Carrying, Pending};
-pub(super) use lanes::with_simd;
-pub use lanes::{EachLane, LANES, Lanes, array_of, nearest, rough_log2};
 pub use plane::{Plane, checksum};
 
 /// Looks a quality up on a curve of `(quality, step)` points. Between two of them, the step changes by a steady factor.

@@ -2,7 +2,8 @@
 
 use super::chroma::{colored_edges, correct_luma, halve};
 use super::hidden::Surroundings;
-use super::{Plane, nearest};
+use super::{Plane};
+use crate::model::lanes::{nearest};
 use crate::model::kernel_text::shared_with_kernels;
 use crate::model::{Cancel, Pixels, Result, Size, Subsampling};
 

@@ -7,9 +7,11 @@ mod deflate;
 mod feed;
 mod filter;
 mod palette;
+mod plain;
 mod profile;
 mod read;
 mod write;
 
+pub use plain::Plain;
 pub use read::{decode, probe};
 pub use write::encode;

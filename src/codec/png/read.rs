@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use png::{BlendOp, ColorType, DisposeOp, FrameControl};
+use png::{BlendOp, CodingIndependentCodePoints, ColorType, DisposeOp, FrameControl};
 
 use super::chunks::{self, Chunk, Chunks};
 use super::decoder::{Decoder, Picture, cut_off};
+use super::plain::Plain;
 use super::profile;
 use crate::codec::animation::{Canvas, Disposal, Patch};
 use crate::codec::color::{self, Conversion, Model};
@@ -30,10 +31,10 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     header.model = decoder.model();
     header.scratch_bytes = header.scratch_bytes.saturating_add(row_buffer_bytes(&decoder, size));
     header.extra_nanoseconds = extra_nanoseconds(bytes, &decoder, &header);
-    if let Some(length) = profile::length(bytes) {
-        header.has_profile = true;
-        header.scratch_bytes = header.scratch_bytes.saturating_add(PROFILE_COPIES * length);
-    }
+    let profile_bytes = profile::length(bytes).map(|length| PROFILE_COPIES * length);
+    header.has_profile = profile_bytes.is_some();
+    header.scratch_bytes = header.scratch_bytes.saturating_add(profile_bytes.unwrap_or(0));
+    header.plain_png = Plain::of(bytes, decoder.info(), profile_bytes.unwrap_or(0)).map(Box::new);
     if decoder.info().color_type == ColorType::Indexed {
         header.palette_file_bytes = Some(bytes.len() as u64);
     }
@@ -91,7 +92,7 @@ fn exif(bytes: &[u8]) -> Option<&[u8]> {
 /// `bytes` are the job's, or an icon's entry.
 pub fn decode(job: Decoding<'_>, bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
     let mut decoder = Decoder::open(bytes, job.salvage.is_allowed(), job.cancel)?;
-    let conversion = conversion(bytes, decoder.info());
+    let conversion = conversion(bytes, decoder.info().coding_independent_code_points);
     let conversion = conversion.as_deref();
     if decoder.info().animation_control.is_none() {
         let picture = decoder.read_picture(conversion)?;
@@ -175,8 +176,8 @@ fn known_part(picture: Picture) -> Pixels {
 }
 
 /// In the standard's order of precedence, less gAMA and cHRM.
-fn conversion(bytes: &[u8], info: &png::Info<'_>) -> Option<Arc<Conversion>> {
-    match info.coding_independent_code_points {
+pub(super) fn conversion(bytes: &[u8], code_points: Option<CodingIndependentCodePoints>) -> Option<Arc<Conversion>> {
+    match code_points {
         Some(cicp) => color::from_cicp(cicp.color_primaries, cicp.transfer_function),
         None => color::from_icc(&profile::read(bytes)?),
     }

@@ -44,11 +44,20 @@ fn encode_direct(pixels: &Pixels, mut info: Info<'_>, cancel: &Cancel) -> Result
     // What that one shrinks well is a drawing, where looking pays.
     if samples.len() > LOOK_ANYWAY_UP_TO {
         let quick = assemble(info.clone(), &rows.compress_quickly(cancel)?)?;
-        if quick.len() > samples.len() / 4 {
+        // Even its runs of zeros take a few bytes.
+        if quick.len() > shown_pixels(pixels) * bytes_per_pixel / 4 + samples.len() / 64 {
             return Ok(quick);
         }
     }
     assemble(info, &rows.compress(DEFLATE_LEVEL, cancel)?)
+}
+
+/// Clear pixels take next to nothing in a photograph too.
+fn shown_pixels(pixels: &Pixels) -> usize {
+    if !pixels.has_alpha() {
+        return pixels.size.area() as usize;
+    }
+    pixels.data.as_chunks::<4>().0.iter().filter(|pixel| pixel[3] != 0).count()
 }
 
 fn narrowest_color_type(pixels: &Pixels) -> ColorType {

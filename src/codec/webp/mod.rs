@@ -11,5 +11,6 @@ mod still;
 pub mod vp8;
 mod write;
 
-pub use read::{decode, probe};
+pub use read::{conversion, decode, probe};
+pub use still::{decode_planes, planes_bytes};
 pub use write::{Writer, encode_lossless};

@@ -3,6 +3,7 @@
 
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::{mem, ptr, slice};
 
 use libwebp_sys::{self as sys, WebPFormatFeature as Feature};
@@ -153,6 +154,7 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
         frames,
         scratch_bytes: size.area() * scratch_per_pixel + most_groups * GROUP_BYTES,
         extra_nanoseconds: groups.iter().sum::<u64>() * GROUP_NANOSECONDS,
+        is_lossy_webp: !animated && is_lossy(bytes),
         has_profile: container.chunk(c"ICCP").is_some(),
         plays: container.get(Feature::WEBP_FF_LOOP_COUNT),
         ..Header::still(Format::Webp, size, has_alpha, 0)
@@ -160,9 +162,25 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     Ok(header.with_exif(container.chunk(c"EXIF")))
 }
 
+fn is_lossy(bytes: &[u8]) -> bool {
+    const LOSSY: c_int = 1;
+    // SAFETY: the features are plain data, and the length is the bytes' own.
+    unsafe {
+        let mut features: sys::WebPBitstreamFeatures = mem::zeroed();
+        let status = sys::WebPGetFeatures(bytes.as_ptr(), bytes.len(), &mut features);
+        status == sys::VP8StatusCode::VP8_STATUS_OK && features.format == LOSSY
+    }
+}
+
+/// A conversion for another colour model is ignored.
+pub fn conversion(bytes: &[u8]) -> Option<Arc<Conversion>> {
+    let conversion = color::from_icc(Container::open(bytes).ok()?.chunk(c"ICCP")?);
+    conversion.filter(|conversion| conversion.model() == Model::Rgb)
+}
+
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let container = Container::open(job.bytes)?;
-    let conversion = container.chunk(c"ICCP").and_then(color::from_icc);
+    let conversion = conversion(job.bytes);
     if container.has(sys::WebPFeatureFlags::ANIMATION_FLAG) {
         decode_animation(&container, job.header, conversion.as_deref(), sink)
     } else {

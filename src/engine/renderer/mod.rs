@@ -6,14 +6,13 @@ mod on_host;
 
 use std::sync::Arc;
 
-use super::cost;
+use super::cost::{self, Cost};
 use super::device::{Device, KeptRoom};
-use super::lanes::Lane;
 use super::order::Times;
 use super::reservation::Reservation;
 use super::route::{Place, Planned, Route, Router};
 use super::source::Source;
-use crate::gpu::{Declined, Encoded, Encoder, Kept};
+use crate::gpu::{Declined, DecodeTask, Encoded, Kept};
 use crate::model::{Pixels, Rect, Result, View};
 use crate::plan::{self, Rendition};
 
@@ -21,6 +20,8 @@ pub struct Renderer<'a> {
     source: Source<'a>,
     router: Router,
     device: Option<Arc<Device>>,
+    /// What the device's decoder has made of the file on the host.
+    prepared: Option<DecodeTask>,
     /// The source, if an earlier request has left it on the device.
     kept: Option<(Kept, KeptRoom)>,
     /// Whether a request has asked for that, even if there was no room.
@@ -56,7 +57,7 @@ pub type Sink<'a> = &'a mut dyn FnMut(&Planned, Product, Route, &mut Account) ->
 impl<'a> Renderer<'a> {
     pub fn new(source: Source<'a>, router: Router, device: Option<Arc<Device>>, account: Account) -> Self {
         router.begin();
-        Self { source, router, device, kept: None, wanted_keeping: false, account }
+        Self { source, router, device, prepared: None, kept: None, wanted_keeping: false, account }
     }
 
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
@@ -85,20 +86,16 @@ impl<'a> Renderer<'a> {
         planned.plan.max_bytes.is_some() && self.router.route(planned).encode() == Place::Device
     }
 
-    /// Books what these plans will cost on the routes that they now have.
-    pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
+    fn cost(&self, planned: &[Planned]) -> Cost {
         // A search for a border needs no memory, and its time has chosen the first lane.
-        let mut cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
-        if self.source.is_decoded() && self.is_for_slow_encoders(planned) {
-            cost.lane = Lane::SlowDevice;
-        }
-        self.account.reservation.cover(cost)
+        let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
+        let is_ready = if self.router.source().decoder.is_some() { self.prepared.is_some() } else { self.source.is_decoded() };
+        Cost { lane: cost.waiting_lane.filter(|_| is_ready).unwrap_or(cost.lane), ..cost }
     }
 
-    /// Whether a device encodes them all, and takes long over one.
-    fn is_for_slow_encoders(&self, planned: &[Planned]) -> bool {
-        let encoders: Option<Vec<Encoder>> = planned.iter().map(|planned| self.router.route(planned).encoder).collect();
-        encoders.is_some_and(|encoders| encoders.into_iter().any(Encoder::is_slow))
+    /// Books what these plans will cost on the routes that they now have.
+    pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
+        self.account.reservation.cover(self.cost(planned))
     }
 
     /// Returns the content that `request.trim` found, in the pixels of the view.
@@ -128,6 +125,7 @@ impl<'a> Renderer<'a> {
 
     fn decline_job(&mut self, reason: Declined) {
         self.router.decline_job(reason);
+        self.prepared = None;
         self.kept = None;
     }
 

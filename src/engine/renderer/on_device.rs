@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Product, Renderer, Request, Sink};
 use crate::engine::device::Ready;
 use crate::engine::route::{Key, Planned};
-use crate::gpu::{self, Declined, Input, Job, Output, StageTimes, Target, Upload};
+use crate::gpu::{self, Declined, Input, Job, Output, StageTimes, Target, ToPrepare, Upload};
 use crate::model::{Channels, Pixels, Rect, Result};
 
 /// What a device has done of a request.
@@ -24,6 +24,11 @@ impl Renderer<'_> {
             return Ok(None);
         };
         let input = match self.input(&ready)? {
+            Ok(Input::File(task)) if !task.leaves_room(&ready.capacity) => {
+                self.router.decline_decoder(Declined::TooLarge);
+                self.prepared = None;
+                return Ok(None);
+            }
             Ok(input) => input,
             Err(reason) => {
                 self.decline_job(reason);
@@ -38,8 +43,9 @@ impl Renderer<'_> {
         if room.is_none() {
             job.keep_nothing();
         }
-        if request.trim.is_none() && self.is_for_slow_encoders(&request.planned) {
-            self.account.reservation.step_aside()?;
+        let only_looks = request.trim.is_some() || request.planned.iter().any(|planned| planned.key == Key::Survey);
+        if let Some(lane) = self.cost(&request.planned).waiting_lane.filter(|_| !only_looks) {
+            self.account.reservation.step_aside(lane)?;
         }
         let outcome = device.run(job, &ready, &self.account.reservation.cancel)?;
         self.add_times(began, outcome.as_ref().map(|done| done.times).unwrap_or_default());
@@ -62,10 +68,19 @@ impl Renderer<'_> {
         if let Some((kept, _)) = &self.kept {
             return Ok(Ok(Input::Kept(kept.clone())));
         }
-        if let Some(decoder) = self.router.source().decoder {
-            return Ok(decoder.prepare(self.source.file, self.source.header(), self.view()).map(Input::File));
+        if let Some(task) = &self.prepared {
+            return Ok(Ok(Input::File(task.clone())));
         }
         let began = Instant::now();
+        if let Some(decoder) = self.router.source().decoder {
+            let cancel = &self.account.reservation.cancel;
+            let (file, header) = (self.source.file, self.source.header());
+            let task = decoder.prepare(ToPrepare { file, header, view: self.view(), pinned: &ready.pinned, cancel });
+            cancel.check()?;
+            self.account.times.decode += began.elapsed();
+            self.prepared = task.clone().ok();
+            return Ok(task.map(Input::File));
+        }
         let upload = Upload::new(&self.source.decoded(true)?.pixels, &ready.pinned);
         self.account.times.decode += began.elapsed();
         Ok(Ok(Input::Pixels(upload)))

@@ -52,6 +52,8 @@ shared_with_kernels! {
         first_group: u32,
         end_group: u32,
         samples: u32,
+        /// In a progressive file: where its DC values begin among what the host has skimmed.
+        first_dc: u32,
     }
 
     /// A JPEG being decoded. `work`, `tables` and `report` are its places in the three buffers;
@@ -76,6 +78,10 @@ shared_with_kernels! {
         color_model: u32,
         reports_coefficients: u32,
         planes: [Plane; 3],
+        /// In a progressive file: its AC scans among the tables, and the mask of luma's coefficients that lack a bit.
+        scans: u32,
+        scan_count: u32,
+        coarse: [u32; 2],
         raw: u32,
         tallies: u32,
         places: u32,
@@ -94,6 +100,25 @@ shared_with_kernels! {
         /// For `convolve_planes`: the filter, and the column of the planes that is the target's first.
         filter: Filter,
         left: u32,
+    }
+
+    /// A progressive file's scan of AC coefficients.
+    struct AcScan {
+        component: u32,
+        first: u32,
+        last: u32,
+        low_bit: u32,
+        is_refinement: u32,
+        blocks_across: u32,
+        blocks_down: u32,
+        /// Where its blocks' words begin among what the host has skimmed.
+        starts: u32,
+        /// For each length of a code: the first longer code, in the top bits of sixteen; and its first symbol.
+        ends: [u32; 17],
+        firsts: [u32; 17],
+        /// Of the codes that begin with each byte.
+        least_lengths: [u8; 256],
+        symbols: [u8; 256],
     }
 
     /// What the kernels find out about a JPEG.

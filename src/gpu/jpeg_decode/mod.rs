@@ -1,29 +1,28 @@
-//! The pass that decodes baseline JPEG, Huffman codes included.
+//! The pass that decodes JPEG: baseline wholly, and progressive once the host has skimmed it.
 
 mod huffman;
 mod layout;
+mod progressive;
 mod self_test;
 mod task;
 #[cfg(test)]
 mod tests;
-
-use bytes::Bytes;
 
 use self::layout::{Decode as Descriptor, ROWS_AN_ITEM, Report};
 use self::task::{Task, span_groups};
 use super::declined::Declined;
 use super::device::Gpu;
 use super::job::Shape;
-use super::pass::{Decode, Pass, ToDecode};
+use super::pass::{Decode, HostCost, Pass, ToDecode, ToPrepare, in_each_image};
 use super::render;
 use super::render::layout::BUNDLE;
 use super::runtime::Argument::{Image, Params, Results, Word, Work};
-use super::runtime::layout::words_of;
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, sources};
 use crate::codec::Header;
 use crate::codec::jpeg::ZIGZAG_OF;
+use crate::codec::jpeg::native::listing;
 use crate::model::kernel_text::Constant;
-use crate::model::{Size, View};
+use crate::model::Size;
 
 const SOURCE: &str = sources!(
     "jpeg_dct.cl",
@@ -34,6 +33,7 @@ const SOURCE: &str = sources!(
     "jpeg_decode/settle.cl",
     "jpeg_decode/locate.cl",
     "jpeg_decode/inverse_dct.cl",
+    "jpeg_decode/progressive.cl",
     "jpeg_decode/color.cl",
 );
 
@@ -47,6 +47,7 @@ pub struct Kernels {
     locate: Kernel,
     carry_dc: Kernel,
     inverse_dct: Kernel,
+    read_progressive: Kernel,
     to_rgb: Kernel,
     convolve_planes: Kernel,
 }
@@ -56,7 +57,7 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations = [render::layout::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
+        let declarations = [render::layout::declarations(), listing::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             count_bytes: program.kernel("count_bytes")?,
@@ -68,6 +69,7 @@ impl Pass for Kernels {
             locate: program.kernel("locate")?,
             carry_dc: program.kernel("carry_dc")?,
             inverse_dct: program.kernel("inverse_dct")?,
+            read_progressive: program.kernel("read_progressive")?,
             to_rgb: program.kernel("to_rgb")?,
             convolve_planes: program.kernel("convolve_planes")?,
         })
@@ -83,16 +85,23 @@ impl Pass for Kernels {
 }
 
 impl Decode for Kernels {
+    const IS_SLOW: bool = false;
+
     fn takes(header: &Header) -> Result<bool, Declined> {
         match &header.jpeg {
             None => Ok(false),
-            Some(jpeg) if task::is_baseline(jpeg) => Ok(true),
+            Some(jpeg) if task::is_baseline(jpeg) || progressive::can_be_skimmed(jpeg) => Ok(true),
             Some(_) => Err(Declined::NotBaseline),
         }
     }
 
-    fn prepare(file: &Bytes, header: &Header, view: View) -> Result<Task, Declined> {
-        Task::new(file, header.jpeg.as_ref().ok_or(Declined::NotBaseline)?, view.reduction())
+    fn host_cost(header: &Header) -> HostCost {
+        header.jpeg.as_ref().filter(|jpeg| jpeg.progressive).map(progressive::host_cost).unwrap_or_default()
+    }
+
+    fn prepare(source: ToPrepare<'_>) -> Result<Task, Declined> {
+        let jpeg = source.header.jpeg.as_ref().ok_or(Declined::NotBaseline)?;
+        if jpeg.progressive { progressive::task(source, jpeg) } else { Task::new(source.file, jpeg, source.view.reduction()) }
     }
 
     fn shape(task: &Task) -> Shape {
@@ -111,13 +120,20 @@ impl Decode for Kernels {
             descriptors.push(describe(picture, recording.add_params(&picture.task.tables)));
         }
         let first = recording.add_params(&descriptors);
-        self.record_unstuffing(recording, &descriptors, first);
-        self.record_settling(recording, &descriptors, first);
-        self.record_transform(recording, &descriptors, first);
-        let mut next = first;
-        for in_one_image in pictures.chunk_by(|a, b| a.target.image.id() == b.target.image.id()) {
-            self.record_pixels(recording, in_one_image, next);
-            next += in_one_image.len() as u32 * words_of::<Descriptor>() as u32;
+        let (skimmed, baseline): (Vec<Descriptor>, Vec<Descriptor>) = descriptors.iter().partition(|picture| picture.scan_count > 0);
+        if !baseline.is_empty() {
+            let own_first = if skimmed.is_empty() { first } else { recording.add_params(&baseline) };
+            self.record_unstuffing(recording, &baseline, own_first);
+            self.record_settling(recording, &baseline, own_first);
+            self.record_transform(recording, &baseline, own_first);
+        }
+        if !skimmed.is_empty() {
+            let own_first = recording.add_params(&skimmed);
+            let blocks = Grid::lines(skimmed.iter().map(|picture| picture.planes[2].end_group));
+            recording.launch(&self.read_progressive, blocks, [Params, Word(own_first), Work, Results]);
+        }
+        for (own, own_first) in in_each_image::<Descriptor, _>(&pictures, first) {
+            self.record_pixels(recording, own, own_first);
         }
     }
 

@@ -1,14 +1,10 @@
-//! Decodes a small JPEG with a restart marker.
+//! Decodes a small JPEG with a restart marker, baseline and progressive.
 
-use bytes::Bytes;
-
-use crate::codec;
 use crate::codec::jpeg::{self, Compression};
 use crate::gpu::device::Gpu;
-use crate::gpu::job::Input;
 use crate::gpu::runtime::Result;
-use crate::gpu::self_test::{expect_pixels, failed, rendition, slope, unprepared};
-use crate::model::{Cancel, Format, Limits, Options, Size, View};
+use crate::gpu::self_test::{expect_pixels, file_input, rendition, slope, unprepared};
+use crate::model::{Format, Options, Size};
 
 const WHAT: &str = "JPEG decoding";
 const SIZE: Size = Size::new(28, 20);
@@ -16,14 +12,11 @@ const SIZE: Size = Size::new(28, 20);
 const LEVELS: u8 = 6;
 
 pub fn run(gpu: &mut Gpu) -> Result<()> {
-    let settings = Compression { restart_interval: 3, ..Compression::new(95, (2, 2)) };
-    let file = Bytes::from(jpeg::compress(&slope(SIZE, 1), settings, None).map_err(unprepared)?);
-    let header = codec::probe(&file, Format::Jpeg, &Limits::none(), &Cancel::default()).map_err(unprepared)?;
-    let Ok(Some(decoder)) = gpu.passes().decoder_for(&header) else { return Err(failed(WHAT)) };
     // At full size the planes become an image first. At a quarter they are all one size, and are filtered as they are.
-    for reduction in [1, 4] {
-        let task = decoder.prepare(&file, &header, View::reduced(SIZE, reduction)).map_err(|_| failed(WHAT))?;
-        let input = Input::File(task);
+    for (progressive, reduction) in [(false, 1), (false, 4), (true, 1)] {
+        let settings = Compression { progressive, restart_interval: 3, ..Compression::new(95, (2, 2)) };
+        let file = jpeg::compress(&slope(SIZE, 1), settings, None).map_err(unprepared)?;
+        let input = file_input(gpu, WHAT, &file.into(), Format::Jpeg, reduction)?;
         let rendition = rendition(&input, 0, &Options::default())?;
         expect_pixels(gpu, WHAT, &input, rendition, &slope(SIZE, reduction), LEVELS)?;
     }

@@ -1,4 +1,4 @@
-//! Describes a baseline JPEG to the decoding kernels.
+//! Describes a JPEG to the decoding kernels.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::huffman::{Lookup, as_words, new_second_level};
 use super::layout::{self, CHUNK_BYTES, Decode, FAST_BITS, Plane, Report, SPAN_BITS, Span, TABLES_A_SET};
 use crate::codec::color::Conversion;
-use crate::codec::jpeg::{ColorModel, HuffmanTable, Layout, Structure};
+use crate::codec::jpeg::{ColorModel, HuffmanTable, Layout, Structure, native};
 use crate::gpu::declined::Declined;
 use crate::gpu::runtime::Needs;
 use crate::gpu::runtime::layout::{GROUP, Places, words_of};
@@ -23,7 +23,7 @@ const READS_A_BYTE: u64 = 32;
 
 /// A JPEG that the kernels can decode. Its descriptor lacks only its places in a batch.
 pub struct Task {
-    /// From the first byte of entropy-coded data to the end of the file.
+    /// From the first byte of entropy-coded data to the end of the file; or what the host has skimmed.
     pub(super) scan: Bytes,
     pub(super) descriptor: Decode,
     pub(super) tables: Vec<u32>,
@@ -42,17 +42,10 @@ pub fn is_baseline(jpeg: &Structure) -> bool {
 impl Task {
     /// Prepares to decode a baseline `file` at 1/`reduction` of its size.
     pub fn new(file: &Bytes, jpeg: &Structure, reduction: u32) -> Result<Self, Declined> {
-        let mut task = Self {
-            scan: file.slice(jpeg.data_offset..),
-            descriptor: Decode::zeroed(),
-            tables: Vec::new(),
-            size: jpeg.size.in_cells(reduction),
-            conversion: jpeg.conversion.clone(),
-            work_words: 0,
-        };
-        task.add_planes(jpeg, reduction).ok_or(Declined::UnusualJpeg)?;
+        let mut task = Self { scan: file.slice(jpeg.data_offset..), ..Self::without_data(jpeg, reduction)? };
         task.add_huffman_tables(jpeg).ok_or(Declined::UnusualJpeg)?;
-        task.add_color(jpeg).ok_or(Declined::UnusualJpeg)?;
+        let quantisers = native::first_quantisers(jpeg).ok_or(Declined::UnusualJpeg)?;
+        task.add_color(jpeg, &quantisers).ok_or(Declined::UnusualJpeg)?;
         let scan_bytes = task.scan.len() as u64;
         // A block takes two bits at the least.
         if 4 * scan_bytes < task.descriptor.blocks.into() {
@@ -65,11 +58,26 @@ impl Task {
         Ok(task)
     }
 
+    /// One that has only its planes.
+    pub(super) fn without_data(jpeg: &Structure, reduction: u32) -> Result<Self, Declined> {
+        let mut task = Self {
+            scan: Bytes::new(),
+            descriptor: Decode::zeroed(),
+            tables: Vec::new(),
+            size: jpeg.size.in_cells(reduction),
+            conversion: jpeg.conversion.clone(),
+            work_words: 0,
+        };
+        task.add_planes(jpeg, reduction).ok_or(Declined::UnusualJpeg)?;
+        Ok(task)
+    }
+
     pub fn needs(&self) -> Needs {
         const WORDS_A_BLOCK: u64 = 32;
         let reported_blocks = self.descriptor.reports_coefficients * self.descriptor.blocks;
         Needs {
-            params: words_of::<Decode>() + self.tables.len() as u64,
+            // A batch that has both kinds of file lists each once more, among its own kind.
+            params: 2 * words_of::<Decode>() + self.tables.len() as u64,
             work: self.work_words,
             results: words_of::<Report>() + u64::from(reported_blocks) * WORDS_A_BLOCK,
             reads: READS_A_BYTE * self.scan.len() as u64,
@@ -155,25 +163,37 @@ impl Task {
         Some(())
     }
 
-    fn add_color(&mut self, jpeg: &Structure) -> Option<()> {
+    pub(super) fn add_color(&mut self, jpeg: &Structure, quantisers: &[[f32; 64]]) -> Option<()> {
         self.descriptor.color_model = match jpeg.color_model {
             ColorModel::Grey => layout::MODEL_GREY,
             ColorModel::YCbCr => layout::MODEL_YCBCR,
             ColorModel::Rgb => layout::MODEL_RGB,
             ColorModel::Cmyk => return None,
         };
-        for (component, plane) in jpeg.components.iter().zip(&mut self.descriptor.planes) {
+        for (steps, plane) in quantisers.iter().zip(&mut self.descriptor.planes) {
             plane.quantisers = self.tables.len() as u32;
-            let quantisers = (*jpeg.tables.quantisers.get(component.quantisers)?)?;
-            self.tables.extend(quantisers.map(|value| f32::from(value).to_bits()));
+            self.tables.extend(steps.map(f32::to_bits));
         }
         // The picture stays in its own colours until it has been scaled, and kernels apply only matrix profiles.
         jpeg.conversion.as_ref().is_none_or(|conversion| conversion.matrix().is_some()).then_some(())
     }
 
-    fn place_scratch(&mut self) {
-        let picture = &mut self.descriptor;
+    pub(super) fn place_scratch(&mut self) {
         let mut work = Places::default();
+        if self.descriptor.scan_count > 0 {
+            self.descriptor.raw = work.take(self.scan.len().div_ceil(4) as u64);
+        } else {
+            self.place_spans(&mut work);
+        }
+        for plane in &mut self.descriptor.planes {
+            let samples = Size::new(plane.blocks_across * plane.block_width, plane.blocks_down * plane.block_height);
+            plane.samples = work.take(samples.area().div_ceil(4));
+        }
+        self.work_words = work.words;
+    }
+
+    fn place_spans(&mut self, work: &mut Places) {
+        let picture = &mut self.descriptor;
         picture.raw_bytes = self.scan.len() as u32;
         picture.chunks = picture.raw_bytes.div_ceil(CHUNK_BYTES);
         let chunks = u64::from(picture.chunks);
@@ -191,11 +211,6 @@ impl Task {
         picture.span_dc = work.take(4 * spans);
         picture.group_dc = work.take(4 * groups);
         picture.records = work.take(2 * u64::from(picture.blocks));
-        for plane in &mut picture.planes {
-            let samples = Size::new(plane.blocks_across * plane.block_width, plane.blocks_down * plane.block_height);
-            plane.samples = work.take(samples.area().div_ceil(4));
-        }
-        self.work_words = work.words;
     }
 
     /// Whether a filter can read the planes as they are.

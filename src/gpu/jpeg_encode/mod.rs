@@ -1,4 +1,4 @@
-//! The pass that encodes baseline JPEG, with Huffman tables made for each picture.
+//! The pass that encodes JPEG, baseline or progressive, with Huffman tables made for each picture.
 
 mod layout;
 mod self_test;
@@ -6,8 +6,8 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use self::layout::{BLOCK_ITEMS, Encode as Descriptor, HUFFMAN_TABLES};
-use self::task::{Frame, Task};
+use self::layout::{BLOCK_ITEMS, Encode as Descriptor};
+use self::task::Task;
 use super::declined::Declined;
 use super::device::Gpu;
 use super::pass::{Encode, Encoded, HostCost, Pass, ToEncode};
@@ -15,18 +15,22 @@ use super::runtime::Argument::{Image, Params, Results, Word, Work};
 use super::runtime::layout::{GROUP, STREAMS_HEAD, words_of};
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, StreamArea, Streams, sources};
 use crate::codec::jpeg::ZIGZAG_OF;
+use crate::codec::jpeg::write::frame::{self, Frame, MOST_SCANS};
+use crate::codec::jpeg::write::quantisation;
 use crate::model::kernel_text::Constant;
 use crate::plan::Plan;
 
 const SOURCE: &str = sources!(
     "jpeg_dct.cl",
     "jpeg_encode/forward_dct.cl",
+    "jpeg_encode/walk.cl",
     "jpeg_encode/entropy_code.cl",
     "jpeg_encode/build_tables.cl",
 );
 
 pub struct Kernels {
     forward_dct: Kernel,
+    mark_stops: Kernel,
     count_symbols: Kernel,
     build_tables: Kernel,
     measure_blocks: Kernel,
@@ -39,10 +43,11 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations = [layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
+        let declarations = [frame::declarations(), quantisation::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             forward_dct: program.kernel("forward_dct")?,
+            mark_stops: program.kernel("mark_stops")?,
             count_symbols: program.kernel("count_symbols")?,
             build_tables: program.kernel("build_tables")?,
             measure_blocks: program.kernel("measure_blocks")?,
@@ -65,11 +70,11 @@ impl Encode for Kernels {
     type Settings = Frame;
 
     fn settings(plan: &Plan) -> Option<Frame> {
-        Frame::of(plan)
+        task::frame_of(plan)
     }
 
     fn host_cost(frame: Frame) -> HostCost {
-        frame.host_cost()
+        task::host_cost(frame)
     }
 
     fn prepare(frame: Frame) -> Task {
@@ -121,8 +126,11 @@ impl Kernels {
     }
 
     fn record_entropy_coding(&self, recording: &mut Recording, all: &[Descriptor], first: u32) {
-        let blocks = Grid::lines(all.iter().map(|picture| picture.blocks.div_ceil(GROUP)));
-        let tables = Grid::lines(all.iter().map(|_| HUFFMAN_TABLES));
+        let blocks = Grid::lines(all.iter().map(|picture| picture.first_groups[MOST_SCANS]));
+        let tables = Grid::lines(all.iter().map(|picture| picture.tables));
+        if all.iter().any(|picture| picture.scans[1].blocks > 0) {
+            recording.launch(&self.mark_stops, blocks, [Params, Word(first), Work]);
+        }
         recording.launch(&self.count_symbols, blocks, [Params, Word(first), Work]);
         recording.launch(&self.build_tables, tables, [Params, Word(first), Work, Results]);
         recording.launch(&self.measure_blocks, blocks, [Params, Word(first), Work, Results]);

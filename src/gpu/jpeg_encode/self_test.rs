@@ -13,10 +13,15 @@ const SIZE: Size = Size::new(28, 20);
 const LEVELS: u8 = 6;
 
 pub fn run(gpu: &mut Gpu) -> Result<()> {
+    check(gpu, false)?;
+    check(gpu, true)
+}
+
+fn check(gpu: &mut Gpu, progressive: bool) -> Result<()> {
     let picture = slope(SIZE, 1);
     let input = Input::Pixels(Upload::new(&picture, gpu.pinned()));
     let format = FormatChoice::Exactly(OutputFormat::Jpeg);
-    let rendition = rendition(&input, 0, &Options { format, quality: Some(95), ..Options::default() })?;
+    let rendition = rendition(&input, 0, &Options { format, quality: Some(95), progressive, ..Options::default() })?;
     let encoder = gpu.passes().encoder_for(&rendition.plan);
     let mut right = 0;
     for output in run_twice(gpu, &input, rendition, encoder)? {

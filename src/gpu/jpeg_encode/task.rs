@@ -3,66 +3,44 @@
 use bytemuck::Zeroable;
 use bytes::Bytes;
 
-use super::layout::{self, Encode, HUFFMAN_TABLES, NO_ROOM, SYMBOLS};
-use crate::codec::jpeg::{self, HuffmanTable};
+use super::layout::{self, Encode, NO_ROOM};
+use crate::codec::jpeg::HuffmanTable;
+use crate::codec::jpeg::write::frame::{Frame, MOST_SCANS, MOST_TABLES, SYMBOLS};
+use crate::codec::jpeg::write::quantisation::Quantisation;
+use crate::codec::jpeg::write::{Bits, assemble};
 use crate::gpu::declined::Declined;
 use crate::gpu::pass::{Encoded, HostCost};
 use crate::gpu::runtime::layout::{ALIGNMENT, GROUP, Places, words_of};
 use crate::gpu::runtime::{Needs, Streams};
-use crate::model::{Cancel, Encoding, Result, Size, Subsampling};
+use crate::model::{Cancel, Result};
 use crate::plan::Plan;
 
-/// A block takes at most 1,665 bits, and bit positions must fit in 32 bits.
-const MOST_BLOCKS: u64 = u32::MAX as u64 / 1665;
+/// A block takes at most 1,800 bits in all its scans, and bit positions must fit in 32 bits.
+const MOST_BLOCKS: u64 = u32::MAX as u64 / 1800;
 /// Encoding a block takes about as long as reading this many pixels.
 const READS_A_BLOCK: u64 = 256;
 
-/// What the kernels need to know of a plan.
-#[derive(Clone, Copy)]
-pub struct Frame {
-    size: Size,
-    quality: u8,
-    subsampling: Subsampling,
+/// `None` for all but a JPEG that is not too large. A search for a size is left to the host too, which holds the pixels
+/// while it encodes them many times.
+pub fn frame_of(plan: &Plan) -> Option<Frame> {
+    Frame::of(plan.size, plan.encoding).filter(|frame| plan.max_bytes.is_none() && frame.blocks() <= MOST_BLOCKS)
 }
 
-impl Frame {
-    /// `None` for all but a baseline JPEG that is not too large. A search for a size is left to the host too, which
-    /// holds the pixels while it encodes them many times.
-    pub fn of(plan: &Plan) -> Option<Self> {
-        let Encoding::Jpeg { quality, subsampling, progressive: false } = plan.encoding else { return None };
-        let frame = Self { size: plan.size, quality, subsampling };
-        (plan.max_bytes.is_none() && frame.blocks() <= MOST_BLOCKS).then_some(frame)
-    }
+/// What noise needs at this quality. The worst case would leave a batch room for few pictures.
+fn stream_words(frame: Frame) -> u64 {
+    const SPARE_WORDS: u64 = 64;
+    let words_a_block = match frame.quality {
+        ..=80 => 11,
+        81..=92 => 16,
+        _ => 24,
+    };
+    (frame.blocks() * words_a_block + SPARE_WORDS).next_multiple_of(ALIGNMENT)
+}
 
-    fn mcus(self) -> Size {
-        self.size.in_cells(if self.subsampling == Subsampling::Half { 16 } else { 8 })
-    }
-
-    /// Blocks in an MCU.
-    fn slots(self) -> u32 {
-        if self.subsampling == Subsampling::Half { 6 } else { 3 }
-    }
-
-    fn blocks(self) -> u64 {
-        self.mcus().area() * u64::from(self.slots())
-    }
-
-    /// What noise needs at this quality. The worst case would leave a batch room for few pictures.
-    fn stream_words(self) -> u64 {
-        const SPARE_WORDS: u64 = 64;
-        let words_a_block = match self.quality {
-            ..=80 => 9,
-            81..=92 => 14,
-            _ => 24,
-        };
-        (self.blocks() * words_a_block + SPARE_WORDS).next_multiple_of(ALIGNMENT)
-    }
-
-    /// The host copies the stream once, to stuff it, at about a byte a nanosecond. Photos fill a quarter of its room.
-    pub fn host_cost(self) -> HostCost {
-        let most_bytes = 4 * self.stream_words();
-        HostCost { bytes: 2 * most_bytes, nanoseconds: most_bytes / 4 }
-    }
+/// The host copies the stream once, to stuff it, at about a byte a nanosecond. Photos fill a quarter of its room.
+pub fn host_cost(frame: Frame) -> HostCost {
+    let most_bytes = 4 * stream_words(frame);
+    HostCost { bytes: 2 * most_bytes, nanoseconds: most_bytes / 4 }
 }
 
 /// A result that the kernels can encode. Its descriptor lacks only its places in a batch.
@@ -75,9 +53,14 @@ pub struct Task {
 impl Task {
     pub fn new(frame: Frame) -> Self {
         let blocks = frame.blocks();
-        let groups = blocks.div_ceil(GROUP.into());
-        let table_words = u64::from(HUFFMAN_TABLES * SYMBOLS);
-        let quantisers = jpeg::quantisers(frame.quality);
+        let mut scans = frame.scans();
+        scans.resize(MOST_SCANS, Zeroable::zeroed());
+        let mut first_groups = [0; MOST_SCANS + 1];
+        for (index, scan) in scans.iter().enumerate() {
+            first_groups[index + 1] = first_groups[index] + scan.blocks.div_ceil(GROUP);
+        }
+        let groups = u64::from(first_groups[MOST_SCANS]);
+        let table_words = (frame.tables() * SYMBOLS) as u64;
         let mut work = Places::default();
         let descriptor = Encode {
             width: frame.size.width,
@@ -85,15 +68,18 @@ impl Task {
             mcus_across: frame.mcus().width,
             slots: frame.slots(),
             blocks: blocks as u32,
-            capacity: frame.stream_words() as u32,
+            tables: frame.tables() as u32,
+            scans: std::array::from_fn(|index| scans[index]),
+            first_groups,
+            capacity: stream_words(frame) as u32,
             coefficients: work.take(32 * blocks),
             masks: work.take(2 * blocks),
             counts: work.take(table_words),
             codes: work.take(table_words),
             offsets: work.take(groups * u64::from(GROUP)),
             group_bits: work.take(groups),
-            // A hair over 1, so that a tie rounds away from zero as in libjpeg, and white stays white.
-            reciprocals: std::array::from_fn(|index| 1.00001 / f32::from(quantisers.as_flattened()[index])),
+            stops: work.take(groups * u64::from(GROUP / u32::BITS)),
+            reciprocals: Quantisation::new(frame).reciprocals,
             ..Encode::zeroed()
         };
         Self { descriptor, frame, work_words: work.words }
@@ -104,7 +90,7 @@ impl Task {
             params: words_of::<Encode>(),
             work: self.work_words,
             results: words_of::<layout::Encoded>(),
-            stream: self.frame.stream_words(),
+            stream: stream_words(self.frame),
             reads: READS_A_BLOCK * self.frame.blocks(),
             ..Needs::default()
         }
@@ -115,23 +101,27 @@ impl Task {
         if head.start == NO_ROOM {
             return Err(Declined::OutputOverflow);
         }
-        let stream = streams.stream(head.start, head.bits.div_ceil(8) as usize);
-        Ok(Box::new(Scan { head, stream, frame: self.frame }))
+        let stream = streams.stream(head.start, 4 * head.words as usize);
+        Ok(Box::new(Coded { head, stream, frame: self.frame }))
     }
 }
 
 /// A result's tables and bits.
-struct Scan {
+struct Coded {
     head: layout::Encoded,
     stream: Bytes,
     frame: Frame,
 }
 
-impl Encoded for Scan {
+impl Encoded for Coded {
     fn into_file(self: Box<Self>, exif: Option<&[u8]>, _: &Cancel) -> Result<Vec<u8>> {
-        let Frame { size, quality, subsampling } = self.frame;
-        let listed = self.head.tables.chunks(self.head.tables.len() / HUFFMAN_TABLES as usize);
+        let Self { head, stream, frame } = &*self;
+        let listed = head.tables.chunks(head.tables.len() / MOST_TABLES).take(frame.tables());
         let tables: Vec<_> = listed.filter_map(HuffmanTable::read).map(|(table, _)| table).collect();
-        Ok(jpeg::assemble(size, (quality, subsampling), &tables, (&self.stream, self.head.bits as usize), exif))
+        let scans: [Bits<'_>; MOST_SCANS] = std::array::from_fn(|scan| Bits {
+            bytes: &stream[4 * head.scan_words[scan] as usize..],
+            count: head.scan_bits[scan] as usize,
+        });
+        Ok(assemble(*frame, &tables, &scans, exif))
     }
 }

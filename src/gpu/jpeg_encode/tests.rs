@@ -3,11 +3,12 @@ use proptest::test_runner::{Config, TestRunner};
 
 use bytes::Bytes;
 
+use crate::codec;
 use crate::codec::jpeg::{Compression, Structure};
 use crate::gpu::sabotage::{Poison, Sabotage};
 use crate::gpu::tests::{Bench, jpeg, left_out_with, on_white, only_bytes};
 use crate::gpu::{Declined, Input, Job};
-use crate::model::{Channels, Limits, Pixels, Size};
+use crate::model::{Cancel, Channels, Limits, Pixels, Size};
 use crate::testing::{self, Tolerance, errors, noise, options, photo};
 
 fn encode(bench: &mut Bench, input: Input, quality: u8, full_chroma: bool) -> Bytes {
@@ -17,25 +18,25 @@ fn encode(bench: &mut Bench, input: Input, quality: u8, full_chroma: bool) -> By
     bench.bytes(job).unwrap()
 }
 
+/// The two transforms round differently, so a few levels may differ.
 #[test]
-fn files_are_as_small_and_as_close_as_libjpegs() {
-    let mut bench = Bench::new(128);
-    let size = Size::new(320, 208);
-    for picture in [photo(size, Channels::Rgb, 1), noise(size, 2), on_white(size, Size::new(0, 0))] {
-        for (quality, full_chroma) in
-            [(1, false), (50, true), (80, false), (80, true), (92, true), (100, false), (100, true)]
-        {
-            let input = bench.upload(&picture);
-            let ours = encode(&mut bench, input, quality, full_chroma);
-            let theirs = jpeg(&picture, Compression::new(quality, if full_chroma { (1, 1) } else { (2, 2) }));
-            let [our_error, their_error] =
-                [&ours, &theirs].map(|file| errors(&testing::decode(file, 1).unwrap(), &picture).1);
-            let what = format!(
-                "quality {quality}: {} bytes off by {our_error}, against {} off by {their_error}",
-                ours.len(),
-                theirs.len()
-            );
-            assert!(ours.len() <= theirs.len() * 101 / 100 + 64 && our_error <= their_error * 1.01 + 0.02, "{what}");
+fn files_are_the_twins_and_progressive_ones_hold_the_same_pixels() {
+    let mut bench = Bench::new(256);
+    let size = Size::new(323, 201);
+    let pictures = [photo(size, Channels::Rgb, 1), noise(size, 2), on_white(Size::new(1100, 700), Size::new(30, 20))];
+    for picture in pictures.iter().chain([&photo(Size::new(1, 1), Channels::Rgb, 1)]) {
+        for (quality, subsampling) in [(1, 420), (50, 444), (80, 420), (80, 444), (92, 444), (100, 420), (100, 444)] {
+            let [baseline, progressive] = [false, true].map(|progressive| {
+                let query = format!("format=jpeg&q={quality}&subsampling={subsampling}&progressive={progressive}");
+                let ours = bench.bytes(bench.job(bench.upload(picture), &options(&query))).unwrap();
+                let encoding = testing::plan(picture.size, false, &options(&query)).encoding;
+                let twins = codec::encode(picture, encoding, None, &Cancel::default()).unwrap();
+                assert!(ours.len().abs_diff(twins.len()) <= 4 + twins.len() / 500, "{query}: {} bytes", ours.len());
+                let [ours, twins] = [&ours[..], &twins].map(|file| testing::decode(file, 1).unwrap());
+                assert!(errors(&ours, &twins).1 < 0.15, "{query}: {:?}", errors(&ours, &twins));
+                ours
+            });
+            assert!(baseline == progressive, "{} at {quality}, {subsampling}", picture.size);
         }
     }
 }
@@ -87,7 +88,10 @@ fn simulated_streams_are_the_same_alone_and_in_company() {
     let size = Size::new(48, 32);
     let white = on_white(Size::new(200, 120), Size::new(0, 0));
     let pictures = [white, noise(size, 1), photo(size, Channels::Rgb, 2)];
-    let job = |bench: &Bench, picture| bench.job(bench.upload(picture), &options("format=jpeg&q=100"));
+    let job = |bench: &Bench, picture: &Pixels| {
+        let query = format!("format=jpeg&q=100&progressive={}", *picture != pictures[1]);
+        bench.job(bench.upload(picture), &options(&query))
+    };
     let jobs = pictures.iter().map(|picture| job(&bench, picture)).collect();
     let together = bench.bytes_together(jobs);
     for (picture, done) in pictures.iter().zip(together) {

@@ -6,19 +6,28 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Pass, PassTable, Place, own};
+use super::{HostCost, Pass, PassTable, Place, own};
 use crate::codec::Header;
+use crate::codec::color::Conversion;
 use crate::gpu::declined::Declined;
-use crate::gpu::job::Shape;
-use crate::gpu::render::layout::Filter;
-use crate::gpu::runtime::{Needs, Picture, Recording};
-use crate::model::View;
+use crate::gpu::job::{Class, Shape};
+use crate::gpu::render::layout::{Filter, NO_PROFILE};
+use crate::gpu::runtime::layout::words_of;
+use crate::gpu::runtime::{Capacity, Needs, Picture, Pinned, Recording};
+use crate::model::{Cancel, View};
 
 pub trait Decode: Pass {
+    /// A slow pass has batches of its own, so that quick jobs do not wait for it.
+    const IS_SLOW: bool;
+
     /// Whether the file is of this pass's format. An error says why it is not for the pass all the same.
     fn takes(header: &Header) -> Result<bool, Declined>;
 
-    fn prepare(file: &Bytes, header: &Header, view: View) -> Result<Self::Task, Declined>;
+    /// What [`Decode::prepare`] will cost, and the task then hold.
+    fn host_cost(header: &Header) -> HostCost;
+
+    /// The host's share of the work. It runs on the job's thread, and may give up if the job is cancelled.
+    fn prepare(source: ToPrepare<'_>) -> Result<Self::Task, Declined>;
 
     /// The picture that the task makes.
     fn shape(task: &Self::Task) -> Shape;
@@ -31,6 +40,16 @@ pub trait Decode: Pass {
 
     /// Whether a picture was sound, going by its share of the results.
     fn verdict(results: &[u8]) -> Result<(), Declined>;
+}
+
+#[derive(Clone, Copy)]
+pub struct ToPrepare<'a> {
+    pub file: &'a Bytes,
+    pub header: &'a Header,
+    pub view: View,
+    /// For what the host makes for the device to read.
+    pub pinned: &'a Pinned,
+    pub cancel: &'a Cancel,
 }
 
 pub struct ToDecode<'a, T: ?Sized> {
@@ -48,10 +67,40 @@ pub struct FirstPass {
     pub left: u32,
 }
 
+/// Pictures that are sorted by their images, in runs that share one. Each run comes with the word at which its
+/// descriptors begin, given that all of them, of type `D`, begin at `first`.
+pub fn in_each_image<'a, 'b, D, T>(pictures: &'a [ToDecode<'b, T>], first: u32) -> Vec<(&'a [ToDecode<'b, T>], u32)> {
+    let mut runs = Vec::new();
+    let mut next = first;
+    for run in pictures.chunk_by(|a, b| a.target.image.id() == b.target.image.id()) {
+        runs.push((run, next));
+        next += run.len() as u32 * words_of::<D>() as u32;
+    }
+    runs
+}
+
+/// Kernels apply only matrix profiles.
+pub fn matrix_only(conversion: Option<Arc<Conversion>>) -> Result<Option<Arc<Conversion>>, Declined> {
+    match &conversion {
+        Some(conversion) if conversion.matrix().is_none() => Err(Declined::UnusualProfile),
+        _ => Ok(conversion),
+    }
+}
+
+/// Returns its place in the parameters.
+pub fn add_profile(recording: &mut Recording, conversion: Option<&Conversion>) -> u32 {
+    match conversion.and_then(Conversion::matrix) {
+        Some(profile) => recording.add_params(std::slice::from_ref(profile)),
+        None => NO_PROFILE,
+    }
+}
+
 pub struct DecoderTable {
     pub(super) pass: PassTable,
     takes: fn(&Header) -> Result<bool, Declined>,
-    prepare: fn(Decoder, &Bytes, &Header, View) -> Result<DecodeTask, Declined>,
+    is_slow: bool,
+    host_cost: fn(&Header) -> HostCost,
+    prepare: fn(Decoder, ToPrepare<'_>) -> Result<DecodeTask, Declined>,
     record: fn(&dyn Any, &mut Recording, Vec<ToDecode<'_, DecodeTask>>),
     verdict: fn(&[u8]) -> Result<(), Declined>,
 }
@@ -61,7 +110,9 @@ impl DecoderTable {
         Self {
             pass: PassTable::of::<D>(),
             takes: D::takes,
-            prepare: |decoder, file, header, view| Ok(DecodeTask::new::<D>(decoder, D::prepare(file, header, view)?)),
+            is_slow: D::IS_SLOW,
+            host_cost: D::host_cost,
+            prepare: |decoder, source| Ok(DecodeTask::new::<D>(decoder, D::prepare(source)?)),
             record: record::<D>,
             verdict: D::verdict,
         }
@@ -91,8 +142,20 @@ impl Decoder {
         (self.0.takes)(header)
     }
 
-    pub fn prepare(self, file: &Bytes, header: &Header, view: View) -> Result<DecodeTask, Declined> {
-        (self.0.prepare)(self, file, header, view)
+    pub fn is_slow(self) -> bool {
+        self.0.is_slow
+    }
+
+    pub(in crate::gpu) fn class(self) -> Class {
+        if self.is_slow() { Class::Slow(self.name()) } else { Class::Quick }
+    }
+
+    pub fn host_cost(self, header: &Header) -> HostCost {
+        (self.0.host_cost)(header)
+    }
+
+    pub fn prepare(self, source: ToPrepare<'_>) -> Result<DecodeTask, Declined> {
+        (self.0.prepare)(self, source)
     }
 
     pub(in crate::gpu) fn record(
@@ -134,6 +197,11 @@ pub struct DecodeTask {
 }
 
 impl DecodeTask {
+    /// Whether it leaves a batch at least a quarter of its scratch.
+    pub fn leaves_room(&self, capacity: &Capacity) -> bool {
+        capacity.holds(&Needs { work: self.needs.work + self.needs.work / 3, ..self.needs })
+    }
+
     pub(in crate::gpu) fn new<D: Decode>(decoder: Decoder, task: D::Task) -> Self {
         Self {
             decoder,

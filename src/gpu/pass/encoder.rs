@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
-use super::{Pass, PassTable, Place, own};
+use super::{HostCost, Pass, PassTable, Place, own};
 use crate::gpu::declined::Declined;
 use crate::gpu::job::Class;
 use crate::gpu::runtime::{Needs, Picture, Recording, StreamArea, Streams};
@@ -45,13 +45,6 @@ pub trait Encoded: Any + Send {
 
     /// The host's share of the work. It runs on the job's thread, and never on the worker's.
     fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> model::Result<Vec<u8>>;
-}
-
-#[derive(Clone, Copy)]
-pub struct HostCost {
-    pub bytes: u64,
-    /// On one core.
-    pub nanoseconds: u64,
 }
 
 type Collected = Result<Box<dyn Encoded>, Declined>;

@@ -8,8 +8,8 @@ mod encoder;
 
 use std::any::Any;
 
-pub use decoder::{Decode, DecodeTask, Decoder, DecoderTable, FirstPass, ToDecode};
-pub use encoder::{Encode, EncodeTask, Encoded, Encoder, EncoderTable, HostCost, ToEncode};
+pub use decoder::{Decode, DecodeTask, Decoder, DecoderTable, FirstPass, ToDecode, ToPrepare, add_profile, in_each_image, matrix_only};
+pub use encoder::{Encode, EncodeTask, Encoded, Encoder, EncoderTable, ToEncode};
 
 use super::declined::Declined;
 use super::device::Gpu;
@@ -42,6 +42,14 @@ pub trait Pass: Sized + 'static {
 
     /// What one picture takes of a batch. It gets exactly this much of `work` and `results`, at its [`Place`].
     fn needs(task: &Self::Task) -> Needs;
+}
+
+/// What a pass leaves to the host.
+#[derive(Clone, Copy, Default)]
+pub struct HostCost {
+    pub bytes: u64,
+    /// On one core.
+    pub nanoseconds: u64,
 }
 
 /// The words at which one picture's shares of a batch's buffers begin.

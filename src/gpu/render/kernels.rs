@@ -8,7 +8,7 @@ use crate::gpu::runtime::{Context, Kernel, LookupTable, Result, sources};
 use crate::model::srgb_to_linear;
 
 const SOURCE: &str =
-    sources!("render/operation.cl", "render/bundle.cl", "render/resample.cl", "render/steps.cl", "render/trim.cl");
+    sources!("render/operation.cl", "render/bundle.cl", "render/profile.cl", "render/resample.cl", "render/steps.cl", "render/trim.cl");
 
 pub struct Kernels {
     /// By [`Routine`].

@@ -74,10 +74,16 @@ impl Bench {
 
     /// A JPEG, to be decoded at 1/`reduction` and then treated as a picture of that size.
     pub fn jpeg_input(&self, file: &Bytes, reduction: u32) -> Result<Input, Declined> {
-        let header = crate::codec::probe(file, Format::Jpeg, &Limits::none(), &Cancel::default())
-            .map_err(|_| Declined::Damaged)?;
-        let decoder = self.gpu.passes().decoder_for(&header)?.expect("a pass decodes JPEG");
-        Ok(Input::File(decoder.prepare(file, &header, View::reduced(header.size, reduction))?))
+        self.file_input(file, Format::Jpeg, reduction)
+    }
+
+    /// A file that no pass takes counts as damaged.
+    pub fn file_input(&self, file: &Bytes, format: Format, reduction: u32) -> Result<Input, Declined> {
+        let cancel = &Cancel::default();
+        let header = &crate::codec::probe(file, format, &Limits::none(), cancel).map_err(|_| Declined::Damaged)?;
+        let decoder = self.gpu.passes().decoder_for(header)?.ok_or(Declined::Damaged)?;
+        let view = View::reduced(header.size, reduction);
+        Ok(Input::File(decoder.prepare(ToPrepare { file, header, view, pinned: self.gpu.pinned(), cancel })?))
     }
 
     pub fn jpeg_job(&self, file: &Bytes, reduction: u32, query: &str) -> Result<Job, Declined> {

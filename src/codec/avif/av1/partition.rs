@@ -11,7 +11,8 @@ use super::prices::{BLOCK_BITS, CANDIDATES, RANKING_SHARE, SIDE_FACTORS, mode_bi
 use super::quantise::Quantiser;
 use super::square::Square;
 use super::transform::{STEP_SCALE, forward, residual};
-use crate::codec::lossy::{Plane, array_of, cheapest, with_simd};
+use crate::codec::lossy::{Plane, cheapest};
+use crate::model::lanes::{array_of, with_simd};
 
 /// Two short cuts that the kernels do not take. A unit whose quarters have so many blocks is not tried whole, and only so
 /// many of a block's candidates are priced. Neither makes photographs or text larger.

@@ -14,7 +14,7 @@ use super::prices::{
     ROUNDING_A_NEIGHBOUR,
 };
 use super::transform::in_16_bits;
-use crate::codec::lossy::{EachLane, LANES, Lanes, nearest, rough_log2};
+use crate::model::lanes::{EachLane, LANES, Lanes, nearest, rough_log2};
 
 /// For luma or chroma, in one superblock.
 #[derive(Clone, Copy)]

@@ -7,7 +7,8 @@ use super::quantise::Quantiser;
 use super::square::{Square, by_side};
 use super::transform::add_inverse;
 use super::unit::{Listed, Unit};
-use crate::codec::lossy::{Plane, checksum, with_simd};
+use crate::codec::lossy::{Plane, checksum};
+use crate::model::lanes::{with_simd};
 
 pub struct Reconstruction {
     pub luma: Plane<u8>,

@@ -16,7 +16,8 @@ use super::unit::{Block, Part, take_all};
 use super::{replay, search, write};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
-use crate::codec::lossy::{Plane, with_simd};
+use crate::codec::lossy::{Plane};
+use crate::model::lanes::{with_simd};
 use crate::model::{Cancel, Channels, Pixels, Size, Subsampling};
 use crate::testing::{harsh_noise, photo, setting};
 

@@ -1,4 +1,4 @@
-//! Encodes with libjpeg's own tables and none of mozjpeg's slow searches.
+//! Makes JPEGs of many layouts, for self-tests and tests to decode. Results are [written by us](crate::codec::jpeg::write).
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -10,13 +10,11 @@ use super::messages;
 use super::session::{Session, TRUE, catch_error, unwind_with};
 use crate::codec::exif;
 use crate::codec::jpeg::{ColorModel, markers};
-use crate::model::{Cancel, Error, Pixels, Result};
+use crate::model::{Error, Pixels, Result};
 
 /// The output doubles whenever it is full, but by no less and no more than these.
 const LEAST_GROWTH_BYTES: usize = 64 << 10;
 const MOST_GROWTH_BYTES: usize = 1 << 20;
-/// libjpeg reports its progress once for each call.
-const ROWS_A_CALL: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Compression {
@@ -35,29 +33,16 @@ impl Compression {
     }
 }
 
-/// [`compress_unless_cancelled`], for work that nobody can abandon.
-pub fn compress(pixels: &Pixels, settings: Compression, exif: Option<&[u8]>) -> Result<Vec<u8>> {
-    compress_unless_cancelled(pixels, settings, exif, &Cancel::default())
-}
-
 /// Any alpha channel is ignored.
-pub fn compress_unless_cancelled(
-    pixels: &Pixels,
-    settings: Compression,
-    exif: Option<&[u8]>,
-    cancel: &Cancel,
-) -> Result<Vec<u8>> {
+pub fn compress(pixels: &Pixels, settings: Compression, exif: Option<&[u8]>) -> Result<Vec<u8>> {
     let mut destination = Destination::new();
-    // SAFETY: the calls follow libjpeg's order; `destination`, `cancel` and the managers outlive the session; each row
+    // SAFETY: the calls follow libjpeg's order; `destination` and the managers outlive the session; each row
     // holds the stated number of pixels and components.
     catch_error(|| unsafe {
         let mut session = Session::<Encoder>::new(sys::jpeg_destroy_compress, on_error, ignore_message);
         session.object.common.err = &raw mut session.errors;
-        session.progress.progress_monitor = Some(stop_if_cancelled);
         let encoder = &mut session.object;
         sys::jpeg_create_compress(encoder);
-        encoder.common.client_data = std::ptr::from_ref(cancel).cast_mut().cast();
-        encoder.common.progress = &raw mut session.progress;
         encoder.dest = (&raw mut destination).cast();
         describe_input(encoder, pixels);
         apply_settings(encoder, settings);
@@ -68,9 +53,7 @@ pub fn compress_unless_cancelled(
             sys::jpeg_write_marker(encoder, markers::APP1.into(), content.as_ptr(), content.len() as u32);
         }
         let rows: Vec<_> = pixels.data.chunks_exact(pixels.stride()).map(<[u8]>::as_ptr).collect();
-        for band in rows.chunks(ROWS_A_CALL) {
-            sys::jpeg_write_scanlines(encoder, band.as_ptr(), band.len() as u32);
-        }
+        sys::jpeg_write_scanlines(encoder, rows.as_ptr(), rows.len() as u32);
         sys::jpeg_finish_compress(encoder);
         Ok(())
     })?;
@@ -117,15 +100,6 @@ extern "C-unwind" fn on_error(common: &mut Common) {
 
 extern "C-unwind" fn ignore_message(_: &mut Common, _level: c_int) {}
 
-/// The optimising and progressive passes call it for each row of MCUs.
-extern "C-unwind" fn stop_if_cancelled(common: &mut Common) {
-    // SAFETY: `compress_unless_cancelled` points it at a `Cancel` that outlives the session.
-    let cancel = unsafe { &*common.client_data.cast::<Cancel>() };
-    if let Err(error) = cancel.check() {
-        unwind_with(error);
-    }
-}
-
 /// The output side of an encoder: a vector that libjpeg writes into.
 #[repr(C)]
 struct Destination {
@@ -158,7 +132,7 @@ extern "C-unwind" fn begin_output(encoder: &mut Encoder) {
 }
 
 extern "C-unwind" fn grow_output(encoder: &mut Encoder) -> sys::boolean {
-    // SAFETY: `compress_unless_cancelled` points it at a `Destination`, whose first field the manager is.
+    // SAFETY: `compress` points it at a `Destination`, whose first field the manager is.
     let destination = unsafe { &mut *encoder.dest.cast::<Destination>() };
     let filled = destination.bytes.len();
     destination.bytes.resize(filled + filled.clamp(LEAST_GROWTH_BYTES, MOST_GROWTH_BYTES), 0);

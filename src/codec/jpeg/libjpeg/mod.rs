@@ -9,4 +9,4 @@ mod session;
 mod tests;
 
 pub use decoder::{Origin, decompress, decompress_file};
-pub use encoder::{Compression, compress, compress_unless_cancelled};
+pub use encoder::{Compression, compress};

@@ -1,7 +1,7 @@
 use std::panic::catch_unwind;
 
 use super::session::catch_error;
-use super::{Compression, Origin, compress, compress_unless_cancelled, decompress};
+use super::{Compression, Origin, compress, decompress};
 use crate::codec::jpeg::{ColorModel, markers};
 use crate::model::{Cancel, Channels, Error, ErrorKind, Pixels, Size};
 use crate::testing::noise;
@@ -46,14 +46,6 @@ fn a_cancelled_job_stops_the_decoder() {
     let cancel = Cancel::default();
     drop(cancel.on_drop());
     assert_eq!(refusal(&sound_file(), &cancel).kind, ErrorKind::Timeout);
-}
-
-#[test]
-fn a_cancelled_job_stops_the_encoder() {
-    let cancel = Cancel::default();
-    drop(cancel.on_drop());
-    let error = compress_unless_cancelled(&noise(SIZE, 1), Compression::new(90, (1, 1)), None, &cancel).unwrap_err();
-    assert_eq!(error.kind, ErrorKind::Timeout);
 }
 
 #[test]

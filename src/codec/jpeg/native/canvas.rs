@@ -30,7 +30,7 @@ struct Samples {
 
 impl Canvas {
     /// No plane may be stretched more than twice.
-    pub fn new(layout: &Layout, model: ColorModel, quantisers: &[[u16; 64]]) -> Self {
+    pub fn new(layout: &Layout, model: ColorModel, quantisers: &[[f32; 64]]) -> Self {
         let planes =
             layout.planes.iter().zip(quantisers).map(|(&plane, quantisers)| Samples::new(plane, quantisers)).collect();
         Self { picture: Pixels::zeroed(layout.size, Channels::Rgb), model, planes, mcu_rows: 0, painted: 0 }
@@ -76,12 +76,12 @@ impl Canvas {
 }
 
 impl Samples {
-    fn new(plane: Plane, quantisers: &[u16; 64]) -> Self {
+    fn new(plane: Plane, quantisers: &[f32; 64]) -> Self {
         let stride = groups_across(&plane) * LANES * plane.block.width as usize;
         let ring_rows = 2 * plane.factors.height * plane.block.height;
         Self {
             plane,
-            quantisers: quantisers.map(f32::from),
+            quantisers: *quantisers,
             stride,
             ring: vec![0; stride * ring_rows as usize],
             sums: Vec::new(),

@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::listing::{COARSE_BIAS, COARSE_SCALE};
 use crate::codec::jpeg::layout::{Layout, Plane};
 
 pub const LANES: usize = 16;
@@ -68,6 +69,19 @@ impl Coefficients {
     pub fn row(&self, component: usize, y: u32) -> &[Group] {
         let first = self.row_start(component, y) / LANES;
         &self.groups[first..][..self.places[component].across]
+    }
+
+    /// Scales luma, and moves those of its coefficients that are `coarse` away from 0.
+    pub fn make_up_for_last_bits(&mut self, coarse: u64) {
+        let end = self.places.get(1).map_or(self.groups.len(), |chroma| chroma.first);
+        for group in &mut self.groups[..end] {
+            for (zigzag, values) in group.values.iter_mut().enumerate() {
+                let bias = (coarse >> zigzag & 1) as i16 * COARSE_BIAS as i16;
+                for value in values {
+                    *value = value.wrapping_mul(COARSE_SCALE as i16).wrapping_add(bias * value.signum());
+                }
+            }
+        }
     }
 
     pub fn clear(&mut self) {

@@ -86,11 +86,16 @@ impl Lookup {
     /// `None` if the next bits are no code.
     #[inline(always)]
     pub fn read(&self, bits: &mut Bits<'_>) -> Option<Entry> {
-        let ahead = bits.peek();
-        let entry = self.fast(ahead);
-        let entry = if entry.step == UNFINISHED { self.finish(entry, ahead)? } else { entry };
+        let entry = self.entry(bits.peek())?;
         bits.skip(entry.bits.into());
         Some(entry)
+    }
+
+    /// The same for the bits at the top of `ahead`.
+    #[inline(always)]
+    pub fn entry(&self, ahead: u64) -> Option<Entry> {
+        let entry = self.fast(ahead);
+        if entry.step == UNFINISHED { self.finish(entry, ahead) } else { Some(entry) }
     }
 
     #[inline(always)]

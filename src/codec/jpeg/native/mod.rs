@@ -7,14 +7,17 @@ mod coefficients;
 pub(super) mod color;
 pub(super) mod huffman;
 mod inverse_dct;
+pub mod listing;
 mod progression;
 mod scan;
+pub mod skim;
 #[cfg(test)]
 mod tests;
 pub(super) mod unstuff;
 
 use canvas::Canvas;
 use coefficients::Coefficients;
+use listing::{Listed, Listing};
 use progression::Progression;
 
 use super::layout::Layout;
@@ -31,7 +34,7 @@ pub fn decode(bytes: &[u8], jpeg: &Structure, reduction: u32, cancel: &Cancel) -
         return None;
     }
     if jpeg.has_several_scans() {
-        in_several_scans(bytes, jpeg, &layout, cancel)
+        in_several_scans(bytes, jpeg, &layout, &Listing::of(bytes, jpeg, reduction)?, cancel)
     } else {
         in_one_scan(bytes, jpeg, &layout, cancel)
     }
@@ -49,13 +52,15 @@ fn quantisers(jpeg: &Structure, tables: &Tables, component: usize) -> Option<[u1
     *tables.quantisers.get(jpeg.components[component].quantisers)?
 }
 
+/// Those of each component that are in force at the first scan.
+pub fn first_quantisers(jpeg: &Structure) -> Option<Vec<[f32; 64]>> {
+    (0..jpeg.components.len()).map(|component| Some(quantisers(jpeg, &jpeg.tables, component)?.map(f32::from))).collect()
+}
+
 /// Holds one row of MCUs at a time.
 fn in_one_scan(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel) -> Option<Pixels> {
     Progression::new(jpeg).add(jpeg, &jpeg.first_scan)?;
-    let components = 0..layout.planes.len();
-    let quantisers: Vec<_> =
-        components.map(|component| quantisers(jpeg, &jpeg.tables, component)).collect::<Option<_>>()?;
-    let mut canvas = Canvas::new(layout, jpeg.color_model, &quantisers);
+    let mut canvas = Canvas::new(layout, jpeg.color_model, &first_quantisers(jpeg)?);
     let mut scan = scan::open(jpeg, layout, &jpeg.tables, &jpeg.first_scan, &bytes[jpeg.data_offset..])?;
     let mut row = Coefficients::new(layout, 1);
     for _ in 0..layout.mcus.height {
@@ -68,33 +73,19 @@ fn in_one_scan(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel)
 }
 
 /// Holds the whole picture's coefficients until the last scan.
-fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel) -> Option<Pixels> {
+fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, listing: &Listing, cancel: &Cancel) -> Option<Pixels> {
     let mut whole = Coefficients::new(layout, layout.mcus.height);
-    let mut markers = Markers::resume(bytes, jpeg.data_offset);
-    let mut tables = jpeg.tables.clone();
-    let mut header = jpeg.first_scan.clone();
-    let mut progression = Progression::new(jpeg);
-    // A component keeps the table that was in force at its first scan.
-    let mut latched: Vec<Option<[u16; 64]>> = vec![None; layout.planes.len()];
-    loop {
-        progression.add(jpeg, &header)?;
-        for component in header.parts.iter().filter_map(|part| jpeg.component(part.id)) {
-            if latched[component].is_none() {
-                latched[component] = Some(quantisers(jpeg, &tables, component)?);
-            }
-        }
-        let mut scan = scan::open(jpeg, layout, &tables, &header, &bytes[markers.at..])?;
+    for Listed { header, tables, data_offset } in &listing.scans {
+        let mut scan = scan::open(jpeg, layout, tables, header, &bytes[*data_offset..])?;
         for row in 0..scan.rows() {
             cancel.check().ok()?;
             scan.read_row(&mut whole, row)?;
         }
-        if progression.is_complete() {
-            break;
-        }
-        header = next_scan(&mut markers, &mut tables)?;
     }
-    let quantisers: Vec<_> = latched.into_iter().collect::<Option<_>>()?;
-    let mut canvas = Canvas::new(layout, jpeg.color_model, &quantisers);
+    if listing.coarse != 0 {
+        whole.make_up_for_last_bits(listing.coarse);
+    }
+    let mut canvas = Canvas::new(layout, jpeg.color_model, &listing.quantisers);
     for row in 0..layout.mcus.height {
         cancel.check().ok()?;
         canvas.add(&whole, row);

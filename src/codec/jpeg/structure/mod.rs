@@ -43,6 +43,8 @@ pub struct Structure {
     pub first_scan: ScanHeader,
     /// Where the first scan's entropy-coded data begins.
     pub data_offset: usize,
+    /// From there to the end of the file.
+    pub data_bytes: usize,
     pub scans: Scans,
 }
 
@@ -69,6 +71,7 @@ impl Structure {
             tables: segments.tables,
             first_scan: ScanHeader::read(segments.scan_header)?,
             data_offset: markers.at,
+            data_bytes: bytes.len() - markers.at,
             scans: Scans::default(),
         };
         structure.scans = Scans::survey(&structure, markers, limits)?;

@@ -14,6 +14,9 @@ pub struct Scans {
     pub are_missing: bool,
     /// Whether they send every coefficient with all its precision. A whole file need not.
     pub are_complete: bool,
+    /// Only a file of several scans is searched for one.
+    pub has_end_marker: bool,
+    pub count: u32,
     /// The blocks of each scan, summed.
     pub blocks: u64,
     /// The coefficients that a decoder may walk through even where the scans have next to no data for them.
@@ -37,8 +40,8 @@ impl Scans {
         if !jpeg.has_several_scans() {
             return Ok(Self { are_complete: true, ..scans });
         }
-        let mut count = 1;
         let has_end_marker = loop {
+            let count = scans.count;
             if count > limits.jpeg_scans {
                 let what = "The number of JPEG scans";
                 return Err(Error::too_large(what, format!("{count} or more"), limits.jpeg_scans, "limits.jpeg_scans"));
@@ -47,20 +50,19 @@ impl Scans {
                 // The error says that the file ends inside a segment.
                 Ok(None) | Err(_) => break false,
                 Ok(Some((markers::EOI, _))) => break true,
-                Ok(Some((markers::SOS, content))) => {
-                    count += 1;
-                    scans.add(jpeg, &ScanHeader::read(content)?, &mut progress);
-                }
+                Ok(Some((markers::SOS, content))) => scans.add(jpeg, &ScanHeader::read(content)?, &mut progress),
                 Ok(Some(_)) => {}
             }
         };
         let has_all_components = progress.iter().all(|sent| sent.in_a_scan);
+        scans.has_end_marker = has_end_marker;
         scans.are_complete = progress.iter().all(|sent| sent.finished == ALL_COEFFICIENTS);
         scans.are_missing = if has_end_marker { !has_all_components } else { !scans.are_complete };
         Ok(scans)
     }
 
     fn add(&mut self, jpeg: &Structure, scan: &ScanHeader, progress: &mut [Progress]) {
+        self.count += 1;
         let band = if jpeg.progressive { scan.band } else { Band::WHOLE };
         let finished = if band.low_bit == 0 { band.mask() } else { 0 };
         let is_walked = jpeg.arithmetic || band.high_bit > 0;

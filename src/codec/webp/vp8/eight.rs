@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use super::quantise::in_token_order;
 use super::transform::double_dct;
 use crate::codec::lossy::yuv::SOURCE_SCALE;
-use crate::codec::lossy::{LANES, Lanes};
+use crate::model::lanes::{LANES, Lanes};
 
 /// The samples or the coefficients of eight blocks, by rows.
 pub type Eight<S> = [Lanes<S>; 16];

@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
 use super::macroblock::{DC_PRED, H_PRED, SUBBLOCK_MODES, TM_PRED, V_PRED};
-use crate::codec::lossy::{LANES, Lanes, Plane, array_of};
+use crate::codec::lossy::{Plane};
+use crate::model::lanes::{LANES, Lanes, array_of};
 use crate::model::kernel_text::shared_with_kernels;
 
 shared_with_kernels! {

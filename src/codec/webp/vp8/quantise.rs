@@ -6,7 +6,7 @@ use super::macroblock::{AFTER_Y2, Levels, MOST_LEVEL};
 use super::prices::{BITS_A_DOUBLING, END, MOST_PRICED, NO_END, Prices};
 use super::tables::ZIGZAG;
 use super::tokens::row;
-use crate::codec::lossy::{EachLane, LANES, Lanes, array_of, nearest, rough_log2};
+use crate::model::lanes::{EachLane, LANES, Lanes, array_of, nearest, rough_log2};
 
 /// An estimate rounds up from this much below a whole step, and takes these bits.
 const ESTIMATE_ROUNDING: f32 = 0.4;

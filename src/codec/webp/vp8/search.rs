@@ -17,7 +17,8 @@ use super::reconstruct::{Reconstruction, Steps, add_levels, paint_chroma, paint_
 use super::transform::{double_dct, wht};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
-use crate::codec::lossy::{EachLane, LANES, Lanes, Plane, array_of, cheapest, with_simd};
+use crate::codec::lossy::{Plane, cheapest};
+use crate::model::lanes::{EachLane, LANES, Lanes, array_of, with_simd};
 use crate::model::{Cancel, Result};
 
 /// A subblock's second best mode is priced too, if its estimate is within this many bits of the best.

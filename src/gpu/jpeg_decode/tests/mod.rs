@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::task::Task;
 use super::{Kernels, layout};
-use crate::codec::jpeg::{ColorModel, Compression, Structure, ZIGZAG_OF, quantisers};
+use crate::codec::jpeg::{ColorModel, Compression, Structure, ZIGZAG_OF};
 use crate::gpu::pass::DecodeTask;
 use crate::gpu::tests::{Bench, jpeg, left_out_with, on_white};
 use crate::gpu::{Declined, Input, Job};
@@ -109,7 +109,8 @@ fn pixels_match_the_standards_transform_in_doubles() {
     let size = Size::new(64, 40);
     let file =
         jpeg(&photo(size, Channels::Rgb, 3), Compression { model: ColorModel::Grey, ..Compression::new(93, (1, 1)) });
-    let blocks = serial::coefficients(&file, &Structure::read(&file, &Limits::default()).unwrap().0);
+    let structure = Structure::read(&file, &Limits::default()).unwrap().0;
+    let blocks = serial::coefficients(&file, &structure);
     let basis = |at: u32, wave: usize| {
         (if wave == 0 { 0.125f64.sqrt() } else { 0.5 }) * (f64::from(2 * (at % 8) + 1) * wave as f64 * PI / 16.0).cos()
     };
@@ -117,7 +118,7 @@ fn pixels_match_the_standards_transform_in_doubles() {
         let block = &blocks[(y / 8 * size.width / 8 + x / 8) as usize];
         let term = |k: usize| {
             f64::from(block[usize::from(ZIGZAG_OF[k])])
-                * f64::from(quantisers(93)[0][k])
+                * f64::from(structure.tables.quantisers[0].unwrap()[k])
                 * basis(x, k % 8)
                 * basis(y, k / 8)
         };

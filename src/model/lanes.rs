@@ -32,7 +32,7 @@ macro_rules! with_simd {
         result
     }};
 }
-pub(in crate::codec) use with_simd;
+pub(crate) use with_simd;
 
 /// Unlike a cast, it needs no test of the range, which must be within 4 million of zero.
 #[inline(always)]
