@@ -9,7 +9,7 @@ use crate::codec::jpeg::{self, Structure};
 use crate::codec::{self, exif};
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
 use crate::dialect::{Catalog, imaginary, imgproxy};
-use crate::gpu::Passes;
+use crate::gpu::{Passes, Pinned, ToPrepare};
 use crate::model::{Cancel, Format, Limits, Options, Orientation, Size, Subject, View};
 use crate::plan::{self, Axis, Findings, Plan};
 
@@ -48,7 +48,10 @@ pub fn jpeg(data: &[u8]) {
 fn prepare_for_a_device(data: &[u8], reduction: u32) {
     let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none(), &Cancel::default()) else { return };
     if let Ok(Some(decoder)) = Passes::all().decoder_for(&header) {
-        let _ = decoder.prepare(&Bytes::copy_from_slice(data), &header, View::reduced(header.size, reduction));
+        let file = &Bytes::copy_from_slice(data);
+        let view = View::reduced(header.size, reduction);
+        let pinned = &Pinned::default();
+        let _ = decoder.prepare(ToPrepare { file, header: &header, view, pinned, cancel: &Cancel::default() });
     }
 }
 

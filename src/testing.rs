@@ -1,9 +1,10 @@
 //! Pictures and measures for tests.
 
 use crate::codec::jpeg::{Origin, Structure, decompress};
+use crate::codec::{self, Decoding, Salvage};
 use crate::dialect::Catalog;
 use crate::dialect::native::{Given, RESIZE, query_fields};
-use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Result, Size, Subject};
+use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Result, Size, Subject, View};
 use crate::plan::{Findings, Plan};
 
 /// A number from the environment, for longer or other runs of the seeded tests.
@@ -48,7 +49,7 @@ pub fn harsh_noise(size: Size, seed: u64) -> Pixels {
     Pixels::from_fn(size, Channels::Rgb, |_, _| [(); 4].map(|()| random.u8(0..2) * 255))
 }
 
-/// Damages a JPEG in one to three places.
+/// Damages a file in one to three places.
 pub fn mutate(file: &[u8], random: &mut fastrand::Rng) -> bytes::Bytes {
     let mut bytes = file.to_vec();
     for _ in 0..random.usize(1..4) {
@@ -59,7 +60,7 @@ pub fn mutate(file: &[u8], random: &mut fastrand::Rng) -> bytes::Bytes {
 
 fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     let length = bytes.len();
-    // The first two bytes are spared, so that the file is still taken for a JPEG.
+    // The first two bytes are spared, so that the file is still taken for a JPEG or a zlib stream.
     let at = random.usize(2..length.max(3)).min(length - 1);
     match random.u8(..8) {
         0 => bytes.truncate(at + 1),
@@ -122,6 +123,16 @@ pub fn decode(bytes: &[u8], reduction: u32) -> Result<Pixels> {
     }))
 }
 
+/// Decodes a still as the CPU engine does.
+pub fn decode_as(bytes: &[u8], format: Format) -> Result<Pixels> {
+    let limits = &Limits::default();
+    let cancel = &Cancel::default();
+    let header = &codec::probe(bytes, format, limits, cancel)?;
+    let view = View::whole(header.size);
+    let salvage = &Salvage::default();
+    codec::decode(Decoding { bytes, header, view, limits, cancel, overdraft: codec::UNBOOKED, salvage })
+}
+
 /// The mean of each square of this `side`, or of the part of it that lies in the picture.
 pub fn means(picture: &Pixels, side: u32) -> Pixels {
     Pixels::from_fn(picture.size.in_cells(side), picture.channels, |column, row| {
@@ -149,6 +160,9 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
+    pub const EXACT: Self = Self { worst: 0.0, mean: 0.0 };
+    /// Our conversion to RGB against libwebp's integers.
+    pub const LIBWEBP: Self = Self { worst: 1.0, mean: 0.4 };
     /// Ours against a double-precision reference: roundings of the samples in between.
     pub const FLOAT_REFERENCE: Self = Self { worst: 1.0, mean: 0.1 };
     /// One engine against the other, where both work in floats.

@@ -31,8 +31,15 @@ pub struct Cost {
 
 pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, router: &Router) -> Cost {
     let routes: Vec<Route> = planned.iter().map(|planned| router.route(planned)).collect();
-    let mut sum =
-        Estimate { header, view, held: BASE_BYTES, passing: 0, nanoseconds: 0, encoding_nanoseconds: 0, has_slow_encoder: false };
+    let mut sum = Estimate {
+        header,
+        view,
+        held: BASE_BYTES,
+        passing: 0,
+        nanoseconds: 0,
+        encoding_nanoseconds: 0,
+        has_slow_encoder: false,
+    };
     let source_routes = if routes.is_empty() { &[router.source()] } else { &routes[..] };
     let frames = planned.iter().map(|planned| sum.frames(&planned.plan)).fold(1, u64::max);
     if trims && router.source().resize() == Place::Host {

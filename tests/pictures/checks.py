@@ -10,14 +10,14 @@ def resize(server, source, headers=None, *, decode=None, **options):
     """A successful reply, after checking that a device did every stage that it can do.
 
     `decode` is where a server with a device decodes the source: "device" or "host". By default
-    that is the device for a JPEG. docs/architecture.md lists the JPEGs that are left to the host.
+    that follows from the file's header. docs/architecture.md lists what is left to the host.
     """
     reply = server.resize(source, headers, **options)
     assert reply.status == 200, reply
     if options.get("format", "auto") != "auto":
         assert reply.headers["Content-Type"] == f"image/{options['format']}"
     result = opened(reply.body)
-    assert reply.route == _route(server, source, decode, result, options)
+    assert reply.route in _routes(server, source, decode, result, options)
     assert (result.size, result.get_format_mimetype()) == (
         reply.size,
         reply.headers["Content-Type"],
@@ -77,13 +77,34 @@ def assert_grid(pixels, colors, within=0):
             assert_color(pixels[middle], color, within)
 
 
-def _route(server, source, decode, result, options):
+def _routes(server, source, decode, result, options):
     if server.device == "cpu":
-        return {"decode": "host", "resize": "host", "encode": "host"}
-    if decode is None:
-        decode = "device" if source.startswith(b"\xff\xd8") else "host"
+        return [{"decode": "host", "resize": "host", "encode": "host"}]
     encode = "device" if _has_a_pass(result, options) else "host"
-    return {"decode": decode, "resize": "device", "encode": encode}
+    places = [decode] if decode else _decoders(source)
+    return [{"decode": place, "resize": "device", "encode": encode} for place in places]
+
+
+def _decoders(source):
+    if source.startswith(b"\x89PNG"):
+        return _png_decoders(source)
+    is_lossy_webp = source[8:12] == b"WEBP" and b"VP8 " in source and b"ANIM" not in source
+    return ["device" if is_lossy_webp or source.startswith(b"\xff\xd8") else "host"]
+
+
+def _png_decoders(source):
+    """The device takes a stream whose blocks all bring their own codes. Only the first shows."""
+    depth, color_type, _, _, interlace = source[24:29]
+    head, _, pixels = source.partition(b"IDAT")
+    has_clear_color = b"tRNS" in head and color_type != 3
+    if depth != 8 or interlace or has_clear_color or b"acTL" in head:
+        return ["host"]
+    if int.from_bytes(head[-4:]) < 3:
+        return ["device", "host"]
+    is_last, block_type = pixels[2] & 1, pixels[2] >> 1 & 0b11
+    if block_type != 2:
+        return ["host"]
+    return ["device"] if is_last else ["device", "host"]
 
 
 def _has_a_pass(result, options):

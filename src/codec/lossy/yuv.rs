@@ -1,10 +1,10 @@
 //! Turns pixels into the planes that an encoder aims at. Their samples are in sixteenths of a level.
 
+use super::Plane;
 use super::chroma::{colored_edges, correct_luma, halve};
 use super::hidden::Surroundings;
-use super::{Plane};
-use crate::model::lanes::{nearest};
 use crate::model::kernel_text::shared_with_kernels;
+use crate::model::lanes::nearest;
 use crate::model::{Cancel, Pixels, Result, Size, Subsampling};
 
 shared_with_kernels! {

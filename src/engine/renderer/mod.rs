@@ -89,7 +89,8 @@ impl<'a> Renderer<'a> {
     fn cost(&self, planned: &[Planned]) -> Cost {
         // A search for a border needs no memory, and its time has chosen the first lane.
         let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
-        let is_ready = if self.router.source().decoder.is_some() { self.prepared.is_some() } else { self.source.is_decoded() };
+        let is_ready =
+            if self.router.source().decoder.is_some() { self.prepared.is_some() } else { self.source.is_decoded() };
         Cost { lane: cost.waiting_lane.filter(|_| is_ready).unwrap_or(cost.lane), ..cost }
     }
 

@@ -21,8 +21,8 @@ use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, sources};
 use crate::codec::Header;
 use crate::codec::jpeg::ZIGZAG_OF;
 use crate::codec::jpeg::native::listing;
-use crate::model::kernel_text::Constant;
 use crate::model::Size;
+use crate::model::kernel_text::Constant;
 
 const SOURCE: &str = sources!(
     "jpeg_dct.cl",
@@ -57,7 +57,12 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations = [render::layout::declarations(), listing::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
+        let declarations = [
+            render::layout::declarations(),
+            listing::declarations(),
+            layout::declarations(),
+            ZIGZAG_OF.define("ZIGZAG_OF"),
+        ];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             count_bytes: program.kernel("count_bytes")?,
@@ -101,7 +106,11 @@ impl Decode for Kernels {
 
     fn prepare(source: ToPrepare<'_>) -> Result<Task, Declined> {
         let jpeg = source.header.jpeg.as_ref().ok_or(Declined::NotBaseline)?;
-        if jpeg.progressive { progressive::task(source, jpeg) } else { Task::new(source.file, jpeg, source.view.reduction()) }
+        if jpeg.progressive {
+            progressive::task(source, jpeg)
+        } else {
+            Task::new(source.file, jpeg, source.view.reduction())
+        }
     }
 
     fn shape(task: &Task) -> Shape {
@@ -120,7 +129,8 @@ impl Decode for Kernels {
             descriptors.push(describe(picture, recording.add_params(&picture.task.tables)));
         }
         let first = recording.add_params(&descriptors);
-        let (skimmed, baseline): (Vec<Descriptor>, Vec<Descriptor>) = descriptors.iter().partition(|picture| picture.scan_count > 0);
+        let (skimmed, baseline): (Vec<Descriptor>, Vec<Descriptor>) =
+            descriptors.iter().partition(|picture| picture.scan_count > 0);
         if !baseline.is_empty() {
             let own_first = if skimmed.is_empty() { first } else { recording.add_params(&baseline) };
             self.record_unstuffing(recording, &baseline, own_first);

@@ -43,7 +43,12 @@ impl Pass for Kernels {
     type Task = Task;
 
     fn build(context: &Context) -> Result<Self> {
-        let declarations = [frame::declarations(), quantisation::declarations(), layout::declarations(), ZIGZAG_OF.define("ZIGZAG_OF")];
+        let declarations = [
+            frame::declarations(),
+            quantisation::declarations(),
+            layout::declarations(),
+            ZIGZAG_OF.define("ZIGZAG_OF"),
+        ];
         let program = context.compile(&declarations.concat(), SOURCE)?;
         Ok(Self {
             forward_dct: program.kernel("forward_dct")?,

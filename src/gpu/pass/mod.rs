@@ -8,7 +8,9 @@ mod encoder;
 
 use std::any::Any;
 
-pub use decoder::{Decode, DecodeTask, Decoder, DecoderTable, FirstPass, ToDecode, ToPrepare, add_profile, in_each_image, matrix_only};
+pub use decoder::{
+    Decode, DecodeTask, Decoder, DecoderTable, FirstPass, ToDecode, ToPrepare, add_profile, in_each_image, matrix_only,
+};
 pub use encoder::{Encode, EncodeTask, Encoded, Encoder, EncoderTable, ToEncode};
 
 use super::declined::Declined;

@@ -7,8 +7,14 @@ use super::node::Routine;
 use crate::gpu::runtime::{Context, Kernel, LookupTable, Result, sources};
 use crate::model::srgb_to_linear;
 
-const SOURCE: &str =
-    sources!("render/operation.cl", "render/bundle.cl", "render/profile.cl", "render/resample.cl", "render/steps.cl", "render/trim.cl");
+const SOURCE: &str = sources!(
+    "render/operation.cl",
+    "render/bundle.cl",
+    "render/profile.cl",
+    "render/resample.cl",
+    "render/steps.cl",
+    "render/trim.cl"
+);
 
 pub struct Kernels {
     /// By [`Routine`].

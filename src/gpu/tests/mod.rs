@@ -123,6 +123,10 @@ impl Bench {
         self.render(self.jpeg_input(file, reduction)?, &Options::default())
     }
 
+    pub fn decode_as(&mut self, file: &Bytes, format: Format) -> Result<Pixels, Declined> {
+        self.render(self.file_input(file, format, 1)?, &options("format=png"))
+    }
+
     /// The pixels or the file of a job's one output.
     pub fn bytes(&mut self, job: Job) -> Result<Bytes, Declined> {
         only_bytes(self.run(job))

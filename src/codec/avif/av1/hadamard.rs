@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x8, i16x16, u8x16};
 
 use super::predict::Grid;
-use crate::model::lanes::{array_of};
+use crate::model::lanes::array_of;
 
 const CELL: usize = 8;
 

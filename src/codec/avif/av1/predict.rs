@@ -7,8 +7,8 @@ use super::frame::{Frame, UNIT};
 use super::mode::{Mode, PAETH_PRED, SMOOTH_H_PRED, SMOOTH_PRED, SMOOTH_V_PRED};
 use super::square::Square;
 use super::tables::{DERIVATIVES, SMOOTH_WEIGHTS};
-use crate::codec::lossy::{Plane};
-use crate::model::lanes::{array_of};
+use crate::codec::lossy::Plane;
+use crate::model::lanes::array_of;
 
 pub type Grid<T, const N: usize> = [[T; N]; N];
 

@@ -8,7 +8,7 @@ use super::square::{Square, by_side};
 use super::transform::add_inverse;
 use super::unit::{Listed, Unit};
 use crate::codec::lossy::{Plane, checksum};
-use crate::model::lanes::{with_simd};
+use crate::model::lanes::with_simd;
 
 pub struct Reconstruction {
     pub luma: Plane<u8>,

@@ -12,10 +12,10 @@ use super::reconstruct::{Reconstruction, paint};
 use super::square::{Square, by_side};
 use super::transform::{forward, residual};
 use super::unit::{Block, Part};
+use crate::codec::lossy::Plane;
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::SOURCE_SCALE;
-use crate::codec::lossy::{Plane};
-use crate::model::lanes::{with_simd};
+use crate::model::lanes::with_simd;
 use crate::model::{Cancel, Result};
 
 /// A frame without colour takes its alpha as `luma`, and has no `chroma`.

@@ -14,10 +14,10 @@ use super::square::{Square, by_side};
 use super::transform::{forward, residual};
 use super::unit::{Block, Part, take_all};
 use super::{replay, search, write};
+use crate::codec::lossy::Plane;
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
-use crate::codec::lossy::{Plane};
-use crate::model::lanes::{with_simd};
+use crate::model::lanes::with_simd;
 use crate::model::{Cancel, Channels, Pixels, Size, Subsampling};
 use crate::testing::{harsh_noise, photo, setting};
 

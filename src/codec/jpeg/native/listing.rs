@@ -54,7 +54,8 @@ impl Listing {
             header = next_scan(&mut markers, &mut tables)?;
         }
         let steps: Vec<[u16; 64]> = latched.into_iter().collect::<Option<_>>()?;
-        let mut listing = Self { scans, quantisers: steps.iter().map(|steps| steps.map(f32::from)).collect(), coarse: 0 };
+        let mut listing =
+            Self { scans, quantisers: steps.iter().map(|steps| steps.map(f32::from)).collect(), coarse: 0 };
         // A file that is cut off in its last scan must not pass for a whole one.
         if reduction > 1 && jpeg.scans.has_end_marker && jpeg.color_model != ColorModel::Rgb && is_fine(&steps[0]) {
             listing.skip_last_bits(jpeg);

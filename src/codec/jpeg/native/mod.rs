@@ -54,7 +54,9 @@ fn quantisers(jpeg: &Structure, tables: &Tables, component: usize) -> Option<[u1
 
 /// Those of each component that are in force at the first scan.
 pub fn first_quantisers(jpeg: &Structure) -> Option<Vec<[f32; 64]>> {
-    (0..jpeg.components.len()).map(|component| Some(quantisers(jpeg, &jpeg.tables, component)?.map(f32::from))).collect()
+    (0..jpeg.components.len())
+        .map(|component| Some(quantisers(jpeg, &jpeg.tables, component)?.map(f32::from)))
+        .collect()
 }
 
 /// Holds one row of MCUs at a time.
@@ -73,7 +75,13 @@ fn in_one_scan(bytes: &[u8], jpeg: &Structure, layout: &Layout, cancel: &Cancel)
 }
 
 /// Holds the whole picture's coefficients until the last scan.
-fn in_several_scans(bytes: &[u8], jpeg: &Structure, layout: &Layout, listing: &Listing, cancel: &Cancel) -> Option<Pixels> {
+fn in_several_scans(
+    bytes: &[u8],
+    jpeg: &Structure,
+    layout: &Layout,
+    listing: &Listing,
+    cancel: &Cancel,
+) -> Option<Pixels> {
     let mut whole = Coefficients::new(layout, layout.mcus.height);
     for Listed { header, tables, data_offset } in &listing.scans {
         let mut scan = scan::open(jpeg, layout, tables, header, &bytes[*data_offset..])?;

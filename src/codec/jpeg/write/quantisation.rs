@@ -50,7 +50,9 @@ impl Quantisation {
             let luma = if place == 0 { 4.6 * for_dc } else { 6.5 * for_luma + 2.2 * frequency * coarseness };
             let chroma = if place == 0 { 4.2 * for_dc } else { (4.5 + 3.2 * frequency) * for_chroma };
             let sharpening = if is_halved { SHARPENING * squared_frequency(place) } else { 0.0 };
-            for (table, (wanted, gain)) in [(luma, 1.0), (chroma_factor * chroma, 1.0 + sharpening)].into_iter().enumerate() {
+            for (table, (wanted, gain)) in
+                [(luma, 1.0), (chroma_factor * chroma, 1.0 + sharpening)].into_iter().enumerate()
+            {
                 let step = wanted.round().clamp(1.0, 255.0);
                 quantisation.steps[table][place] = step as u8;
                 quantisation.reciprocals[table][place] = A_HAIR_OVER_ONE * gain / step;

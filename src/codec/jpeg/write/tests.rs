@@ -11,14 +11,17 @@ fn written(picture: &Pixels, quality: u8, subsampling: Subsampling, progressive:
 
 #[test]
 fn libjpeg_reads_the_same_pixels_from_baseline_and_progressive_files() {
-    let flat = Pixels::from_fn(Size::new(1100, 700), Channels::Rgb, |x, y| [if (x, y) == (900, 500) { 0 } else { 255 }; 4]);
+    let flat =
+        Pixels::from_fn(Size::new(1100, 700), Channels::Rgb, |x, y| [if (x, y) == (900, 500) { 0 } else { 255 }; 4]);
     let mut pictures = vec![flat, harsh_noise(Size::new(40, 40), 1)];
-    pictures.extend([(1, 1), (8, 17), (23, 9), (131, 70)].map(|(width, height)| photo(Size::new(width, height), Channels::Rgb, 2)));
+    pictures.extend(
+        [(1, 1), (8, 17), (23, 9), (131, 70)].map(|(width, height)| photo(Size::new(width, height), Channels::Rgb, 2)),
+    );
     for picture in &pictures {
         for subsampling in [Subsampling::Half, Subsampling::None] {
             for quality in [1, 60, 100] {
-                let [baseline, progressive] =
-                    [false, true].map(|progressive| decode(&written(picture, quality, subsampling, progressive), 1).unwrap());
+                let [baseline, progressive] = [false, true]
+                    .map(|progressive| decode(&written(picture, quality, subsampling, progressive), 1).unwrap());
                 assert!(baseline == progressive, "{} at {quality}, {subsampling:?}", picture.size);
                 if quality == 100 && subsampling == Subsampling::None {
                     Tolerance::LIBJPEG.check(&baseline, picture, "the finest steps");

@@ -83,9 +83,10 @@ fn halve<S: Simd>(simd: S, plane: &mut [f32], width: usize) {
     for y in 0..8 {
         for x in (0..width).step_by(16) {
             let upper = 2 * y * width + x;
-            let left = Lanes::from_slice(simd, &plane[upper..][..8]) + Lanes::from_slice(simd, &plane[upper + width..][..8]);
-            let right =
-                Lanes::from_slice(simd, &plane[upper + 8..][..8]) + Lanes::from_slice(simd, &plane[upper + width + 8..][..8]);
+            let left =
+                Lanes::from_slice(simd, &plane[upper..][..8]) + Lanes::from_slice(simd, &plane[upper + width..][..8]);
+            let right = Lanes::from_slice(simd, &plane[upper + 8..][..8])
+                + Lanes::from_slice(simd, &plane[upper + width + 8..][..8]);
             let (even, odd) = left.deinterleave(right);
             ((even + odd) * 0.25).store_slice(&mut plane[y * width + x / 2..][..8]);
         }

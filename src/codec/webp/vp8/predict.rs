@@ -6,9 +6,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
 use super::macroblock::{DC_PRED, H_PRED, SUBBLOCK_MODES, TM_PRED, V_PRED};
-use crate::codec::lossy::{Plane};
-use crate::model::lanes::{LANES, Lanes, array_of};
+use crate::codec::lossy::Plane;
 use crate::model::kernel_text::shared_with_kernels;
+use crate::model::lanes::{LANES, Lanes, array_of};
 
 shared_with_kernels! {
     /// What stands for the pixels outside the picture.

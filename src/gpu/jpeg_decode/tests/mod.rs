@@ -1,4 +1,5 @@
 mod damage;
+mod progressive;
 mod serial;
 
 use std::f64::consts::PI;

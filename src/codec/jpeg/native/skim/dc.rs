@@ -42,7 +42,13 @@ pub fn read(
             0 => Some(Lookup::new(tables.dc.get(part.dc_table)?.as_ref()?, Class::Dc)?),
             _ => None,
         };
-        parts.push(Part { table, factors, first: firsts[component], stride: plane.blocks.width as usize, prediction: 0 });
+        parts.push(Part {
+            table,
+            factors,
+            first: firsts[component],
+            stride: plane.blocks.width as usize,
+            prediction: 0,
+        });
     }
 
     for row in 0..mcus.height as usize {
@@ -67,7 +73,14 @@ pub fn read(
 
 impl Part {
     #[inline(always)]
-    fn read_mcu(&mut self, reader: &mut Reader<'_>, column: usize, row: usize, low_bit: u32, values: &mut [i16]) -> Option<()> {
+    fn read_mcu(
+        &mut self,
+        reader: &mut Reader<'_>,
+        column: usize,
+        row: usize,
+        low_bit: u32,
+        values: &mut [i16],
+    ) -> Option<()> {
         let across = self.factors.width as usize;
         let down = self.factors.height as usize;
         for y in row * down..(row + 1) * down {

@@ -68,7 +68,8 @@ pub fn skim<'a>(
     let (head, data) = buffer.split_at_mut_checked(4 * words)?;
     let head: &mut [u32] = bytemuck::try_cast_slice_mut(head).ok()?;
     head[..dc_count.div_ceil(2)].fill(0);
-    let mut masks: Vec<Vec<u64>> = layout.planes.iter().map(|plane| vec![0; plane.used_blocks.area() as usize]).collect();
+    let mut masks: Vec<Vec<u64>> =
+        layout.planes.iter().map(|plane| vec![0; plane.used_blocks.area() as usize]).collect();
     let mut ac_scans = scans.iter();
     let mut filled = 0;
     for listed in &listing.scans {

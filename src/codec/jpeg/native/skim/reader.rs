@@ -54,7 +54,12 @@ pub struct Run {
 
 impl<'a> Reader<'a> {
     /// Copies the scan that `rest` begins with into `buffer`, from byte `filled` on. Also returns where it ends there.
-    pub fn unstuffing(mut rest: &[u8], buffer: &'a mut [u8], mut filled: usize, tables: &Tables) -> Option<(Self, usize)> {
+    pub fn unstuffing(
+        mut rest: &[u8],
+        buffer: &'a mut [u8],
+        mut filled: usize,
+        tables: &Tables,
+    ) -> Option<(Self, usize)> {
         let at = 8 * filled;
         let mut ends = Vec::new();
         loop {
