@@ -4,7 +4,7 @@ ARG BUILDER_IMAGE=rust:1.95-slim-bookworm
 ARG RUNTIME_IMAGE=debian:trixie-slim
 
 FROM ${BUILDER_IMAGE} AS build
-# nasm is optional: it builds libjpeg's x86 SIMD code, with which the CPU encodes JPEG faster.
+# nasm is optional: it builds libjpeg's x86 SIMD code, which reads unusual JPEGs faster.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends nasm \
  && rm -rf /var/lib/apt/lists/*

@@ -148,11 +148,6 @@ impl Port {
 }
 
 fn mention_what_is_missing() {
-    if cfg!(built_without_nasm) {
-        tracing::warn!(
-            "built without nasm, so the CPU encodes JPEG more slowly; install it, then run cargo clean and build again"
-        );
-    }
     if !codec::has_libheif() {
         tracing::warn!("libheif is not installed (Debian: libheif1), so HEIC and AVIF uploads get a 415");
     }

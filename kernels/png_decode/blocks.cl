@@ -3,8 +3,9 @@
 // no start changes.
 
 #define LEAST_SPAN_BITS 512
-// No work-item reads more than about this before its block counts as unsettled.
-#define MOST_READ_BITS (1 << 21)
+// A block counts as unsettled once a work-item may have read this much, but not before it has had these rounds.
+#define MOST_READ_BITS (1 << 18)
+#define LEAST_ROUNDS 4u
 #define NO_STOP 0xFFFFFFFFu
 #define CHECKSUM_BITS 32
 #define MOST_EMPTY_BLOCKS 4
@@ -89,7 +90,7 @@ LINE_KERNEL measure_blocks(global const uint *params, uint first, global uint *w
     build_codes(&codes);
 
     uint span_bits = max((sub_sat(bound, body) + GROUP - 1) / GROUP, (uint)LEAST_SPAN_BITS);
-    uint rounds = span_bits <= LONGEST_SPAN_BITS ? min(MOST_READ_BITS / span_bits, (uint)GROUP) : 0;
+    uint rounds = span_bits <= LONGEST_SPAN_BITS ? clamp(MOST_READ_BITS / span_bits, LEAST_ROUNDS, (uint)GROUP) : 0;
     uint entry = body + lane() * span_bits, end = min(entry + span_bits, bound), known_changes = 0;
     bool has_span = entry < bound, is_stale = has_span, is_settled = false;
     Span span = {0, 0, NO_STOP, false};

@@ -69,7 +69,8 @@ pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, r
         }
     }
     let waiting_lane = sum.waiting_lane(sum.nanoseconds - on_the_source, is_quick).filter(|_| waits);
-    let lane = waiting_lane.filter(|_| on_the_source <= DEVICE_UP_TO_NANOSECONDS).unwrap_or(lane_for(sum.nanoseconds));
+    let waits_at_once = decoder.is_some() && on_the_source <= DEVICE_UP_TO_NANOSECONDS;
+    let lane = waiting_lane.filter(|_| waits_at_once).unwrap_or(lane_for(sum.nanoseconds));
     Cost { bytes: sum.held.saturating_add(sum.passing), lane, waiting_lane }
 }
 
@@ -164,11 +165,13 @@ impl Estimate<'_> {
     /// For a job that has this much to do on the host once the device is done. Long work of the host's encoders keeps its
     /// turn, so that it cannot take up the places of those that only wait.
     fn waiting_lane(&self, nanoseconds: u64, is_quick: bool) -> Option<Lane> {
-        if is_quick && !self.has_slow_encoder && nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
+        if self.has_slow_encoder {
+            return (self.encoding_nanoseconds <= LIGHT_UP_TO_NANOSECONDS).then_some(Lane::SlowDevice);
+        }
+        if is_quick && nanoseconds <= DEVICE_UP_TO_NANOSECONDS {
             return Some(Lane::Device);
         }
-        let own = if self.has_slow_encoder { self.encoding_nanoseconds } else { nanoseconds };
-        (own <= LIGHT_UP_TO_NANOSECONDS).then_some(Lane::SlowDevice)
+        (nanoseconds <= LIGHT_UP_TO_NANOSECONDS).then_some(Lane::SharedDevice)
     }
 }
 

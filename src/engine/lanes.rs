@@ -18,23 +18,28 @@ pub enum Lane {
     Headers,
     /// Jobs that a device decodes, resizes and encodes.
     Device,
-    /// Jobs that wait for a device and are slower: in one of its passes, or in what they then leave to the host.
+    /// Jobs that wait for a slow decoder, or that the host then encodes, briefly.
+    SharedDevice,
+    /// Jobs that wait for a slow encoder.
     SlowDevice,
     Light,
     Medium,
     Heavy,
 }
 
-/// A second turn, which a job in [`Lane::SlowDevice`] takes while it makes a file of what the device has found.
+/// A second turn, which a job that has waited for a device takes while it makes a file.
 #[derive(Clone, Copy, Debug)]
 pub enum Coding {
+    /// In [`Lane::SharedDevice`].
+    Shared,
+    /// In [`Lane::SlowDevice`].
     Brief,
     Long,
 }
 
 pub struct Lanes {
-    queues: [Queue; 6],
-    coding_turns: [Arc<Semaphore>; 2],
+    queues: [Queue; 7],
+    coding_turns: [Arc<Semaphore>; 3],
     admission_wait: Duration,
     queue_timeout: Duration,
 }
@@ -57,11 +62,11 @@ impl Lanes {
         let busy = cores + cores.div_ceil(2);
         // The rest is left for uploads, so that quick jobs find a free core.
         let coding = (2 * cores).div_ceil(3);
-        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, busy, busy, cores].map(|turns| {
+        let queues = [cores, DEVICE_JOBS, DEVICE_JOBS, DEVICE_JOBS, busy, busy, cores].map(|turns| {
             let all_places = turns.saturating_add(limits.queue_jobs).min(Semaphore::MAX_PERMITS);
             Queue { places: Arc::new(Semaphore::new(all_places)), all_places, turns: Arc::new(Semaphore::new(turns)) }
         });
-        let coding_turns = [(); 2].map(|()| Arc::new(Semaphore::new(coding)));
+        let coding_turns = [cores, coding, coding].map(|turns| Arc::new(Semaphore::new(turns)));
         Self { queues, coding_turns, admission_wait: limits.admission_wait, queue_timeout: limits.queue_timeout }
     }
 
@@ -74,6 +79,13 @@ impl Lanes {
             return Err(Error::overloaded("the job's turn did not come in time (setting limits.queue_timeout)"));
         };
         Ok(Turn { _permits: [place, turn] })
+    }
+
+    /// A turn, if one is free just now.
+    pub fn try_to_enter(&self, lane: Lane) -> Option<Turn> {
+        let Queue { places, turns, .. } = &self.queues[lane as usize];
+        let [place, turn] = [places, turns].map(|permits| Arc::clone(permits).try_acquire_owned().ok());
+        Some(Turn { _permits: [place?, turn?] })
     }
 
     /// It is never refused, since the device's work would be lost. The turns of its lane bound how many wait.

@@ -51,21 +51,24 @@ impl Reservation {
         self.cancel.check()
     }
 
-    /// Gives its turn at the CPU back for one in a lane that only waits for a device.
-    pub fn step_aside(&mut self, lane: Lane) -> Result<()> {
-        if self.lane > Lane::SlowDevice {
-            self.turn = Some(self.runtime.block_on(self.resources.lanes.enter(lane))?);
+    /// Gives its turn at the CPU back for one in a lane that only waits for a device, unless that lane is full.
+    pub fn step_aside(&mut self, lane: Lane) {
+        if self.lane >= Lane::Light
+            && let Some(turn) = self.resources.lanes.try_to_enter(lane)
+        {
+            self.turn = Some(turn);
             self.lane = lane;
         }
-        Ok(())
     }
 
-    /// Waits for a turn at the CPU for work of this length, if the job's own turn is one of [`Lane::SlowDevice`].
+    /// Waits for a turn at the CPU for work of this length, if the job's own turn is only for waiting.
     pub fn turn_to_code(&self, nanoseconds: u64) -> Result<Option<OwnedSemaphorePermit>> {
-        if self.lane != Lane::SlowDevice {
-            return Ok(None);
-        }
-        let coding = if cost::lane_for(nanoseconds) == Lane::Light { Coding::Brief } else { Coding::Long };
+        let coding = match self.lane {
+            Lane::SharedDevice => Coding::Shared,
+            Lane::SlowDevice if cost::lane_for(nanoseconds) == Lane::Light => Coding::Brief,
+            Lane::SlowDevice => Coding::Long,
+            _ => return Ok(None),
+        };
         self.runtime.block_on(async {
             let mut turn = pin!(self.resources.lanes.turn_to_code(coding));
             loop {

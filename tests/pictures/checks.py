@@ -10,7 +10,7 @@ def resize(server, source, headers=None, *, decode=None, **options):
     """A successful reply, after checking that a device did every stage that it can do.
 
     `decode` is where a server with a device decodes the source: "device" or "host". By default
-    that follows from the file's header. docs/architecture.md lists what is left to the host.
+    that follows from the file's header. docs/decoders.md lists what is left to the host.
     """
     reply = server.resize(source, headers, **options)
     assert reply.status == 200, reply

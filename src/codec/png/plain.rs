@@ -18,6 +18,7 @@ const MOST_CHUNKS: usize = 1 << 15;
 #[derive(Debug)]
 pub struct Plain {
     pub channels: u32,
+    pub stream_bytes: u64,
     /// What each level of the first channel stands for, unless there are three or four.
     pub palette: [[u8; 4]; 256],
     /// The memory that the rest of this takes to find.
@@ -34,12 +35,15 @@ impl Plain {
         if !is_simple || (info.trns.is_some() && !is_indexed) || file.len() > LONGEST_FILE || chunks > MOST_CHUNKS {
             return None;
         }
-        if !begins_with_own_codes(file) {
+        let mut run = Chunks::of(file).next_picture();
+        let stream_bytes = run.clone().map(|chunk| chunk.content.len() as u64).sum();
+        if run.any(|chunk| chunk.kind != b"IDAT" || chunk.is_cut_off()) || !begins_with_own_codes(file) {
             return None;
         }
         let greys = std::array::from_fn(|level| [level as u8, level as u8, level as u8, u8::MAX]);
         Some(Self {
             channels: info.color_type.samples() as u32,
+            stream_bytes,
             palette: if is_indexed { palette(info)? } else { greys },
             host_bytes: profile_bytes + 2 * (chunks * size_of::<Range<usize>>()) as u64,
             code_points: info.coding_independent_code_points,

@@ -44,20 +44,24 @@ fn encode_direct(pixels: &Pixels, mut info: Info<'_>, cancel: &Cancel) -> Result
     // What that one shrinks well is a drawing, where looking pays.
     if samples.len() > LOOK_ANYWAY_UP_TO {
         let quick = assemble(info.clone(), &rows.compress_quickly(cancel)?)?;
-        // Even its runs of zeros take a few bytes.
-        if quick.len() > shown_pixels(pixels) * bytes_per_pixel / 4 + samples.len() / 64 {
+        if quick.len() > telling_pixels(pixels) * bytes_per_pixel / 4 {
             return Ok(quick);
         }
     }
     assemble(info, &rows.compress(DEFLATE_LEVEL, cancel)?)
 }
 
-/// Clear pixels take next to nothing in a photograph too.
-fn shown_pixels(pixels: &Pixels) -> usize {
+/// The pixels by which a picture is judged. Clear ones take next to nothing in a cut-out photograph too, so they are left
+/// out; but not around lettering or lines, which are nearly all edges.
+fn telling_pixels(pixels: &Pixels) -> usize {
+    let all = pixels.size.area() as usize;
     if !pixels.has_alpha() {
-        return pixels.size.area() as usize;
+        return all;
     }
-    pixels.data.as_chunks::<4>().0.iter().filter(|pixel| pixel[3] != 0).count()
+    let alphas = || pixels.data.as_chunks::<4>().0.iter().map(|pixel| pixel[3]);
+    let shown = alphas().filter(|&alpha| alpha != 0).count();
+    let opaque = alphas().filter(|&alpha| alpha == u8::MAX).count();
+    if opaque >= all / 8 && opaque >= shown * 3 / 4 { shown } else { all }
 }
 
 fn narrowest_color_type(pixels: &Pixels) -> ColorType {

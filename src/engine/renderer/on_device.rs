@@ -24,11 +24,6 @@ impl Renderer<'_> {
             return Ok(None);
         };
         let input = match self.input(&ready)? {
-            Ok(Input::File(task)) if !task.leaves_room(&ready.capacity) => {
-                self.router.decline_decoder(Declined::TooLarge);
-                self.prepared = None;
-                return Ok(None);
-            }
             Ok(input) => input,
             Err(reason) => {
                 self.decline_job(reason);
@@ -45,13 +40,16 @@ impl Renderer<'_> {
         }
         let only_looks = request.trim.is_some() || request.planned.iter().any(|planned| planned.key == Key::Survey);
         if let Some(lane) = self.cost(&request.planned).waiting_lane.filter(|_| !only_looks) {
-            self.account.reservation.step_aside(lane)?;
+            self.account.reservation.step_aside(lane);
         }
         let outcome = device.run(job, &ready, &self.account.reservation.cancel)?;
         self.add_times(began, outcome.as_ref().map(|done| done.times).unwrap_or_default());
         match outcome {
             Ok(mut done) => {
                 self.kept = done.kept.take().zip(room).or(self.kept.take());
+                if !request.keep && done.outputs.iter().all(|(_, output)| output.is_ok()) {
+                    self.prepared = None;
+                }
                 self.hand_over(done, &request.planned, sink).map(Some)
             }
             Err(reason) => {
@@ -97,6 +95,12 @@ impl Renderer<'_> {
                 let job = Job::new(input.clone(), &self.targets(&request.planned, &keys), request.trim, keep);
                 if job.fits(&ready.capacity) {
                     return Some(job);
+                }
+                // The host is quicker at decoding than at the rest.
+                if matches!(input, Input::File(task) if task.takes_much_of(&ready.capacity)) {
+                    self.router.decline_decoder(Declined::TooLarge);
+                    self.prepared = None;
+                    return None;
                 }
             }
             let rank = |&key: &usize| {

@@ -24,7 +24,7 @@ pub fn can_be_skimmed(jpeg: &Structure) -> bool {
 pub fn host_cost(jpeg: &Structure) -> HostCost {
     const NANOSECONDS_A_BYTE: u64 = 14;
     const NANOSECONDS_A_BLOCK: u64 = 6;
-    /// The blocks' masks and the restart segments' ends are at most twice the words.
+    /// Beside it are the blocks' masks and the restart segments' ends, each of at most two words a block.
     const COPIES: u64 = 3;
     HostCost {
         bytes: COPIES * most_bytes(jpeg),

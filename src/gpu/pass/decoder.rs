@@ -197,9 +197,9 @@ pub struct DecodeTask {
 }
 
 impl DecodeTask {
-    /// Whether it leaves a batch at least a quarter of its scratch.
-    pub fn leaves_room(&self, capacity: &Capacity) -> bool {
-        capacity.holds(&Needs { work: self.needs.work + self.needs.work / 3, ..self.needs })
+    /// Whether it takes over a quarter of a batch's scratch.
+    pub fn takes_much_of(&self, capacity: &Capacity) -> bool {
+        !capacity.holds(&Needs { work: 4 * self.needs.work, ..Needs::default() })
     }
 
     pub(in crate::gpu) fn new<D: Decode>(decoder: Decoder, task: D::Task) -> Self {

@@ -81,7 +81,10 @@ impl Decode for Kernels {
 
     fn takes(header: &Header) -> Result<bool, Declined> {
         let Some(plain) = header.plain_png.as_ref().filter(|_| header.format == Format::Png) else { return Ok(false) };
-        Ok(plain.inflated_bytes(header.size) <= MOST_INFLATED_BYTES && header.size.height <= MOST_ROWS)
+        let bytes = plain.inflated_bytes(header.size);
+        // No encoder makes a stream much longer than what it holds.
+        let is_padded = plain.stream_bytes > bytes + bytes / 8 + 1024;
+        Ok(bytes <= MOST_INFLATED_BYTES && header.size.height <= MOST_ROWS && !is_padded)
     }
 
     /// Only a profile is read on the host.

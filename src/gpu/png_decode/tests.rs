@@ -122,8 +122,9 @@ fn simulated_pictures_come_out_of_a_batch_as_they_do_alone() {
     let mut random = Rng::with_seed(1);
     let tall = Size::new(2, 140);
     let stream = deflated(&[&random_rows(tall, ColorType::Rgba, &mut random)], 6);
-    let (sound, _) = small_file(&mut random);
-    let files = [sound.slice(..sound.len() - 40), sound, file_of(tall, ColorType::Rgba, &stream, 7)];
+    let (sound, whole) = small_file(&mut random);
+    let cut_short = file_of(Size::new(33, 24), ColorType::Rgb, &whole[..whole.len() - 40], 1 << 30);
+    let files = [cut_short, sound, file_of(tall, ColorType::Rgba, &stream, 7)];
     check(&mut bench, &files[1], "three blocks");
     let job = |bench: &Bench, file| bench.job(bench.file_input(file, Format::Png, 1).unwrap(), &options(""));
     let alone: Vec<_> = files.iter().map(|file| bench.bytes(job(&bench, file))).collect();

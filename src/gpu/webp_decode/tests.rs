@@ -21,13 +21,13 @@ fn simulated_pixels_match_libwebps() {
 }
 
 #[test]
-fn a_damaged_file_is_declined_or_read_as_the_host_reads_it() {
+fn simulated_damaged_files_are_declined_or_read_as_the_host_reads_them() {
     let mut bench = Bench::new(16);
     let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
     let sound =
         webp::lossy::encode(&photo(Size::new(40, 30), Channels::Rgba, 1), 90, None, &Cancel::default()).unwrap();
     let mut accepted = 0;
-    for round in 0..setting("MUTATIONS", 200) {
+    for round in 0..2 * setting("MUTATIONS", 100) {
         let file = mutate(&sound, &mut random);
         bench.poison(Poison::Noise { seed: round });
         let Ok(got) = bench.decode_as(&file, Format::Webp) else { continue };

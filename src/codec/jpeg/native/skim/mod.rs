@@ -70,10 +70,12 @@ pub fn skim<'a>(
     head[..dc_count.div_ceil(2)].fill(0);
     let mut masks: Vec<Vec<u64>> =
         layout.planes.iter().map(|plane| vec![0; plane.used_blocks.area() as usize]).collect();
+    let most_mcus = layout.planes.iter().map(|plane| plane.blocks.area()).max()?;
     let mut ac_scans = scans.iter();
     let mut filled = 0;
     for listed in &listing.scans {
-        let (mut reader, length) = Reader::unstuffing(&bytes[listed.data_offset..], data, filled, &listed.tables)?;
+        let (mut reader, length) =
+            Reader::unstuffing(&bytes[listed.data_offset..], data, filled, &listed.tables, most_mcus)?;
         filled = length;
         if listed.header.band.first == 0 {
             dc::read(&mut reader, jpeg, layout, listed, &first_dcs, bytemuck::cast_slice_mut(head), cancel)?;

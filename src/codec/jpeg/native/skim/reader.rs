@@ -59,7 +59,10 @@ impl<'a> Reader<'a> {
         buffer: &'a mut [u8],
         mut filled: usize,
         tables: &Tables,
+        most_mcus: u64,
     ) -> Option<(Self, usize)> {
+        let interval = if tables.restart_interval == 0 { usize::MAX } else { tables.restart_interval as usize };
+        let most_segments = (most_mcus as usize).div_ceil(interval);
         let at = 8 * filled;
         let mut ends = Vec::new();
         loop {
@@ -74,14 +77,12 @@ impl<'a> Reader<'a> {
             }
             let fill = rest[plain..].iter().take_while(|&&byte| byte == 0xFF).count();
             let next_restart = RST0 + (ends.len() % 8) as u8;
-            let is_empty = ends.last() == Some(&(8 * filled));
             ends.push(8 * filled);
             match rest[plain + fill..].strip_prefix(&[next_restart]) {
-                Some(after) if !is_empty && tables.restart_interval > 0 => rest = after,
+                Some(after) if ends.len() < most_segments => rest = after,
                 _ => break,
             }
         }
-        let interval = if tables.restart_interval == 0 { usize::MAX } else { tables.restart_interval as usize };
         let cursor = Cursor { bytes: buffer, at };
         Some((Self { cursor, ends: ends.into_iter().peekable(), interval, until_restart: interval }, filled))
     }
