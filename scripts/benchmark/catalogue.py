@@ -43,7 +43,7 @@ def _bare_http(key: str, photo: str) -> Entry:
 
 
 def entries(files: Mapping[str, Path]) -> list[Entry]:
-    on_cpu = partial(Resize, width=800, target_ratio=1.2, device="cpu", cpu_bound=True)
+    on_cpu = partial(Resize, width=800, target_ratio=1.2, device="cpu")
     return [
         Entry("startup", "second start, warm kernel cache", resting.startup),
         *(_resize(role, Resize(role, 800)) for role in files if role not in photos.KINDS),
@@ -56,8 +56,9 @@ def entries(files: Mapping[str, Path]) -> list[Entry]:
         _resize("avif", Resize("iphone", 800, 30, "avif")),
         *(_alone(name) for name in ("webp", "avif")),
         *(_thumbnails(name) for name in ("webp", "avif")),
-        _resize("progressive", Resize("progressive", 400, 1.3, cpu_bound=True)),
-        _resize("png", Resize(photos.RGBA, 800, 2, "png", cpu_bound=True)),
+        _resize("progressive", Resize("progressive", 400, 6)),
+        _resize("png", Resize(photos.RGBA, 800, 8, "png")),
+        _resize("png-webp", Resize(photos.RGBA, 800, 8, "webp")),
         Entry("variants", "canon to five JPEG widths, 320 to 1920", work.variants, ["canon"]),
         _bare_http("http", "canon"),
         _bare_http("http-road", "road"),

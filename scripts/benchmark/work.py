@@ -28,7 +28,6 @@ class Resize:
     file_format: str = "jpeg"
     device: str | None = None
     alone: bool = False
-    cpu_bound: bool = False
 
     def __call__(self, rig: Rig, row: Row) -> None:
         data, server = rig.photos[self.photo].data, rig.server(self.device)
@@ -38,7 +37,7 @@ class Resize:
         quality.check_picture(job, self.width, result)
         if self.target_ratio:
             row["target_ratio"] = self.target_ratio
-        connections = 1 if self.alone else rig.connections(self.cpu_bound)
+        connections = 1 if self.alone else rig.connections(cpu_bound=self.device == "cpu")
         row["service"] = rig.drive(row, server, [request], connections)
         if rig.libvips:
             row["libvips"] = rig.libvips.measure(job, rig.seconds, self.alone)

@@ -9,7 +9,7 @@ use super::settings::WorkerSettings;
 use super::*;
 use crate::codec::jpeg::{Compression, compress};
 use crate::gpu::sabotage::{Mishap, Sabotage};
-use crate::model::{Channels, ErrorKind, Size};
+use crate::model::{Channels, Encoding, ErrorKind, Size};
 use crate::testing::{self, Tolerance, options, photo};
 
 const ON_DEVICE: &str = "decode=device, resize=device, encode=device";
@@ -73,6 +73,10 @@ async fn routes(engine: &Engine, file: &[u8], queries: &[&str]) -> Vec<String> {
 
 fn jpeg(settings: Compression) -> Vec<u8> {
     compress(&photo(Size::new(120, 80), Channels::Rgb, 1), settings, None).unwrap()
+}
+
+fn gif() -> Vec<u8> {
+    codec::encode(&photo(Size::new(120, 80), Channels::Rgb, 1), Encoding::Gif, None, &Cancel::default()).unwrap()
 }
 
 fn failed_devices(engine: &Engine) -> usize {
@@ -197,7 +201,8 @@ async fn the_host_does_only_the_stages_that_the_device_cannot() {
     let baseline = jpeg(Compression::new(80, (2, 2)));
     let progressive = jpeg(Compression { progressive: true, ..Compression::new(80, (2, 2)) });
     assert_eq!(route(&engine, &baseline, "w=20&h=20&fit=cover&gravity=smart&trim=1&sharpen=1").await, ON_DEVICE);
-    assert_eq!(route(&engine, &progressive, "w=20").await, "decode=host, resize=device, encode=device");
+    assert_eq!(route(&engine, &progressive, "w=20&progressive=1").await, ON_DEVICE);
+    assert_eq!(route(&engine, &gif(), "w=20&format=jpeg").await, "decode=host, resize=device, encode=device");
     assert_eq!(route(&engine, &baseline, "w=20&format=png").await, "decode=device, resize=device, encode=host");
     assert_eq!(route(&engine, &baseline, "w=20&format=webp").await, ON_DEVICE);
     assert_eq!(route(&engine, &baseline, "w=20&format=avif&max_bytes=500").await, ON_DEVICE);
@@ -241,16 +246,27 @@ async fn a_crowd_of_searches_for_a_size_stays_on_the_device_and_keeps_its_bytes(
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_job_gives_its_turn_back_while_it_waits_for_a_slow_encoder() {
+async fn a_job_gives_its_turn_back_while_it_waits_for_the_device() {
     let settings = GpuSettings { batch_timeout: Duration::from_secs(60), ..settings(Duration::from_secs(1)) };
     let (engine, sabotage) = start_with(settings, |_| {}).await;
-    let progressive = jpeg(Compression { progressive: true, ..Compression::new(80, (2, 2)) });
-    *sabotage.stalled.lock() = true;
-    let progress = submit(&engine, &progressive, &["w=20&format=avif"]).await.unwrap();
-    let depths = || [Lane::Light, Lane::SlowDevice].map(|lane| engine.0.lanes.depth_of(lane));
-    eventually("the move to the waiting lane", || depths() == [0, 1]).await;
-    *sabotage.stalled.lock() = false;
-    assert_eq!(progress.single().await.unwrap().route.to_string(), "decode=host, resize=device, encode=device");
+    for (format, lane) in [("jpeg", Lane::Device), ("png", Lane::SharedDevice), ("avif", Lane::SlowDevice)] {
+        *sabotage.stalled.lock() = true;
+        let progress = submit(&engine, &gif(), &[&format!("w=20&format={format}&palette=0")]).await.unwrap();
+        let depths = || [Lane::Light, lane].map(|lane| engine.0.lanes.depth_of(lane));
+        eventually("the move to the waiting lane", || depths() == [0, 1]).await;
+        *sabotage.stalled.lock() = false;
+        assert_eq!(progress.single().await.unwrap().route.resize(), Place::Device);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_decoder_that_needs_too_much_room_leaves_the_rest_on_the_device() {
+    let (engine, _) = start(Duration::from_secs(1)).await;
+    let picture = photo(Size::new(720, 480), Channels::Rgb, 1);
+    let encoding = Encoding::Png { palette: crate::model::Palette::Never };
+    let file = codec::encode(&picture, encoding, None, &Cancel::default()).unwrap();
+    assert_eq!(route(&engine, &file, "w=20&format=avif").await, ON_DEVICE);
+    assert_eq!(route(&engine, &file, "format=avif").await, "decode=host, resize=device, encode=device");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -96,7 +96,7 @@ def _png_decoders(source):
     """The device takes a stream whose blocks all bring their own codes. Only the first shows."""
     depth, color_type, _, _, interlace = source[24:29]
     head, _, pixels = source.partition(b"IDAT")
-    has_clear_color = b"tRNS" in head and color_type != 3
+    has_clear_color = {0: b"\x02tRNS", 2: b"\x06tRNS"}.get(color_type, b"none") in head
     if depth != 8 or interlace or has_clear_color or b"acTL" in head:
         return ["host"]
     if int.from_bytes(head[-4:]) < 3:

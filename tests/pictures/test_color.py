@@ -32,6 +32,7 @@ TAGGED = {
     "png": lambda pixels, icc: save(pixels, "PNG", icc_profile=icc),
     "16-bit png": lambda pixels, icc: pngs.png(deep(pixels), 16, before=pngs.profile_chunk(icc)),
     "webp": lambda pixels, icc: save(pixels, "WEBP", lossless=True, icc_profile=icc),
+    "lossy webp": lambda pixels, icc: save(pixels, "WEBP", quality=100, icc_profile=icc),
     "tiff": lambda pixels, icc: tiff(pixels, iccprofile=icc),
     "heic": lambda pixels, icc: heic(pixels, icc_profile=icc),
     "avif": lambda pixels, icc: save(pixels, "AVIF", quality=100, speed=10, icc_profile=icc),
@@ -43,12 +44,12 @@ def test_a_profile_in_each_container(server, container):
     assert_grid(render(server, TAGGED[container](grid(COLORS), ADOBE), width=32), ADOBE_IN_SRGB, 5)
 
 
-@pytest.mark.parametrize("container", ["jpeg", "png", "16-bit png"])
+@pytest.mark.parametrize("container", ["jpeg", "png", "16-bit png", "lossy webp"])
 @pytest.mark.parametrize("name", RGB_PROFILES)
 def test_rgb_profiles_agree_with_little_cms(server, name, container):
     file = TAGGED[container](photo(), RGB_PROFILES[name])
     expected = to_srgb(opened(file), RGB_PROFILES[name])
-    decode = "device" if container == "jpeg" and name != "table" else "host"
+    decode = "device" if container != "16-bit png" and name != "table" else "host"
     # At the edge of sRGB's gamut, one level in the source is many in the result.
     assert_alike(render(server, file, decode=decode), expected, worst=32, mean=1)
 

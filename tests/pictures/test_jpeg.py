@@ -27,19 +27,13 @@ BASELINE = [
     "-sample 2x2,2x1,1x2",
     "-sample 1x1,2x2,2x2",
 ]
-NOT_BASELINE = [
-    "-progressive",
-    "-progressive -grayscale",
-    "-progressive -restart 2B",
-    "-arithmetic",
-    "-arithmetic -progressive",
-    "-arithmetic -restart 1",
-]
+PROGRESSIVE = ["-progressive", "-progressive -grayscale", "-progressive -restart 2B"]
+ARITHMETIC = ["-arithmetic", "-arithmetic -progressive", "-arithmetic -restart 1"]
 COARSE_CHROMA = ["-sample 4x1", "-sample 4x2", "-sample 1x4", "-sample 3x1"]
 
 
 def place_for(flags):
-    return "host" if flags in NOT_BASELINE else "device"
+    return "host" if flags in ARITHMETIC else "device"
 
 
 def assert_as_libjpeg(actual, file):
@@ -53,7 +47,7 @@ def test_coarse_chroma(server, flags):
     assert_alike(render(server, file), file, worst=24, mean=4)
 
 
-@pytest.mark.parametrize("flags", BASELINE + NOT_BASELINE)
+@pytest.mark.parametrize("flags", BASELINE + PROGRESSIVE + ARITHMETIC)
 def test_coding(server, flags):
     file = cjpeg(photo(), flags)
     assert_as_libjpeg(render(server, file, decode=place_for(flags)), file)
@@ -195,3 +189,28 @@ def test_bits_that_are_no_huffman_code_are_refused(server, share):
 def test_a_short_jfif_segment_does_not_outrank_adobes(server):
     file = cjpeg(photo(), "-rgb")
     assert_as_libjpeg(render(server, with_segments(file, segment(jpegs.APP0, b"JFIF\0"))), file)
+
+
+@pytest.mark.parametrize("quality", [40, 66, 75, 90])
+@pytest.mark.parametrize("width", [200, 100])
+def test_skipped_scans_leave_a_thumbnail_within_44_db_of_a_full_decode(server, quality, width):
+    file = save(photo(816, 608), "JPEG", quality=quality, progressive=True)
+    fast, full = (render(server, file, width=width, fast_decode=it) for it in [True, False])
+    assert 10 * np.log10(255**2 / np.mean((fast - full)[..., :3] ** 2)) >= 44
+
+
+@pytest.mark.parametrize("quality", [40, 90])
+def test_scans_are_skipped_only_under_fast_decode_and_with_fine_steps(server, quality):
+    files = [save(photo(408, 304), "JPEG", quality=quality, progressive=it) for it in [True, False]]
+    for fast in [True, False]:
+        progressive, baseline = (render(server, it, width=100, fast_decode=fast) for it in files)
+        assert np.array_equal(progressive, baseline) == (not fast or quality == 40)
+
+
+def test_a_progressive_file_with_a_script_of_its_own(server, tmp_path):
+    script = tmp_path / "scans"
+    bands = ["0-0,0,2", "1-9,0,3", "10-63,0,0", "0-0,2,1", "1-9,3,2", "1-4,2,1", "5-9,2,1"]
+    bands += ["1-9,1,0", "0-0,1,0"]
+    script.write_text("".join(f"{component}:{band};\n" for band in bands for component in range(3)))
+    file = cjpeg(photo(131, 77), f"-scans {script} -restart 5B")
+    assert_alike(render(server, file), render(server, cjpeg(photo(131, 77))))

@@ -5,7 +5,7 @@ import pytest
 from PIL import JpegImagePlugin
 
 from .checks import assert_alike, assert_color, assert_grid, opened, render, resize, rgba
-from .drawing import QUADRANTS, WHITE, animate, cutout, moving_square, photo, quadrants, save
+from .drawing import QUADRANTS, WHITE, animate, cutout, moving_square, noise, photo, quadrants, save
 from .files import WRITERS, tiff
 
 OUTPUTS = ["jpeg", "png", "webp", "avif", "gif"]
@@ -69,6 +69,19 @@ def test_a_gif_that_needs_no_scaling_keeps_its_colours(server, colors):
     palette = np.random.default_rng(1).integers(0, 256, (colors, 3), np.uint8)
     file = save(palette[np.arange(32 * 32).reshape(32, 32) % colors], "GIF", interlace=True)
     assert_alike(render(server, file, format="gif"), file)
+
+
+def test_a_cut_out_photograph_is_not_taken_for_a_drawing(cpu):
+    def level(picture):
+        """What zlib's header says of the effort: 0 is the least."""
+        file = resize(cpu, save(picture, "PNG"), format="png").body
+        return file[file.index(b"IDAT") + 5] >> 6
+
+    picture = np.zeros((400, 600, 4), np.uint8)
+    picture[100:300, 150:450] = rgba(noise(300, 200) // 8)
+    assert level(picture) == 0
+    picture[100:300, 150:450, :3] = 99
+    assert level(picture) > 0
 
 
 def test_auto_passes_over_avif_for_a_lossless_result(server):

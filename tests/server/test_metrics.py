@@ -35,7 +35,8 @@ def test_gauges_are_there_before_any_work(start):
 def test_each_pass_is_up(cramped_opencl):
     found = samples(cramped_opencl.get("/metrics").body.decode())
     passes = {it.labels["pass"]: it.value for it in found if it.name == "pantograph_pass_up"}
-    assert passes == dict.fromkeys(["jpeg_decode", "jpeg_encode", "webp_encode", "avif_encode"], 1)
+    decoders = ["jpeg_decode", "png_decode", "webp_decode"]
+    assert passes == dict.fromkeys([*decoders, "jpeg_encode", "webp_encode", "avif_encode"], 1)
 
 
 def test_clients_cannot_make_up_labels(cpu):

@@ -96,7 +96,8 @@ fn libjpeg_misses_no_data_in_a_damaged_file_that_is_accepted() {
         let mut accepted = 0;
         for _ in 0..5 * setting("MUTATIONS", 400) {
             let file = mutate(&whole, &mut random);
-            let reduction = 1 << random.u32(..4);
+            // At a reduction, damage in a progressive file's skipped scans would not be seen.
+            let reduction = if progressive { 1 } else { 1 << random.u32(..4) };
             if ours(&file, reduction).is_none() {
                 continue;
             }
