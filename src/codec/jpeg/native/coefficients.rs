@@ -74,18 +74,23 @@ impl Coefficients {
     /// Scales luma, and moves those of its coefficients that are `coarse` away from 0.
     pub fn make_up_for_last_bits(&mut self, coarse: u64) {
         let end = self.places.get(1).map_or(self.groups.len(), |chroma| chroma.first);
-        for group in &mut self.groups[..end] {
-            for (zigzag, values) in group.values.iter_mut().enumerate() {
-                let bias = (coarse >> zigzag & 1) as i16 * COARSE_BIAS as i16;
-                for value in values {
-                    *value = value.wrapping_mul(COARSE_SCALE as i16).wrapping_add(bias * value.signum());
-                }
-            }
-        }
+        make_up_for_last_bits(&mut self.groups[..end], coarse);
     }
 
     pub fn clear(&mut self) {
         bytemuck::fill_zeroes(&mut self.groups);
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn make_up_for_last_bits(groups: &mut [Group], coarse: u64) {
+    let biases: [[i16; LANES]; 64] =
+        std::array::from_fn(|zigzag| [(coarse >> zigzag & 1) as i16 * COARSE_BIAS as i16; _]);
+    for group in groups {
+        for (value, &bias) in group.values.as_flattened_mut().iter_mut().zip(biases.as_flattened()) {
+            let sign = i16::from(*value > 0) - i16::from(*value < 0);
+            *value = value.wrapping_mul(COARSE_SCALE as i16).wrapping_add(bias * sign);
+        }
     }
 }
 
