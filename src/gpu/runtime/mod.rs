@@ -11,6 +11,8 @@ mod program;
 mod queue;
 mod recording;
 #[cfg(test)]
+mod reuse;
+#[cfg(test)]
 pub mod sabotage;
 mod slot;
 mod streams;

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::{mem, ptr};
 
 use opencl3::memory::{self, ClMem};
@@ -12,9 +13,9 @@ use super::fault::{Checked, Fault, Owned, Result};
 use crate::model::Size;
 
 pub struct Context {
-    pub(super) inner: Owned<opencl3::context::Context>,
+    pub(super) inner: Arc<Owned<opencl3::context::Context>>,
     #[cfg(test)]
-    pub(super) sabotage: std::sync::Arc<super::sabotage::Sabotage>,
+    pub(super) sabotage: Arc<super::sabotage::Sabotage>,
 }
 
 impl Context {
@@ -22,9 +23,14 @@ impl Context {
         if let Some(reason) = &device.unusable {
             return Err(Fault::new(reason.clone()));
         }
-        let context = opencl3::context::Context::from_device(&device.device).during("creating a context")?;
+        let create = || {
+            let context = opencl3::context::Context::from_device(&device.device).during("creating a context")?;
+            Ok(Arc::new(context.into()))
+        };
+        #[cfg(test)]
+        let create = || super::reuse::context(&device.device, create);
         let context = Self {
-            inner: context.into(),
+            inner: create()?,
             #[cfg(test)]
             sabotage: Default::default(),
         };
@@ -34,7 +40,7 @@ impl Context {
     }
 
     #[cfg(test)]
-    pub fn sabotaged(self, sabotage: &std::sync::Arc<super::sabotage::Sabotage>) -> Self {
+    pub fn sabotaged(self, sabotage: &Arc<super::sabotage::Sabotage>) -> Self {
         Self { sabotage: sabotage.clone(), ..self }
     }
 

@@ -1,6 +1,7 @@
 //! Builds a pass's program, and shapes its launches.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::fault::{Checked, Fault, Owned, Result};
 use super::layout::{self, GROUP, TILE_HEIGHT, TILE_WIDTH};
@@ -26,13 +27,18 @@ impl Context {
         let text = [&layout::declarations(), declarations, sources!("common.cl"), source].concat();
         #[cfg(test)]
         let text = self.sabotage.miscompile(text);
-        let program = opencl3::program::Program::create_and_build_from_source(&self.inner, &text, OPTIONS);
-        let program = program.map_err(|log| Fault::new(format!("building the kernels: {log}")))?;
-        Ok(Program(program.into()))
+        let build = || {
+            let program = opencl3::program::Program::create_and_build_from_source(&self.inner, &text, OPTIONS);
+            let program = program.map_err(|log| Fault::new(format!("building the kernels: {log}")))?;
+            Ok(Arc::new(program.into()))
+        };
+        #[cfg(test)]
+        let build = || super::reuse::program(&self.inner, &text, build);
+        build().map(Program)
     }
 }
 
-pub struct Program(Owned<opencl3::program::Program>);
+pub struct Program(Arc<Owned<opencl3::program::Program>>);
 
 impl Program {
     pub fn kernel(&self, name: &'static str) -> Result<Kernel> {
