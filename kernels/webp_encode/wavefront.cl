@@ -121,7 +121,8 @@ void store_pixels(local Shared *shared, global uint *work, global const Planes *
 void list_macroblock(local const Shared *shared, global uint *work, global const Planes *planes, uint part) {
     global uint *slot = slot_of(work, planes, part);
     global short *levels = (global short *)(slot + RECORD_WORDS);
-    if (lane() < RECORD_WORDS) slot[lane()] = ((local const uint *)&shared->record)[lane()];
+    // As bytes: through a pointer to words, rusticl 22.3 reads the first field at every index.
+    if (lane() < RECORD_WORDS) slot[lane()] = as_uint(vload4(lane(), (local const uchar *)&shared->record));
     // Four work-items list each block, and those after them end the list.
     int own_block = min((int)lane() / 4, BLOCKS), before = 0;
     for (int block = 0; block < own_block; block++) before += shared->record.ends[block];
