@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use bytes::Bytes;
 
+use crate::codec::jpeg::gain_map::GainMap;
 use crate::codec::jpeg::{self, Structure};
-use crate::codec::{self, exif};
+use crate::codec::metadata::exif;
+use crate::codec::{self, Wishes};
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
 use crate::dialect::{Catalog, imaginary, imgproxy};
 use crate::gpu::{Passes, Pinned, ToPrepare};
@@ -46,7 +48,9 @@ pub fn jpeg(data: &[u8]) {
 }
 
 fn prepare_for_a_device(data: &[u8], reduction: u32) {
-    let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none(), &Cancel::default()) else { return };
+    let wishes = Wishes { wide_color: true, rights: true, ..Wishes::default() };
+    let _ = GainMap::find(data, &LIMITS);
+    let Ok(header) = codec::probe(data, Format::Jpeg, &Limits::none(), wishes, &Cancel::default()) else { return };
     if let Ok(Some(decoder)) = Passes::all().decoder_for(&header) {
         let file = &Bytes::copy_from_slice(data);
         let view = View::reduced(header.size, reduction);
@@ -125,6 +129,7 @@ fn subject_chosen_by(choice: u8) -> Subject {
     let rest = usize::from(choice) / Parser::ALL.len();
     let exif_orientation = (rest / SOURCE_SIZES.len()) as u32;
     Subject {
+        gamut: Default::default(),
         palette_file_bytes: None,
         format: if choice < FIRST_SVG_CHOICE { Format::Jpeg } else { Format::Svg },
         size: SOURCE_SIZES[rest % SOURCE_SIZES.len()],

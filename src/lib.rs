@@ -36,6 +36,7 @@ mod config;
 mod cpu;
 mod dialect;
 mod engine;
+mod faces;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -54,5 +55,7 @@ mod testing;
 pub use cli::main;
 pub use config::{Config, StartError};
 pub use engine::{Place, Route};
-pub use library::{Engine, Error, ErrorKind, Filter, Fit, Flip, Format, Gravity, Options, Resized, Subsampling};
+pub use library::{
+    ColorSpace, Engine, Error, ErrorKind, Filter, Fit, Flip, Format, Gravity, Metadata, Options, Resized, Subsampling,
+};
 pub use service::Server;

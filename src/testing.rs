@@ -89,6 +89,7 @@ pub fn subject(size: Size, has_alpha: bool) -> Subject {
         orientation: Orientation::NORMAL,
         frames: 1,
         has_alpha,
+        gamut: Default::default(),
         palette_file_bytes: None,
     }
 }
@@ -107,7 +108,7 @@ pub fn plan(size: Size, has_alpha: bool, options: &Options) -> Plan {
 pub fn decode(bytes: &[u8], reduction: u32) -> Result<Pixels> {
     let (structure, _) = Structure::read(bytes, &Limits::default())?;
     let raster = decompress(bytes, reduction, Origin::File(&structure), &Cancel::default())?;
-    let reduced = raster.into_srgb(structure.conversion.as_deref())?;
+    let reduced = raster.into_pixels(structure.conversion.as_deref())?;
     let is_whole_cell = |x: u32, y: u32| {
         let far_corner = Size::new((x + 1) * reduction, (y + 1) * reduction);
         structure.size.contains(far_corner)
@@ -127,7 +128,7 @@ pub fn decode(bytes: &[u8], reduction: u32) -> Result<Pixels> {
 pub fn decode_as(bytes: &[u8], format: Format) -> Result<Pixels> {
     let limits = &Limits::default();
     let cancel = &Cancel::default();
-    let header = &codec::probe(bytes, format, limits, cancel)?;
+    let header = &codec::probe(bytes, format, limits, codec::Wishes::default(), cancel)?;
     let view = View::whole(header.size);
     let salvage = &Salvage::default();
     codec::decode(Decoding { bytes, header, view, limits, cancel, overdraft: codec::UNBOOKED, salvage })

@@ -1,6 +1,6 @@
 // Matrix profiles, for the kernels that scale and for decoders that convert their own pixels.
 
-// A colour in a matrix profile's space, as linear sRGB. A profile is three tables of 256 linear values, then a 3x3
+// A colour in a matrix profile's space, as linear light in ours. A profile is three tables of 256 linear values, then a 3x3
 // matrix by rows.
 float3 through_profile(global const uint *params, uint profile, float3 color) {
     global const float *curves = (global const float *)(params + profile), *matrix = curves + 3 * 256;

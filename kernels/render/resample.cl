@@ -14,15 +14,12 @@ PIXEL_KERNEL prepare(global const uint *params, uint first, write_only image2d_t
     if (how.linear && how.profile != NO_PROFILE) {
         pixel.xyz = through_profile(params, how.profile, pixel.xyz);
     } else if (how.linear) {
-        int3 level = convert_int3_rte(pixel.xyz * 255.0f);
-        pixel.x = read_imagef(to_linear, level.x).x;
-        pixel.y = read_imagef(to_linear, level.y).x;
-        pixel.z = read_imagef(to_linear, level.z).x;
+        pixel.xyz = light_of(to_linear, pixel.xyz);
     }
     write_imagef(target, below(operation->target_top, at), premultiplied(pixel));
 }
 
-// Undoes `prepare`, and converts to sRGB now that there are fewer pixels.
+// Undoes `prepare`, and applies the profile now that there are fewer pixels.
 float4 finished(global const uint *params, Finish how, float4 pixel) {
     pixel = how.alpha ? straight(pixel) : (float4)(pixel.xyz, 1.0f);
     if (!how.linear && how.profile != NO_PROFILE) pixel.xyz = through_profile(params, how.profile, pixel.xyz);

@@ -10,13 +10,56 @@ PIXEL_KERNEL sharpen(global const uint *params, uint first, write_only image2d_t
     write_levels(target, below(operation->target_top, at), pixel);
 }
 
+float luma_of(float3 color) { return dot(color, (float3)(0.2126f, 0.7152f, 0.0722f)); }
+
 PIXEL_KERNEL grayscale(global const uint *params, uint first, write_only image2d_t target, read_only image2d_t source) {
     global const Operation *operation = operation_of_group(params, first);
     int2 at = own_pixel();
     if (!inside(at, size_of(operation))) return;
     float4 pixel = read_pixel(source, operation->source_top, at);
-    float luma = dot(pixel.xyz, (float3)(0.2126f, 0.7152f, 0.0722f));
-    write_levels(target, below(operation->target_top, at), (float4)((float3)(luma), pixel.w));
+    write_levels(target, below(operation->target_top, at), (float4)((float3)(luma_of(pixel.xyz)), pixel.w));
+}
+
+// CSS's brightness, contrast and saturation, each of whose outcomes is clamped.
+PIXEL_KERNEL adjust(global const uint *params, uint first, write_only image2d_t target, read_only image2d_t source) {
+    global const Operation *operation = operation_of_group(params, first);
+    int2 at = own_pixel();
+    if (!inside(at, size_of(operation))) return;
+    float4 pixel = read_pixel(source, operation->source_top, at);
+    float3 color = fmin(pixel.xyz * operation->brightness, 1.0f);
+    color = clamp(0.5f + operation->contrast * (color - 0.5f), 0.0f, 1.0f);
+    float grey = luma_of(color);
+    color = clamp(grey + operation->saturation * (color - grey), 0.0f, 1.0f);
+    write_levels(target, below(operation->target_top, at), (float4)(color, pixel.w));
+}
+
+// A matrix on linear light.
+PIXEL_KERNEL recolor(global const uint *params, uint first, write_only image2d_t target, read_only image2d_t source,
+                     read_only image1d_buffer_t to_linear) {
+    global const Operation *operation = operation_of_group(params, first);
+    int2 at = own_pixel();
+    if (!inside(at, size_of(operation))) return;
+    float4 pixel = read_pixel(source, operation->source_top, at);
+    float4 light = (float4)(light_of(to_linear, pixel.xyz), 1.0f);
+    global const float *rows = operation->recoloring;
+    float3 mixed = (float3)(dot(vload4(0, rows), light), dot(vload4(1, rows), light), dot(vload4(2, rows), light));
+    write_levels(target, below(operation->target_top, at), (float4)(to_srgb(mixed), pixel.w));
+}
+
+PIXEL_KERNEL round_corners(global const uint *params, uint first, write_only image2d_t target,
+                           read_only image2d_t source) {
+    global const Operation *operation = operation_of_group(params, first);
+    int2 at = own_pixel(), size = size_of(operation);
+    if (!inside(at, size)) return;
+    float4 pixel = read_pixel(source, operation->source_top, at);
+    float radius = operation->amount;
+    // How far the pixel's middle lies beyond the centre of the nearest corner's circle.
+    float2 beyond = radius - (convert_float2(min(at, size - 1 - at)) + 0.5f);
+    if (beyond.x > 0.0f && beyond.y > 0.0f) {
+        pixel.w *= clamp(radius - sqrt(dot(beyond, beyond)) + 0.5f, 0.0f, 1.0f);
+        if (pixel.w < 0.5f / 255.0f) pixel = (float4)(0.0f);
+    }
+    write_levels(target, below(operation->target_top, at), pixel);
 }
 
 // `under`, with `top` laid over it.
@@ -44,8 +87,10 @@ PIXEL_KERNEL overlay(global const uint *params, uint first, write_only image2d_t
     if (!inside(at, size_of(operation))) return;
     int4 place = as_int4(vload4(0, operation->place));
     float4 pixel = read_pixel(source, operation->source_top, at);
-    if (inside(at - place.xy, place.zw)) {
-        pixel = covered(pixel, read_pixel(mark, operation->second_top, at - place.xy), operation->amount);
+    // Before the first copy, the remainder is not used.
+    int2 offset = at - place.xy, on_mark = offset % as_int2(vload2(0, operation->period));
+    if (offset.x >= 0 && offset.y >= 0 && inside(on_mark, place.zw)) {
+        pixel = covered(pixel, read_pixel(mark, operation->second_top, on_mark), operation->amount);
     }
     write_levels(target, below(operation->target_top, at), pixel);
 }

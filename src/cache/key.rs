@@ -11,7 +11,8 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::model::{
-    Filter, Fit, FormatChoice, KeyPart, KeyWriter, Options, OutputFormat, Sizing, Subsampling, Watermark,
+    Adjustment, Background, ColorSpace, FaceFinder, Filter, Fit, FormatChoice, KeyPart, KeyWriter, Metadata, Options,
+    OutputFormat, Sizing, Subsampling, Text, Watermark,
 };
 use crate::source::{FilePath, Version};
 
@@ -96,9 +97,16 @@ impl KeyPart for Options {
             max_bytes,
             quality_if_none_fits,
             animated,
-            keep_metadata,
+            metadata,
             palette,
             partial,
+            page,
+            adjustment,
+            radius,
+            text,
+            colorspace,
+            gain_map,
+            face_finder,
         } = self;
         key.write(width);
         key.write(height);
@@ -133,9 +141,16 @@ impl KeyPart for Options {
         key.write(max_bytes);
         key.write(quality_if_none_fits);
         key.write(animated);
-        key.write(keep_metadata);
+        key.write(metadata);
         key.write(palette);
         key.write(partial);
+        key.write(page);
+        key.write(adjustment);
+        key.write(radius);
+        key.write(text);
+        key.write(colorspace);
+        key.write(gain_map);
+        key.write(face_finder);
     }
 }
 
@@ -145,9 +160,15 @@ impl KeyPart for Arc<dyn Sizing> {
     }
 }
 
+impl KeyPart for Arc<dyn FaceFinder> {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write_bytes(&self.digest());
+    }
+}
+
 impl KeyPart for Watermark {
     fn write_to(&self, key: &mut KeyWriter) {
-        let Self { picture, digest, gravity, margin, margins_give_way, scale, opacity } = self;
+        let Self { picture, digest, gravity, margin, margins_give_way, scale, opacity, is_tiled } = self;
         key.write_bytes(digest);
         // The settings decide at what size a drawing is loaded.
         key.write(&picture.size);
@@ -156,6 +177,58 @@ impl KeyPart for Watermark {
         key.write(margins_give_way);
         key.write(scale);
         key.write(opacity);
+        key.write(is_tiled);
+    }
+}
+
+impl KeyPart for Adjustment {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { brightness, contrast, saturation } = self;
+        key.write(brightness);
+        key.write(contrast);
+        key.write(saturation);
+    }
+}
+
+impl KeyPart for Text {
+    fn write_to(&self, key: &mut KeyWriter) {
+        let Self { content, size, color, gravity } = self;
+        key.write(content);
+        key.write(size);
+        key.write(color);
+        key.write(gravity);
+    }
+}
+
+impl KeyPart for Background {
+    fn write_to(&self, key: &mut KeyWriter) {
+        match self {
+            Self::Color(color) => {
+                key.write("color");
+                key.write(color);
+            }
+            Self::Blur => key.write("blur"),
+        }
+    }
+}
+
+impl KeyPart for ColorSpace {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Srgb => "srgb",
+            Self::P3 => "p3",
+            Self::Auto => "auto",
+        });
+    }
+}
+
+impl KeyPart for Metadata {
+    fn write_to(&self, key: &mut KeyWriter) {
+        key.write(match self {
+            Self::Strip => "strip",
+            Self::Rights => "rights",
+            Self::Keep => "keep",
+        });
     }
 }
 
@@ -238,6 +311,7 @@ mod tests {
 
     fn mark() -> Watermark {
         Watermark {
+            is_tiled: false,
             picture: Arc::new(Pixels::zeroed(Size::new(2, 1), Channels::Rgba)),
             digest: [7; 32],
             gravity: Gravity::Anchor(1.0, 1.0),
@@ -273,7 +347,7 @@ mod tests {
             rotate: Orientation::clockwise(1),
             blur: 0.5,
             sharpen: -0.0,
-            background: Color([1, 2, 3, 4]),
+            background: Background::Color(Color([1, 2, 3, 4])),
             watermark: Some(mark()),
             format: FormatChoice::Accepted(vec![OutputFormat::Avif, OutputFormat::Webp]),
             quality: Some(70),
@@ -320,7 +394,21 @@ mod tests {
             |it| it.sharpen = 2.0,
             |it| it.pixelate = 2,
             |it| it.grayscale = true,
-            |it| it.background = Color::WHITE,
+            |it| it.background = Background::Color(Color::WHITE),
+            |it| it.background = Background::Blur,
+            |it| it.page = 2,
+            |it| it.adjustment.brightness = 2.0,
+            |it| it.adjustment.contrast = 2.0,
+            |it| it.adjustment.saturation = 2.0,
+            |it| it.radius = 2,
+            |it| it.text.content = "a".into(),
+            |it| it.text.size = 2,
+            |it| it.text.color = Color::TRANSPARENT,
+            |it| it.text.gravity = Gravity::CENTER,
+            |it| it.colorspace = ColorSpace::P3,
+            |it| it.colorspace = ColorSpace::Auto,
+            |it| it.gain_map = true,
+            |it| it.watermark = Some(Watermark { is_tiled: true, ..mark() }),
             |it| it.padding_color = Some(Color::WHITE),
             |it| it.watermark = Some(mark()),
             |it| it.watermark = Some(Watermark { digest: [8; 32], ..mark() }),
@@ -352,7 +440,8 @@ mod tests {
             |it| it.max_bytes = Some(2),
             |it| it.quality_if_none_fits = Some(2),
             |it| it.animated = false,
-            |it| it.keep_metadata = true,
+            |it| it.metadata = Metadata::Keep,
+            |it| it.metadata = Metadata::Rights,
         ];
         let mut all = Vec::new();
         for change in changes {

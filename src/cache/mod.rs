@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use coalesce::Coalescer;
-pub use key::Fingerprint;
-use key::{Key, Recipe};
+use key::Key;
+pub use key::{Fingerprint, Recipe};
 pub use make::{Made, download};
 use memory::Memory;
 

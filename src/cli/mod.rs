@@ -3,6 +3,7 @@
 mod devices;
 mod health;
 mod log;
+mod resize;
 mod serve;
 mod sign;
 mod signals;
@@ -35,6 +36,8 @@ struct Arguments {
 enum Command {
     /// Run the server (the default)
     Serve,
+    /// Resize files and folders, without HTTP
+    Resize(resize::Arguments),
     /// List the OpenCL devices, self-test each, and say why one is unusable and how to mend it
     Devices,
     /// Exit with 0 if the local server is ready
@@ -48,7 +51,7 @@ enum Command {
 /// The `pantograph` program.
 pub fn main() -> ExitCode {
     match run(&Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             eprintln!("{}", complaint(&error));
             ExitCode::FAILURE
@@ -60,16 +63,17 @@ fn complaint(error: &StartError) -> String {
     format!("pantograph: {error}")
 }
 
-fn run(arguments: &Arguments) -> Result<(), StartError> {
+fn run(arguments: &Arguments) -> Result<ExitCode, StartError> {
     codec::use_own_program();
     match &arguments.command {
         None | Some(Command::Serve) => serve::run(load_config(arguments)?),
+        Some(Command::Resize(given)) => return resize::run(load_config(arguments)?, given),
         Some(Command::Devices) => devices::run(&load_config(arguments)?),
         Some(Command::Health) => health::run(&load_config(arguments)?)?,
         Some(Command::Sign { path }) => sign::run(&load_config(arguments)?, path)?,
         Some(Command::Helper { format, errand }) => codec::help(format, errand),
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 fn load_config(arguments: &Arguments) -> Result<Config, StartError> {

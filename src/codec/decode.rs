@@ -5,7 +5,10 @@
 use std::ops::ControlFlow;
 
 use super::color::{self, Model};
-use super::{Decoding, FrameSink, Header, bitmap, gif, heif, helper, jpeg, jxl, png, still, svg, tiff, webp};
+use super::{
+    Decoding, FrameSink, Header, Wishes, bitmap, drawing, gif, heif, helper, jpeg, jxl, pdf, png, still, svg, tiff,
+    webp,
+};
 use crate::model::{Cancel, Channels, Error, Format, Frame, Limits, Pixels, Result, View};
 
 const RGBA_BYTES_PER_PIXEL: u64 = 4;
@@ -19,13 +22,14 @@ const MOST_ICO_HEADER_BYTES: usize = 2 << 20;
 
 /// Whether [`probe`] starts a helper process, and so takes far longer than parsing a header does.
 pub fn probes_in_helper(format: Format) -> bool {
-    matches!(format, Format::Svg | Format::Heic | Format::Avif | Format::Jxl)
+    matches!(format, Format::Svg | Format::Pdf | Format::Heic | Format::Avif | Format::Jxl)
 }
 
 /// The memory that [`probe`] needs for a file of this format and length.
 pub fn probe_bytes(format: Format, length: usize, limits: &Limits) -> u64 {
     match format {
-        Format::Svg => svg::probe_bytes(length, limits),
+        Format::Svg => drawing::probe_bytes(length, limits),
+        Format::Pdf => pdf::probe_bytes(length, limits),
         Format::Heic | Format::Avif => heif::probe_bytes(length),
         Format::Jxl => jxl::probe_bytes(length),
         Format::Gif => length as u64,
@@ -39,7 +43,7 @@ pub fn probe_bytes(format: Format, length: usize, limits: &Limits) -> u64 {
 /// The memory that decoding `view` needs at its peak.
 pub fn decode_bytes(header: &Header, view: View) -> u64 {
     let per_pixel = match header.format {
-        Format::Svg => svg::BYTES_PER_PIXEL,
+        Format::Svg | Format::Pdf => drawing::BYTES_PER_PIXEL,
         Format::Jpeg if header.model == Model::Cmyk => CMYK_BYTES_PER_PIXEL,
         _ => RGBA_BYTES_PER_PIXEL,
     };
@@ -47,12 +51,13 @@ pub fn decode_bytes(header: &Header, view: View) -> u64 {
 }
 
 /// Reads a file's header and holds it against the limits.
-pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits, wishes: Wishes, cancel: &Cancel) -> Result<Header> {
     if !limits.input_formats.contains(&format) {
         let detail = format!("This server does not read {format} (setting limits.input_formats).");
         return Err(Error::unsupported(detail));
     }
-    let header = read_header(bytes, format, limits, cancel)?;
+    let header = read_header(bytes, format, limits, wishes, cancel)?;
+    wishes.check_page(header.pages)?;
     if header.size.area() == 0 || header.frames == 0 {
         return Err(Error::broken("it has no pixels"));
     }
@@ -63,21 +68,22 @@ pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> 
     Ok(header)
 }
 
-fn read_header(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
+fn read_header(bytes: &[u8], format: Format, limits: &Limits, wishes: Wishes, cancel: &Cancel) -> Result<Header> {
     match format {
-        Format::Jpeg => jpeg::probe(bytes, limits),
-        Format::Png => png::probe(bytes, limits),
-        Format::Webp => webp::probe(bytes, limits),
-        Format::Gif => gif::probe(bytes, limits),
-        Format::Tiff => tiff::probe(bytes),
-        Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits),
-        Format::Jxl => jxl::probe(bytes, limits, cancel),
+        Format::Jpeg => jpeg::probe(bytes, limits, wishes),
+        Format::Png => png::probe(bytes, limits, wishes),
+        Format::Webp => webp::probe(bytes, limits, wishes),
+        Format::Gif => gif::probe(bytes, limits, wishes),
+        Format::Tiff => tiff::probe(bytes, wishes),
+        Format::Bmp | Format::Ico => bitmap::probe(bytes, format, limits, wishes),
+        Format::Jxl => jxl::probe(bytes, limits, wishes, cancel),
         Format::Svg => svg::probe(bytes, limits, cancel),
-        Format::Heic | Format::Avif => heif::probe(bytes, format, limits, cancel),
+        Format::Pdf => pdf::probe(bytes, limits, wishes, cancel),
+        Format::Heic | Format::Avif => heif::probe(bytes, format, limits, wishes, cancel),
     }
 }
 
-/// Decodes the primary picture to sRGB, but for [`Header::pending_conversion`].
+/// Decodes the primary picture to the header's gamut, but for [`Header::pending_conversion`].
 pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
     let mut first = None;
     decode_frames(job, &mut |frame| {
@@ -110,6 +116,7 @@ fn read_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
         Format::Bmp | Format::Ico => bitmap::decode(job, sink),
         Format::Jxl => jxl::decode(job, sink),
         Format::Svg => still(svg::decode(job)?, sink),
+        Format::Pdf => still(pdf::decode(job)?, sink),
         Format::Heic | Format::Avif => heif::decode(job, sink),
     }
 }
@@ -118,6 +125,8 @@ fn read_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 pub fn help(format: &str, request: &str) -> ! {
     if format == Format::Svg.to_string() {
         helper::serve(request, svg::answer)
+    } else if format == Format::Pdf.to_string() {
+        helper::serve(request, pdf::answer)
     } else if format == Format::Jxl.to_string() {
         helper::serve(request, jxl::answer)
     } else {

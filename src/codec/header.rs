@@ -3,8 +3,48 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Salvage, color, exif, jpeg, png};
-use crate::model::{Cancel, Error, Format, Frame, Limits, Orientation, Pixels, Result, Size, Subject, View};
+use serde::{Deserialize, Serialize};
+
+use super::metadata::{Rights, exif};
+use super::{Salvage, color, jpeg, png};
+use crate::model::{Cancel, Error, Format, Frame, Gamut, Limits, Orientation, Pixels, Result, Size, Subject, View};
+
+/// What is wanted of a file beyond the usual. Each costs something, so a reader does it only if asked.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Wishes {
+    /// From 1.
+    pub page: u32,
+    /// Decode to Display P3 if sRGB would clip the source's colours.
+    pub wide_color: bool,
+    pub rights: bool,
+}
+
+impl Default for Wishes {
+    fn default() -> Self {
+        Self { page: 1, wide_color: false, rights: false }
+    }
+}
+
+impl Wishes {
+    /// What a source of this model is decoded to. A conversion for another model is ignored.
+    pub(super) fn gamut(self, model: color::Model, to_srgb: impl FnOnce() -> Option<Arc<color::Conversion>>) -> Gamut {
+        if !self.wide_color {
+            return Gamut::Srgb;
+        }
+        color::gamut_for(to_srgb().as_deref().filter(|conversion| conversion.model() == model))
+    }
+
+    pub(super) fn rights(self, read: impl FnOnce() -> Rights) -> Rights {
+        if self.rights { read() } else { Rights::default() }
+    }
+
+    pub(super) fn check_page(self, pages: u32) -> Result<()> {
+        if self.page > pages {
+            return Err(Error::invalid(format!("page={} is past the file's last page, which is {pages}.", self.page)));
+        }
+        Ok(())
+    }
+}
 
 /// What a file says about itself before any pixel is decoded.
 #[derive(Debug)]
@@ -13,13 +53,20 @@ pub struct Header {
     /// As the decoder yields it, before `orientation`.
     pub size: Size,
     pub orientation: Orientation,
+    /// Which of the file's pages the rest describes, from 1.
+    pub page: u32,
+    pub pages: u32,
     pub frames: u32,
     /// How often an animation plays; 0 is for ever.
     pub plays: u32,
     pub has_alpha: bool,
     pub model: color::Model,
     pub has_profile: bool,
+    /// Of the decoded pixels.
+    pub gamut: Gamut,
     pub exif: Option<Vec<u8>>,
+    /// Empty unless they were wished for.
+    pub rights: Rights,
     /// The memory that decoding needs beside the pixels that it returns.
     pub scratch_bytes: u64,
     /// The time on one core that decoding all frames takes beyond what their pixels account for: for tiles that overhang
@@ -41,12 +88,16 @@ impl Header {
             format,
             size,
             orientation: Orientation::NORMAL,
+            page: 1,
+            pages: 1,
             frames: 1,
             plays: 1,
             has_alpha,
             model: color::Model::Rgb,
             has_profile: false,
+            gamut: Gamut::Srgb,
             exif: None,
+            rights: Rights::default(),
             scratch_bytes: size.area().saturating_mul(scratch_bytes_per_pixel),
             extra_nanoseconds: 0,
             palette_file_bytes: None,
@@ -75,8 +126,8 @@ impl Header {
     }
 
     pub fn subject(&self) -> Subject {
-        let Self { format, size, orientation, frames, has_alpha, palette_file_bytes, .. } = *self;
-        Subject { format, size, orientation, frames, has_alpha, palette_file_bytes }
+        let Self { format, size, orientation, frames, has_alpha, gamut, palette_file_bytes, .. } = *self;
+        Subject { format, size, orientation, frames, has_alpha, gamut, palette_file_bytes }
     }
 
     /// The colour conversion that [`decode`](super::decode()) leaves undone: it costs less on the smaller result.
@@ -90,7 +141,7 @@ impl Header {
 pub struct Decoding<'a> {
     pub bytes: &'a [u8],
     pub header: &'a Header,
-    /// The whole picture at full size, except that JPEG may be reduced and SVG drawn at any scale.
+    /// The whole picture at full size, except that JPEG may be reduced and a drawing made at any scale.
     pub view: View,
     pub limits: &'a Limits,
     pub cancel: &'a Cancel,

@@ -1,4 +1,4 @@
-//! Samples as decoders yield them, and their one way to 8-bit sRGB.
+//! Samples as decoders yield them, and their one way to 8-bit RGB pixels.
 
 use std::mem;
 
@@ -73,12 +73,12 @@ pub struct Raster {
 
 impl Raster {
     /// For work that nobody can cancel.
-    pub fn into_srgb(self, conversion: Option<&Conversion>) -> Result<Pixels> {
-        self.into_srgb_until(conversion, &Cancel::default())
+    pub fn into_pixels(self, conversion: Option<&Conversion>) -> Result<Pixels> {
+        self.into_pixels_until(conversion, &Cancel::default())
     }
 
     /// A conversion made for another colour model is ignored, as a broken profile is.
-    pub fn into_srgb_until(self, conversion: Option<&Conversion>, cancel: &Cancel) -> Result<Pixels> {
+    pub fn into_pixels_until(self, conversion: Option<&Conversion>, cancel: &Cancel) -> Result<Pixels> {
         let Self { size, model, alpha, samples } = self;
         if samples.count() as u64 != size.area() * (model.channels() + alpha.samples()) as u64 {
             return Err(Error::broken("its samples do not fill it"));
@@ -98,7 +98,7 @@ impl Raster {
 /// A conversion's method for samples of one depth.
 type Managed<S> = fn(&Conversion, &[S], &mut [u8]) -> Result<()>;
 
-/// Turns runs of interleaved samples into 8-bit sRGB pixels, for a reader that never holds a whole [`Raster`].
+/// Turns runs of interleaved samples into 8-bit RGB pixels, for a reader that never holds a whole [`Raster`].
 pub struct Converter<'a, S> {
     model: Model,
     alpha: Alpha,

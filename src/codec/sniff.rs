@@ -14,7 +14,6 @@ const TEXT_HEAD: usize = 64 << 10;
 const GZIP_SIGNATURE: &[u8] = b"\x1F\x8B";
 
 const OTHER_SIGNATURES: &[(&[u8], &str)] = &[
-    (b"%PDF", "a PDF document"),
     (b"%!PS", "a PostScript file"),
     (b"\xC5\xD0\xD3\xC6", "a PostScript file"),
     (b"8BPS", "a Photoshop document"),
@@ -75,8 +74,14 @@ fn by_signature(bytes: &[u8]) -> Option<Format> {
         [b'B', b'M', ..] if has_at(bytes, 15, &[0, 0, 0]) => Some(Format::Bmp),
         // An OS/2 array, whose first bitmap follows a header of 14 bytes.
         [b'B', b'A', ..] if has_at(bytes, 14, b"BM") && has_at(bytes, 29, &[0, 0, 0]) => Some(Format::Bmp),
+        _ if is_pdf(bytes) => Some(Format::Pdf),
         _ => None,
     }
+}
+
+/// Scripts that serve PDFs often send a byte-order mark or an empty line first.
+fn is_pdf(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start().starts_with(b"%PDF-")
 }
 
 pub(super) fn not_read(what: &str) -> Error {

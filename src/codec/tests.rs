@@ -9,7 +9,8 @@ use tiff::encoder::{TiffEncoder, colortype};
 use tiff::tags::Tag;
 
 use super::guarded::catch_panic;
-use super::{Animation, Decoding, FrameSink, UNBOOKED, decode_bytes, decode_frames, encode, exif, probe, sniff};
+use super::metadata::{Tags, exif};
+use super::{Animation, Decoding, FrameSink, UNBOOKED, Wishes, decode_bytes, decode_frames, encode, probe, sniff};
 use crate::model::{Cancel, Channels, Encoding, ErrorKind, Frame, Limits, Pixels, Result, Size, Subsampling, View};
 use crate::testing::{mutate, photo, setting};
 
@@ -31,7 +32,7 @@ fn picture(channels: Channels) -> Pixels {
 }
 
 fn still_file(encoding: Encoding, channels: Channels) -> Vec<u8> {
-    encode(&picture(channels), encoding, Some(EXIF), &Cancel::default()).unwrap()
+    encode(&picture(channels), encoding, &tags(), &Cancel::default()).unwrap()
 }
 
 fn animated_file(encoding: Encoding) -> Vec<u8> {
@@ -40,7 +41,7 @@ fn animated_file(encoding: Encoding) -> Vec<u8> {
         let frame = Frame { pixels: photo(SIZE, Channels::Rgba, seed), delay_ms: 50 };
         animation.push(frame, &Cancel::default()).unwrap();
     }
-    animation.finish(None).unwrap()
+    animation.finish(&Tags::default()).unwrap()
 }
 
 fn apng_file() -> Vec<u8> {
@@ -154,7 +155,13 @@ fn limits() -> Limits {
 
 /// Takes a file through the codec as the engine does.
 fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
-    let header = probe(bytes, sniff(bytes)?, limits, &Cancel::default())?;
+    let header = probe(
+        bytes,
+        sniff(bytes)?,
+        limits,
+        Wishes { wide_color: true, rights: true, ..Wishes::default() },
+        &Cancel::default(),
+    )?;
     if let Some(block) = &header.exif {
         let _ = exif::for_result(block);
     }
@@ -206,5 +213,14 @@ fn damaged_files_cause_no_panic_of_ours() {
             }
         }
         assert!(refused > 0, "{name}: no damage was noticed");
+    }
+}
+
+fn tags() -> Tags {
+    let creator = r#"<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:creator>A &amp; B</dc:creator></rdf:Description>"#;
+    Tags {
+        exif: Some(EXIF.to_vec()),
+        xmp: Some(super::metadata::xmp::packet(creator)),
+        gamut: crate::model::Gamut::DisplayP3,
     }
 }

@@ -1,4 +1,4 @@
-//! Presets and watermarks, checked and loaded at start-up so that no request meets a mistake in them.
+//! Presets, watermarks and the face model, checked and loaded at start-up so that no request meets a mistake in them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,8 +14,9 @@ use crate::codec::{self, Decoding};
 use crate::cpu;
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS};
 use crate::dialect::{Catalog, Fields};
+use crate::faces::Detector;
 use crate::model::{
-    Cancel, Error, FormatChoice, Gravity, Limits, Options, OutputFormat, Pixels, Result, Subject, Watermark,
+    Cancel, Error, FaceFinder, FormatChoice, Gravity, Limits, Options, OutputFormat, Pixels, Result, Subject, Watermark,
 };
 use crate::plan::{self, Findings, Plan};
 
@@ -32,13 +33,31 @@ pub struct WatermarkSettings {
     margin: u32,
     scale: Option<f64>,
     opacity: Option<f32>,
+    #[serde(default)]
+    tile: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FaceSettings {
+    model: Option<PathBuf>,
+}
+
+impl FaceSettings {
+    fn load(&self) -> Result<Option<Arc<dyn FaceFinder>>, StartError> {
+        let Some(path) = &self.model else { return Ok(None) };
+        let refusal = |cause: String| StartError(format!("faces.model: {}: {cause}", path.display()));
+        let file = std::fs::read(path).map_err(|error| refusal(error.to_string()))?;
+        Ok(Some(Arc::new(Detector::load(&file).map_err(refusal)?)))
+    }
 }
 
 impl Config {
-    /// Checks the presets, and reads and decodes the watermarks.
+    /// Checks the presets, decodes the watermarks and loads the face model.
     pub(crate) fn catalog(&self) -> Result<Catalog, StartError> {
-        let Sections { presets, watermarks, output, limits, .. } = &self.sections;
-        load(presets, watermarks, &output.auto_formats, limits)
+        let Sections { presets, watermarks, faces, output, limits, .. } = &self.sections;
+        let catalog = load(presets, watermarks, &output.auto_formats, limits)?;
+        Ok(Catalog { face_finder: faces.load()?, ..catalog })
     }
 }
 
@@ -99,21 +118,18 @@ impl WatermarkSettings {
             margins_give_way: true,
             scale: self.scale,
             opacity,
+            is_tiled: self.tile,
         })
     }
 
     fn read_gravity(&self) -> Result<Gravity> {
-        match native::gravity(self.gravity.as_deref().unwrap_or(DEFAULT_MARK_GRAVITY)) {
-            None | Some(Gravity::Smart) => {
-                Err(Error::invalid("gravity must be center, a compass point such as southeast, or x,y in 0..1."))
-            }
-            Some(gravity) => Ok(gravity),
-        }
+        native::fixed_gravity(self.gravity.as_deref().unwrap_or(DEFAULT_MARK_GRAVITY))
+            .ok_or_else(|| Error::invalid("gravity must be center, a compass point such as southeast, or x,y in 0..1."))
     }
 
     fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {
         let format = codec::sniff(bytes)?;
-        let header = codec::probe(bytes, format, limits, &Cancel::default())?;
+        let header = codec::probe(bytes, format, limits, codec::Wishes::default(), &Cancel::default())?;
         let subject = header.subject();
         let plan = Plan::new(&subject, &self.options_for(&subject), &Findings::default(), limits)?;
         let view = plan::view_for(&subject, [&plan].into_iter());

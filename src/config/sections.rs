@@ -29,6 +29,7 @@ pub(crate) struct Sections {
     pub(super) imaginary: dialects::ImaginarySettings,
     pub(super) presets: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
     pub(super) watermarks: BTreeMap<String, catalog::WatermarkSettings>,
+    pub(super) faces: catalog::FaceSettings,
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@
 
 use super::resample::integer_filter;
 use crate::model::{Channels, Filter, Orientation, Size, View};
-use crate::plan::{Axis, Plan, Sampling, Step, Taps};
+use crate::plan::{Axis, Backdrop, Overlay, Plan, Sampling, Step, Taps};
 
 /// An allowance for the filter weights, for each pixel along a side of the source or the result.
 pub const WEIGHT_BYTES_PER_PIXEL_OF_SIDE: u64 = 96;
@@ -93,10 +93,18 @@ fn step_nanoseconds(step: &Step, size: Size) -> u64 {
     let each_pixel = PIXEL_NANOSECONDS * size.area();
     match step {
         Step::Convolve(taps) | Step::Sharpen(taps) => convolve_nanoseconds(taps) + each_pixel,
-        Step::Grayscale | Step::Extend { .. } => each_pixel,
-        Step::Overlay { picture, sampling, .. } => {
-            resample_nanoseconds(sampling, picture.has_alpha()) + PIXEL_NANOSECONDS * sampling.size().area()
+        Step::Recolor(_) | Step::Adjust(_) | Step::Grayscale | Step::Round(_) | Step::Extend { .. } => each_pixel,
+        Step::Backdrop(Backdrop { shrink, blur, enlarge, .. }) => {
+            resample_nanoseconds(shrink, true)
+                + convolve_nanoseconds(blur)
+                + resample_nanoseconds(enlarge, true)
+                + each_pixel
         }
+        Step::Overlay(Overlay { picture, sampling, period, .. }) => {
+            let laying = if period.is_some() { each_pixel } else { PIXEL_NANOSECONDS * sampling.size().area() };
+            resample_nanoseconds(sampling, picture.has_alpha()) + laying
+        }
+        Step::Write { .. } => each_pixel,
     }
 }
 

@@ -5,6 +5,7 @@ mod cost;
 mod premultiplied;
 mod resample;
 mod steps;
+mod tone;
 mod trim;
 
 pub use cost::{WEIGHT_BYTES_PER_PIXEL_OF_SIDE, render_bytes, render_nanoseconds, trim_nanoseconds};

@@ -2,13 +2,9 @@
 
 use super::convolve::convolve;
 use super::resample::resample;
+use super::tone;
 use crate::model::{Cancel, Channels, Color, Orientation, Pixels, Point, Result, Size};
-use crate::plan::{SHARPEN_AMOUNT, Step};
-
-/// The shares of red, green and blue in luma, from BT.709.
-const LUMA_RED: f32 = 0.2126;
-const LUMA_GREEN: f32 = 0.7152;
-const LUMA_BLUE: f32 = 0.0722;
+use crate::plan::{Backdrop, Overlay, SHARPEN_AMOUNT, Step};
 
 pub fn turn(picture: Pixels, orientation: Orientation, cancel: &Cancel) -> Result<Pixels> {
     if orientation == Orientation::NORMAL {
@@ -35,12 +31,14 @@ pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels
             let blurred = convolve(&picture, taps, false, cancel)?;
             sharpen(&mut picture, &blurred);
         }
-        Step::Grayscale => grayscale(&mut picture),
+        Step::Recolor(recoloring) => tone::recolor(&mut picture, recoloring, cancel)?,
+        Step::Adjust(adjustment) => tone::adjust(&mut picture, *adjustment, cancel)?,
+        Step::Grayscale => tone::grayscale(&mut picture, cancel)?,
+        Step::Round(radius) => picture = round_corners(picture, *radius, cancel)?,
+        Step::Backdrop(backdrop) => picture = lay_on_backdrop(picture, backdrop, cancel)?,
         Step::Extend { canvas, at, background } => picture = extend(&picture, *canvas, *at, *background, cancel)?,
-        Step::Overlay { picture: mark, sampling, at, opacity } => {
-            let scaled_mark = resample(mark, sampling, cancel)?;
-            overlay(&mut picture, &scaled_mark, *at, *opacity, cancel)?;
-        }
+        Step::Overlay(mark) => lay_on_mark(&mut picture, mark, cancel)?,
+        Step::Write { caption, recoloring } => lay_on_mark(&mut picture, &caption.overlay(*recoloring), cancel)?,
     }
     Ok(picture)
 }
@@ -58,11 +56,49 @@ fn sharpen(picture: &mut Pixels, blurred: &Pixels) {
     }
 }
 
-fn grayscale(picture: &mut Pixels) {
-    for pixel in picture.data.chunks_exact_mut(picture.channels.count()) {
-        let luma = LUMA_RED * f32::from(pixel[0]) + LUMA_GREEN * f32::from(pixel[1]) + LUMA_BLUE * f32::from(pixel[2]);
-        pixel[..3].fill((luma + 0.5) as u8);
+fn round_corners(picture: Pixels, radius: f32, cancel: &Cancel) -> Result<Pixels> {
+    let mut picture = picture.into_channels(Channels::Rgba);
+    let Size { width, height } = picture.size;
+    // How far a pixel's middle lies beyond the centre of the nearer corner's circle.
+    let beyond = |at: u32, side: u32| radius - (at.min(side - 1 - at) as f32 + 0.5);
+    let rows = picture.data.as_chunks_mut::<4>().0.chunks_exact_mut(width as usize);
+    for (y, row) in (0..).zip(rows).filter(|&(y, _)| beyond(y, height) > 0.0) {
+        cancel.check()?;
+        for (x, pixel) in (0..).zip(row).filter(|&(x, _)| beyond(x, width) > 0.0) {
+            let distance = (beyond(x, width).powi(2) + beyond(y, height).powi(2)).sqrt();
+            let cover = (radius - distance + 0.5).clamp(0.0, 1.0);
+            pixel[3] = (f32::from(pixel[3]) * cover + 0.5) as u8;
+            if pixel[3] == 0 {
+                *pixel = Color::TRANSPARENT.0;
+            }
+        }
     }
+    Ok(picture)
+}
+
+fn lay_on_backdrop(mut picture: Pixels, backdrop: &Backdrop, cancel: &Cancel) -> Result<Pixels> {
+    let small = resample(&picture, &backdrop.shrink, cancel)?;
+    let blurred = convolve(&small, &backdrop.blur, false, cancel)?;
+    let mut canvas = resample(&blurred, &backdrop.enlarge, cancel)?;
+    if backdrop.radius > 0.0 {
+        picture = round_corners(picture, backdrop.radius, cancel)?;
+    }
+    overlay(&mut canvas, &picture, backdrop.at, 1.0, cancel)?;
+    Ok(canvas)
+}
+
+fn lay_on_mark(picture: &mut Pixels, mark: &Overlay, cancel: &Cancel) -> Result<()> {
+    let mut scaled = resample(&mark.picture, &mark.sampling, cancel)?;
+    if let Some(recoloring) = &mark.recoloring {
+        tone::recolor(&mut scaled, recoloring, cancel)?;
+    }
+    let period = mark.period.unwrap_or(picture.size);
+    for y in (mark.at.y..picture.size.height).step_by(period.height as usize) {
+        for x in (mark.at.x..picture.size.width).step_by(period.width as usize) {
+            overlay(picture, &scaled, Point { x, y }, mark.opacity, cancel)?;
+        }
+    }
+    Ok(())
 }
 
 fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color, cancel: &Cancel) -> Result<Pixels> {

@@ -6,11 +6,12 @@ pub mod imgproxy;
 pub mod native;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use accept::prefers;
 use accept::{accept_weight, named_weight};
 
-use crate::model::{OutputFormat, Watermark};
+use crate::model::{FaceFinder, Gravity, Options, OutputFormat, Watermark};
 
 /// Names and values, as a query or a form gives them.
 pub type Fields = Vec<(String, String)>;
@@ -27,11 +28,18 @@ pub fn first<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
 pub struct Catalog {
     pub presets: BTreeMap<String, Fields>,
     pub watermarks: BTreeMap<String, Watermark>,
+    pub face_finder: Option<Arc<dyn FaceFinder>>,
     /// What `format=auto` chooses from, best first.
     pub auto_formats: Vec<OutputFormat>,
 }
 
 impl Catalog {
+    /// Has smart gravity look for faces, if the settings name a model.
+    pub fn with_faces(&self, options: Options) -> Options {
+        let face_finder = self.face_finder.clone().filter(|_| options.gravity == Gravity::Smart);
+        Options { face_finder, ..options }
+    }
+
     /// Those of `auto_formats` that an Accept header names, by falling q-value. Wildcards promise nothing.
     pub fn accepted(&self, accept: &str) -> Vec<OutputFormat> {
         let weight = |format: OutputFormat| named_weight(accept, format.media_type()).unwrap_or(0.0);

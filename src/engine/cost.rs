@@ -5,7 +5,7 @@ use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
 use crate::cpu;
 use crate::gpu::{Decoder, Encoder};
-use crate::model::{Format, View};
+use crate::model::{FaceFinder, Format, View};
 use crate::plan::Plan;
 
 /// Tables, headers and other small things.
@@ -27,6 +27,14 @@ pub struct Cost {
     pub lane: Lane,
     /// The lane that will do once the source is ready for a device, if waiting is most of what is then left.
     pub waiting_lane: Option<Lane>,
+}
+
+impl Cost {
+    /// With a search for faces besides, which the host does.
+    pub fn with_faces(self, finder: &dyn FaceFinder) -> Self {
+        let lane = self.lane.max(lane_for(finder.nanoseconds()));
+        Self { bytes: self.bytes.saturating_add(finder.bytes()), lane, waiting_lane: None }
+    }
 }
 
 pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, router: &Router) -> Cost {
@@ -54,6 +62,10 @@ pub fn estimate(header: &Header, view: View, planned: &[Planned], trims: bool, r
     if let Some(cost) = decoder.map(|decoder| decoder.host_cost(header)) {
         sum.hold(cost.bytes);
         sum.spend(cost.nanoseconds);
+    }
+    for caption in planned.iter().filter_map(|planned| planned.plan.caption()) {
+        sum.hold(caption.bytes());
+        sum.spend(caption.nanoseconds());
     }
     let on_the_source = sum.nanoseconds;
     let waits = frames == 1 && source_routes.iter().all(|route| route.resize() == Place::Device);
@@ -195,6 +207,6 @@ fn decoding_nanoseconds(format: Format) -> u64 {
     match format {
         Format::Jpeg | Format::Bmp | Format::Ico => 6,
         Format::Png | Format::Webp | Format::Gif | Format::Tiff => 20,
-        Format::Heic | Format::Avif | Format::Jxl | Format::Svg => 100,
+        Format::Heic | Format::Avif | Format::Jxl | Format::Svg | Format::Pdf => 100,
     }
 }

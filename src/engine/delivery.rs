@@ -8,15 +8,16 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::order::{Outcome, Rendered};
 use super::renderer::{Account, Product};
 use super::route::{Key, Planned, Route};
+use crate::codec::jpeg::gain_map::EncodedMap;
+use crate::codec::metadata::Tags;
 use crate::codec::placeholder::Placeholder;
-use crate::codec::{self, Animation, Decoding, Salvage, SizeSearch};
+use crate::codec::{self, Animation, Decoding, Header, Salvage, SizeSearch};
 use crate::model::{Cancel, Encoding, Error, ErrorKind, Frame, Result};
 use crate::plan::Plan;
 
 pub struct Delivery<'a> {
-    plays: u32,
-    /// For the results that keep their metadata.
-    exif: Option<Vec<u8>>,
+    header: &'a Header,
+    gain_maps: Vec<(Key, EncodedMap)>,
     salvage: &'a Salvage,
     animations: Vec<Unfinished>,
     /// Searches for a size that want another try on the device.
@@ -41,16 +42,19 @@ enum Frames {
 impl<'a> Delivery<'a> {
     pub fn new(
         Decoding { header, salvage, .. }: Decoding<'a>,
-        planned: &[Planned],
+        gain_maps: Vec<(Key, EncodedMap)>,
         outcomes: &'a UnboundedSender<Result<Outcome>>,
     ) -> Self {
-        let is_wanted = planned.iter().any(|planned| planned.plan.keep_metadata);
-        let exif = header.exif.as_deref().filter(|_| is_wanted).and_then(codec::exif::for_result);
-        Self { plays: header.plays, exif, salvage, animations: Vec::new(), searches: Vec::new(), outcomes }
+        Self { header, gain_maps, salvage, animations: Vec::new(), searches: Vec::new(), outcomes }
     }
 
-    fn exif_for(&self, plan: &Plan) -> Option<&[u8]> {
-        self.exif.as_deref().filter(|_| plan.keep_metadata)
+    fn gain_map(&self, key: Key) -> Option<&EncodedMap> {
+        self.gain_maps.iter().find(|(known, _)| *known == key).map(|(_, map)| map)
+    }
+
+    fn tags(&self, Planned { key, plan }: &Planned) -> Tags {
+        let announcement = self.gain_map(*key).map(EncodedMap::announcement);
+        Tags::new(plan.metadata, self.header.exif.as_deref(), &self.header.rights, announcement, plan.gamut)
     }
 
     pub fn still(
@@ -73,16 +77,22 @@ impl<'a> Delivery<'a> {
         let _turn = account.reservation.turn_to_code(nanoseconds)?;
         account.times.queue += arrived.elapsed();
         let began = Instant::now();
-        let exif = self.exif_for(&planned.plan);
+        let tags = self.tags(planned);
+        let with_map = |file: Vec<u8>| match self.gain_map(planned.key) {
+            Some(map) => map.join(file),
+            None => file,
+        };
         let cancel = &account.reservation.cancel;
         let file = match product {
             Product::Pixels(pixels) if planned.key == Key::Placeholder => {
                 self.send(Outcome::Placeholder(Placeholder::of(&pixels)?));
                 return Ok(());
             }
-            Product::Pixels(pixels) => Some(search.finish(|encoding| codec::encode(&pixels, encoding, exif, cancel))),
+            Product::Pixels(pixels) => {
+                Some(search.finish(|encoding| codec::encode(&pixels, encoding, &tags, cancel).map(with_map)))
+            }
             Product::Encoded(encoded) => {
-                let file = encoded.into_file(exif, cancel).and_then(|file| search.take(file)).transpose();
+                let file = encoded.into_file(&tags, cancel).and_then(|file| search.take(with_map(file))).transpose();
                 if file.is_none() {
                     self.searches.push((planned.clone(), search));
                 }
@@ -120,7 +130,9 @@ impl<'a> Delivery<'a> {
         }
         let frames = match planned.plan.max_bytes {
             Some(_) => Frames::Held(Vec::new()),
-            None => Frames::Encoded(Animation::new(planned.plan.encoding, planned.plan.size, self.plays)?.into()),
+            None => {
+                Frames::Encoded(Animation::new(planned.plan.encoding, planned.plan.size, self.header.plays)?.into())
+            }
         };
         Ok(self.animations.push_mut(Unfinished { planned: planned.clone(), route, frames }))
     }
@@ -131,9 +143,9 @@ impl<'a> Delivery<'a> {
             let began = Instant::now();
             let plan = &planned.plan;
             let file = match frames {
-                Frames::Encoded(animation) => animation.finish(self.exif_for(plan)),
+                Frames::Encoded(animation) => animation.finish(&self.tags(&planned)),
                 Frames::Held(frames) => search_for(plan)
-                    .finish(|encoding| self.animate(plan, encoding, &frames, &account.reservation.cancel)),
+                    .finish(|encoding| self.animate(&planned, encoding, &frames, &account.reservation.cancel)),
             };
             account.times.encode += began.elapsed();
             self.hand_over(&planned, file, route, account)?;
@@ -141,12 +153,12 @@ impl<'a> Delivery<'a> {
         Ok(())
     }
 
-    fn animate(&self, plan: &Plan, encoding: Encoding, frames: &[Frame], cancel: &Cancel) -> Result<Vec<u8>> {
-        let mut animation = Animation::new(encoding, plan.size, self.plays)?;
+    fn animate(&self, planned: &Planned, encoding: Encoding, frames: &[Frame], cancel: &Cancel) -> Result<Vec<u8>> {
+        let mut animation = Animation::new(encoding, planned.plan.size, self.header.plays)?;
         for frame in frames {
             animation.push(frame.clone(), cancel)?;
         }
-        animation.finish(self.exif_for(plan))
+        animation.finish(&self.tags(planned))
     }
 
     fn hand_over(&self, planned: &Planned, file: Result<Vec<u8>>, route: Route, account: &mut Account) -> Result<()> {

@@ -1,13 +1,15 @@
 //! Finds out what `trim` and smart gravity need to know. Results that ask the same question share its answer.
 
+use std::slice;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::frames::each_frame;
 use super::prepared::{Prepared, view_for};
-use super::renderer::{Product, Renderer, Request};
+use super::renderer::{Renderer, Request};
 use super::route::{Key, Planned};
 use crate::codec::Decoding;
-use crate::model::{Gravity, Options, Orientation, Pixels, Rect, Result, View};
+use crate::model::{FaceFinder, Gravity, Options, Orientation, Pixels, Rect, Result, View, Window};
 use crate::plan::{Findings, Plan, SURVEY_SIDE};
 
 /// A drawing is searched for its border at no more than this size.
@@ -27,7 +29,9 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
             findings.content = looker.content(Search { threshold, in_every_frame: looker.is_animated(options) })?;
         }
         if options.gravity == Gravity::Smart {
-            findings.survey = looker.survey(Plan::survey(&job.header.subject(), options, &findings, SURVEY_SIDE)?)?;
+            let survey = looker.survey(options, &findings)?;
+            findings.survey = Some(survey.pixels);
+            findings.faces = survey.faces;
         }
         all.push(findings);
     }
@@ -46,7 +50,7 @@ struct Looker<'a, 'b> {
     decoding: Decoding<'a>,
     contents: Vec<(Search, Option<Rect>)>,
     /// By the area that each shows, and its turn.
-    surveys: Vec<((Rect, Orientation), Option<Pixels>)>,
+    surveys: Vec<((Rect, Orientation), Survey)>,
 }
 
 impl Looker<'_, '_> {
@@ -79,21 +83,49 @@ impl Looker<'_, '_> {
         Ok(content)
     }
 
-    fn survey(&mut self, plan: Plan) -> Result<Option<Pixels>> {
+    fn survey(&mut self, options: &Options, findings: &Findings) -> Result<Survey> {
+        let finder = options.face_finder.as_deref();
+        let side = finder.map_or(SURVEY_SIDE, FaceFinder::side);
+        let plan = Plan::survey(&self.job.header.subject(), options, findings, side)?;
         let shown = (plan.resample.area, plan.orientation);
         if let Some((_, survey)) = self.surveys.iter().find(|(known, _)| *known == shown) {
             return Ok(survey.clone());
         }
-        let planned = vec![Planned { key: Key::Survey, plan: Arc::new(plan) }];
-        self.renderer.look_at(view_for(&self.job.header.subject(), &planned))?;
-        let mut survey = None;
-        self.renderer.run(Request { planned, trim: None, keep: true }, &mut |_, product, _, _| {
-            if let Product::Pixels(pixels) = product {
-                survey = Some(pixels);
-            }
-            Ok(())
-        })?;
+        let survey = make_survey(self.job, self.renderer, plan, finder)?;
         self.surveys.push((shown, survey.clone()));
         Ok(survey)
     }
+}
+
+/// A small copy of the picture, and the faces on it.
+#[derive(Clone)]
+struct Survey {
+    pixels: Pixels,
+    faces: Vec<Window>,
+}
+
+fn make_survey(
+    job: &Prepared,
+    renderer: &mut Renderer<'_>,
+    plan: Plan,
+    finder: Option<&dyn FaceFinder>,
+) -> Result<Survey> {
+    let planned = Planned { key: Key::Survey, plan: Arc::new(plan) };
+    renderer.look_at(view_for(&job.header.subject(), slice::from_ref(&planned)))?;
+    let pixels = renderer.pixels(&planned, true)?;
+    let Some(finder) = finder else { return Ok(Survey { pixels, faces: Vec::new() }) };
+    let cost = renderer.cost(slice::from_ref(&planned)).with_faces(finder);
+    renderer.account.reservation.cover(cost)?;
+    let began = Instant::now();
+    let faces = finder.find(&pixels)?;
+    renderer.account.times.resize += began.elapsed();
+    Ok(Survey { pixels, faces })
+}
+
+/// The faces on the whole picture as it is displayed, in its pixels.
+pub fn faces(job: &Prepared, renderer: &mut Renderer<'_>, finder: &dyn FaceFinder) -> Result<Vec<Rect>> {
+    let plan = Plan::survey(&job.header.subject(), &Options::default(), &Findings::default(), finder.side())?;
+    let survey = make_survey(job, renderer, plan, Some(finder))?;
+    let displayed = job.header.orientation.size(job.header.size);
+    Ok(survey.faces.iter().map(|face| face.rescaled(survey.pixels.size, displayed).rounded()).collect())
 }

@@ -8,6 +8,7 @@ mod device;
 mod device_report;
 mod fleet;
 mod frames;
+mod gain_maps;
 mod intake;
 mod lanes;
 mod look;

@@ -1,15 +1,18 @@
 //! What the engine is asked for, and what it answers.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::route::Route;
+use crate::codec::metadata::exif;
 use crate::codec::placeholder::Placeholder;
-use crate::codec::{Header, exif};
+use crate::codec::{Header, Wishes};
 use crate::model::{
-    CancelOnDrop, Encoding, Error, ErrorKind, Format, Options, Orientation, OutputFormat, Result, Size,
+    CancelOnDrop, ColorSpace, Encoding, Error, ErrorKind, FaceFinder, Format, FormatChoice, Metadata, Options,
+    Orientation, OutputFormat, Rect, Result, Size,
 };
 use crate::plan::Plan;
 
@@ -19,6 +22,10 @@ pub struct Order {
     pub results: Vec<Options>,
     /// Also make a placeholder, of what the first result shows.
     pub placeholder: bool,
+    /// Also list the faces that this finds.
+    pub faces: Option<Arc<dyn FaceFinder>>,
+    /// The page that is meant, if there is no result to say so.
+    pub page: Option<u32>,
     /// Given an earlier result and a later one, says that the later is not wanted after all.
     pub is_repeat: Option<fn(&Outline, &Outline) -> bool>,
 }
@@ -26,6 +33,20 @@ pub struct Order {
 impl Order {
     pub fn single(options: Options) -> Self {
         Self { results: vec![options], ..Self::default() }
+    }
+
+    /// What the one decode must yield, to serve all the results.
+    pub(super) fn wishes(&self) -> Result<Wishes> {
+        let page = self.results.first().map(|first| first.page).or(self.page).unwrap_or(1);
+        if self.results.iter().any(|options| options.page != page) {
+            return Err(Error::invalid("page must be the same for all the results of one file."));
+        }
+        let may_be_wide = |options: &Options| {
+            options.colorspace != ColorSpace::Srgb && options.format != FormatChoice::Exactly(OutputFormat::Gif)
+        };
+        let wide_color = self.results.iter().any(may_be_wide);
+        let rights = self.results.iter().any(|options| options.metadata != Metadata::Strip);
+        Ok(Wishes { page, wide_color, rights })
     }
 
     /// The results share a decode, so all must allow it.
@@ -54,6 +75,7 @@ pub struct Info {
     pub width: u32,
     pub height: u32,
     pub frames: u32,
+    pub pages: u32,
     pub has_alpha: bool,
     /// As in EXIF, 1 to 8.
     pub orientation: u8,
@@ -73,7 +95,7 @@ pub struct Stored {
 
 impl Info {
     pub(super) fn new(header: &Header, bytes: usize) -> Self {
-        let Header { format, frames, has_alpha, orientation, size, .. } = *header;
+        let Header { format, frames, pages, has_alpha, orientation, size, .. } = *header;
         let states_orientation =
             orientation != Orientation::NORMAL || header.exif.as_deref().and_then(exif::orientation).is_some();
         let stored =
@@ -84,6 +106,7 @@ impl Info {
             width: size.width,
             height: size.height,
             frames,
+            pages,
             has_alpha,
             orientation: orientation.to_exif(),
             bytes,
@@ -132,6 +155,8 @@ pub enum Outcome {
         error: Error,
     },
     Placeholder(Placeholder),
+    /// In the pixels of the picture as it is displayed.
+    Faces(Vec<Rect>),
 }
 
 /// A queued job. Dropping this abandons it.
@@ -163,7 +188,9 @@ impl Progress {
         match self.next().await? {
             Some(Outcome::Rendered { rendered, .. }) => Ok(rendered),
             Some(Outcome::Refused { error, .. }) => Err(error),
-            Some(Outcome::Placeholder(_)) | None => Err(Error::internal("the job ended without a result")),
+            Some(Outcome::Placeholder(_) | Outcome::Faces(_)) | None => {
+                Err(Error::internal("the job ended without a result"))
+            }
         }
     }
 }

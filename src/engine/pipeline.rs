@@ -9,7 +9,6 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::budget::Purpose;
 use super::delivery::Delivery;
 use super::frames::each_frame;
-use super::look;
 use super::order::{Outcome, Times};
 use super::prepared::{Prepared, plan_all, sort_for_rendering, view_for};
 use super::renderer::{Account, Product, Renderer, Request};
@@ -17,6 +16,7 @@ use super::reservation::Reservation;
 use super::resources::Resources;
 use super::route::Planned;
 use super::source::Source;
+use super::{gain_maps, look};
 use crate::codec::{Decoding, Salvage};
 use crate::model::{Error, Frame, Result};
 
@@ -44,9 +44,9 @@ pub fn run(
         salvage: &salvage,
     };
     let device = resources.fleet.get().and_then(|fleet| fleet.choose());
-    let account = Account { reservation, times: Times { queue: queued, ..Times::default() } };
+    let mut account = Account { reservation, times: Times { queue: queued, ..Times::default() } };
     let mut renderer =
-        Renderer::new(Source::new(decoding, job.file.for_a_device()), job.router.clone(), device, account);
+        Renderer::new(Source::new(decoding, job.file.for_a_device()), job.router.clone(), device, &mut account);
     let finished = catch_unwind(AssertUnwindSafe(|| make_results(job, &mut renderer, decoding, outcomes)));
     if let Err(error) = finished.unwrap_or_else(|_| Err(Error::internal("the job panicked"))) {
         let _ = outcomes.send(Err(error));
@@ -62,6 +62,12 @@ fn make_results(
     decoding: Decoding<'_>,
     outcomes: &UnboundedSender<Result<Outcome>>,
 ) -> Result<()> {
+    if let Some(finder) = &job.order.faces {
+        let _ = outcomes.send(Ok(Outcome::Faces(look::faces(job, renderer, &**finder)?)));
+    }
+    if job.planned.is_empty() {
+        return Ok(());
+    }
     let subject = job.header.subject();
     let planned = if job.order.results.iter().any(look::is_needed) {
         let findings = look::look(job, renderer, decoding)?;
@@ -70,7 +76,8 @@ fn make_results(
         job.planned.clone()
     };
     renderer.look_at(view_for(&subject, &planned))?;
-    let mut delivery = Delivery::new(decoding, &planned, outcomes);
+    let maps = gain_maps::make(job, renderer, decoding, &planned)?;
+    let mut delivery = Delivery::new(decoding, maps, outcomes);
     if planned.iter().any(|planned| planned.plan.animated) {
         return render_frames(renderer, decoding, &planned, delivery);
     }
@@ -112,5 +119,5 @@ fn render_frames(
         wanted.retain(|planned| planned.plan.animated);
         Ok(())
     })?;
-    delivery.finish(&mut renderer.account)
+    delivery.finish(renderer.account)
 }

@@ -10,13 +10,16 @@ use super::lanes::Lane;
 use super::order::{Order, Outline};
 use super::resources::Resources;
 use super::route::{Key, Planned, Router};
+use crate::codec::jpeg::gain_map::GainMap;
 use crate::codec::{self, Header, placeholder};
-use crate::model::{Cancel, Format, Limits, Options, Result, Size, Subject, View};
+use crate::model::{Cancel, FaceFinder, Format, Limits, Options, Result, Size, Subject, View};
 use crate::plan::{self, Findings, Plan};
 
 pub struct Prepared {
     pub file: File,
     pub header: Header,
+    /// Looked for only if a result would keep it.
+    pub gain_map: Option<Box<GainMap>>,
     pub order: Order,
     /// As they would be if the pixels held no surprise.
     pub planned: Vec<Planned>,
@@ -29,28 +32,51 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(resources: &Resources, file: File, format: Format, order: Order, cancel: &Cancel) -> Result<Self> {
-        let header = codec::probe(file.bytes(), format, &resources.limits, cancel)?;
+        let header = codec::probe(file.bytes(), format, &resources.limits, order.wishes()?, cancel)?;
         header.check_whole(order.allows_partial())?;
         let subject = header.subject();
         let planned = plan_all(&subject, &order, &[], &resources.limits)?;
         let trims = order.results.iter().any(|options| options.trim.is_some());
         // How far a trimmed JPEG may be reduced is not known until it has been decoded.
-        let view = if trims && !format.is_drawing() { View::whole(header.size) } else { view_for(&subject, &planned) };
+        let to_render = with_surveys_for_faces(&subject, &order, &planned)?;
+        let view =
+            if trims && !format.is_drawing() { View::whole(header.size) } else { view_for(&subject, &to_render) };
         let larger = |a: Size, b: Size| if a.area() > b.area() { a } else { b };
         let largest = planned.iter().map(|planned| planned.plan.size).fold(header.size, larger);
         let router = Router::new(resources.fleet.get(), &header, largest);
-        let cost = cost::estimate(&header, view, &planned, trims, &router);
+        let cost = cost::estimate(&header, view, &to_render, trims, &router);
+        let cost = face_finder(&order).map_or(cost, |finder| cost.with_faces(finder));
         let bytes = cost.bytes.saturating_add(file.bytes().len() as u64);
-        if !planned.is_empty() {
+        if !to_render.is_empty() {
             resources.limits.check_source(view.size, 1)?;
             resources.budget.check(Purpose::Work, bytes)?;
         }
-        Ok(Self { file, header, order, planned, view, router, lane: cost.lane, bytes })
+        let wants_map = format == Format::Jpeg && planned.iter().any(|planned| planned.plan.keeps_gain_map);
+        let gain_map = if wants_map { GainMap::find(file.bytes(), &resources.limits).map(Box::new) } else { None };
+        Ok(Self { file, header, gain_map, order, planned, view, router, lane: cost.lane, bytes })
     }
 
     pub fn has_work(&self) -> bool {
-        !self.planned.is_empty()
+        !self.planned.is_empty() || self.order.faces.is_some()
     }
+}
+
+fn face_finder(order: &Order) -> Option<&dyn FaceFinder> {
+    let of_results = order.results.iter().find_map(|options| options.face_finder.as_deref());
+    order.faces.as_deref().or(of_results)
+}
+
+/// A search for faces needs more of the source than a thumbnail does, so it counts when the decode is chosen.
+fn with_surveys_for_faces(subject: &Subject, order: &Order, planned: &[Planned]) -> Result<Vec<Planned>> {
+    let mut all = planned.to_vec();
+    if let Some(finder) = face_finder(order) {
+        let plain = Options::default();
+        let options = order.results.iter().find(|options| options.face_finder.is_some()).unwrap_or(&plain);
+        // A decode leaves the filter twice the pixels that it makes, and the finder can do without those.
+        let plan = Plan::survey(subject, options, &Findings::default(), finder.side() / 2)?;
+        all.push(Planned { key: Key::Survey, plan: Arc::new(plan) });
+    }
+    Ok(all)
 }
 
 /// Largest first, so that a result can start from an earlier one or its halved source, and the placeholder last.

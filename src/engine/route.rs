@@ -67,6 +67,7 @@ pub enum Key {
     Placeholder,
     /// The small copy that smart gravity looks at.
     Survey,
+    GainMap,
 }
 
 #[derive(Clone)]
@@ -101,6 +102,12 @@ impl Router {
             None => router.declined_at_start = Some(Declined::DeviceFailed),
         }
         router
+    }
+
+    /// For another source of the same job.
+    pub fn beside(&self, header: &Header) -> Self {
+        let decoder = self.passes.as_ref().and_then(|passes| passes.decoder_for(header).ok()?);
+        Self { passes: self.passes.clone(), decoder, ..Self::default() }
     }
 
     /// Counts what was declined at the start, once it is sure that the job runs.

@@ -41,13 +41,13 @@ impl<'a> Source<'a> {
         self.decoded = frame.map(|pixels| Decoded { pixels, conversion: None });
     }
 
-    pub fn decoded(&mut self, in_srgb: bool) -> Result<&Decoded<'a>> {
+    pub fn decoded(&mut self, converted: bool) -> Result<&Decoded<'a>> {
         let conversion = self.header().pending_conversion().map(|conversion| &**conversion);
         let decoded = match &mut self.decoded {
             Some(decoded) => decoded,
             none => none.insert(Decoded { pixels: codec::decode(self.decoding)?, conversion }),
         };
-        if in_srgb && let Some(conversion) = decoded.conversion.take() {
+        if converted && let Some(conversion) = decoded.conversion.take() {
             conversion.apply_until(&mut decoded.pixels, self.decoding.cancel)?;
         }
         Ok(decoded)

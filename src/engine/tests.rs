@@ -76,7 +76,8 @@ fn jpeg(settings: Compression) -> Vec<u8> {
 }
 
 fn gif() -> Vec<u8> {
-    codec::encode(&photo(Size::new(120, 80), Channels::Rgb, 1), Encoding::Gif, None, &Cancel::default()).unwrap()
+    codec::encode(&photo(Size::new(120, 80), Channels::Rgb, 1), Encoding::Gif, &Default::default(), &Cancel::default())
+        .unwrap()
 }
 
 fn failed_devices(engine: &Engine) -> usize {
@@ -264,7 +265,7 @@ async fn a_decoder_that_needs_too_much_room_leaves_the_rest_on_the_device() {
     let (engine, _) = start(Duration::from_secs(1)).await;
     let picture = photo(Size::new(720, 480), Channels::Rgb, 1);
     let encoding = Encoding::Png { palette: crate::model::Palette::Never };
-    let file = codec::encode(&picture, encoding, None, &Cancel::default()).unwrap();
+    let file = codec::encode(&picture, encoding, &Default::default(), &Cancel::default()).unwrap();
     assert_eq!(route(&engine, &file, "w=20&format=avif").await, ON_DEVICE);
     assert_eq!(route(&engine, &file, "format=avif").await, "decode=host, resize=device, encode=device");
 }

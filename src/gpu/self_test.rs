@@ -9,7 +9,7 @@ use super::job::{Input, Job, Output, Target};
 use super::pass::{Encoder, ToPrepare};
 use super::runtime::{Fault, Result};
 use crate::codec;
-use crate::model::{Cancel, Channels, Error, Format, Limits, Options, Orientation, Pixels, Size, Subject, View};
+use crate::model::{Cancel, Channels, Error, Format, Gamut, Limits, Options, Orientation, Pixels, Size, Subject, View};
 use crate::plan::{Findings, Plan, Rendition, Start};
 
 /// Its colour changes evenly across it. Each pixel stands for `reduction` of the picture's, each way.
@@ -25,7 +25,7 @@ pub fn slope(size: Size, reduction: u32) -> Pixels {
 /// A file that a pass must take, to be decoded at 1/`reduction` of its size.
 pub fn file_input(gpu: &Gpu, what: &str, file: &Bytes, format: Format, reduction: u32) -> Result<Input> {
     let cancel = Cancel::default();
-    let header = codec::probe(file, format, &Limits::none(), &cancel).map_err(unprepared)?;
+    let header = codec::probe(file, format, &Limits::none(), codec::Wishes::default(), &cancel).map_err(unprepared)?;
     let Ok(Some(decoder)) = gpu.passes().decoder_for(&header) else { return Err(failed(what)) };
     let view = View::reduced(header.size, reduction);
     let task = decoder.prepare(ToPrepare { file, header: &header, view, pinned: gpu.pinned(), cancel: &cancel });
@@ -41,6 +41,7 @@ pub fn rendition(input: &Input, halvings: u32, options: &Options) -> Result<Rend
         orientation: Orientation::NORMAL,
         frames: 1,
         has_alpha: shape.has_alpha,
+        gamut: Gamut::Srgb,
         palette_file_bytes: None,
     };
     let plan = Plan::new(&subject, options, &Findings::default(), &Limits::none()).map_err(unprepared)?;

@@ -41,7 +41,7 @@ impl Drop for Inner {
 impl Engine {
     /// Opens and self-tests the devices that `server.device` names, and blocks until they are ready.
     ///
-    /// It also goes by the settings in `[limits]`, `[gpu]`, `[presets]` and `[watermarks]`.
+    /// It also goes by the settings in `[limits]`, `[gpu]`, `[presets]`, `[watermarks]` and `[faces]`.
     pub fn start(config: &Config) -> Result<Self, StartError> {
         let sections = &config.sections;
         let catalog = config.catalog()?;
@@ -116,7 +116,7 @@ async fn carry_out(engine: &engine::Engine, file: Bytes, order: Order) -> model:
         match outcome {
             Outcome::Rendered { index, rendered } => results.push((index, Ok(Resized::new(&rendered)))),
             Outcome::Refused { index, error, .. } => results.push((index, Err(Error(error)))),
-            Outcome::Placeholder(_) => {}
+            Outcome::Placeholder(_) | Outcome::Faces(_) => {}
         }
     }
     if results.len() != wanted {

@@ -12,4 +12,4 @@ pub use self::engine::Engine;
 pub use error::{Error, ErrorKind};
 pub use options::Options;
 pub use resized::Resized;
-pub use values::{Filter, Fit, Flip, Format, Gravity, Subsampling};
+pub use values::{ColorSpace, Filter, Fit, Flip, Format, Gravity, Metadata, Subsampling};

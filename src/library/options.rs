@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::{Error, Filter, Fit, Flip, Format, Gravity, Subsampling};
+use super::{ColorSpace, Error, Filter, Fit, Flip, Format, Gravity, Metadata, Subsampling};
 use crate::dialect::native::{Given, RESIZE, find_spec, query_fields};
 use crate::dialect::{Catalog, Fields};
 use crate::model;
@@ -52,10 +52,12 @@ impl Options {
         fit: Fit;
         /// Allows a result larger than the source.
         enlarge: bool;
-        /// Multiplies the width, the height and the padding.
+        /// Multiplies the width, the height, the padding, the radius and the size of text.
         dpr: f64;
         /// What [`Fit::Cover`] keeps, and where [`Fit::Contain`] puts the picture.
         gravity: Gravity;
+        /// The page of a PDF or a TIFF, from 1. Several results of one call must have the same.
+        page: u32;
         /// Degrees clockwise, a multiple of 90.
         rotate: i32;
         /// Mirrors the picture.
@@ -74,10 +76,26 @@ impl Options {
         sharpen: f32;
         /// The side of a block, in pixels of the result.
         pixelate: u32;
+        /// As the CSS filter: 0 is black, and 1 changes nothing.
+        brightness: f32;
+        /// As the CSS filter: 0 is a flat grey, and 1 changes nothing.
+        contrast: f32;
+        /// As the CSS filter: 0 is grey, and 1 changes nothing.
+        saturation: f32;
         /// Removes the colour.
         grayscale: bool;
+        /// Rounds the corners, by at most half the shorter side.
+        radius: u32;
         /// Lays the watermark of this name in the settings on the result.
         watermark: &str;
+        /// Writes up to 200 characters on the result.
+        text: &str;
+        /// The font's size in pixels.
+        text_size: u32;
+        /// Where the text lies. It cannot be [`Gravity::Smart`].
+        text_gravity: Gravity;
+        /// The result's colour space.
+        colorspace: ColorSpace;
         /// The result's format. The default is the source's, or the nearest that is written.
         format: Format;
         /// From 1 to 100.
@@ -96,6 +114,10 @@ impl Options {
         max_bytes: u64;
         /// Keeps an animation in GIF and WebP. On by default.
         animated: bool;
+        /// What the result keeps of the source's metadata.
+        metadata: Metadata;
+        /// Keeps the gain map of an Ultra HDR JPEG, in a JPEG result.
+        gain_map: bool;
         /// Fills in the options that are not set from the preset of this name in the settings.
         preset: &str;
     }
@@ -115,9 +137,14 @@ impl Options {
         self.set("background", format_args!("#{}", hex::encode(rgba)))
     }
 
-    /// Keeps EXIF, without GPS, thumbnail and maker notes.
-    pub fn keep_metadata(self, keep: bool) -> Self {
-        self.set("metadata", if keep { "keep" } else { "strip" })
+    /// Fills padding with a blurred copy of the picture, in place of a [`background`](Self::background).
+    pub fn blurred_background(self) -> Self {
+        self.set("background", "blur")
+    }
+
+    /// The colour of the text: red, green, blue and alpha.
+    pub fn text_color(self, rgba: [u8; 4]) -> Self {
+        self.set("text_color", format_args!("#{}", hex::encode(rgba)))
     }
 
     fn set(mut self, name: &'static str, value: impl Display) -> Self {
@@ -187,11 +214,24 @@ mod tests {
             .partial(true)
             .max_bytes(5000)
             .animated(false)
-            .keep_metadata(true);
+            .page(2)
+            .brightness(1.5)
+            .contrast(0.5)
+            .saturation(2.0)
+            .radius(9)
+            .text("a&b")
+            .text_size(12)
+            .text_color([0, 0, 255, 255])
+            .text_gravity(Gravity::North)
+            .colorspace(ColorSpace::P3)
+            .gain_map(true)
+            .metadata(Metadata::Keep);
         let query = "w=30&h=20&fit=contain&enlarge=1&dpr=1.5&gravity=southwest&rotate=270&flip=vertical&trim=1\
                      &crop=1,2,3,4&filter=catmullrom&fast_decode=0&linear=1&blur=.5&sharpen=2&pixelate=3&grayscale=1\
                      &padding=1,2,3,4&background=ff000080&format=avif&q=55&subsampling=444&progressive=1&lossless=1\
-                     &max_bytes=5kB&animated=0&palette=0&partial=1&metadata=keep";
+                     &max_bytes=5kB&animated=0&palette=0&partial=1&metadata=keep&page=2&brightness=1.5&contrast=.5\
+                     &saturation=2&radius=9&text=a%26b&text_size=12&text_color=blue&text_gravity=north&colorspace=p3\
+                     &gain_map=1";
         let resolved = built.resolve(&Catalog::default()).unwrap();
         assert_eq!(format!("{resolved:?}"), format!("{:?}", testing::options(query)));
 

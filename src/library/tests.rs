@@ -33,7 +33,7 @@ fn several_results_are_those_that_each_would_be_alone_in_the_order_asked() {
         plain.clone(),
         plain.clone().height(10).fit(Fit::Fill),
         plain.clone().trim(true),
-        plain.clone().keep_metadata(true),
+        plain.clone().metadata(super::Metadata::Keep),
         smart.clone(),
         smart.clone().rotate(90),
         smart.crop(0, 30, 128, 40),

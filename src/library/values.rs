@@ -98,6 +98,32 @@ pub enum Subsampling {
     Full,
 }
 
+/// A result's colour space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum ColorSpace {
+    /// sRGB, which is the default.
+    Srgb,
+    /// Display P3, but for a GIF.
+    P3,
+    /// Display P3 if the source's gamut is wider than sRGB.
+    Auto,
+}
+
+/// What a result keeps of its source's metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Metadata {
+    /// Nothing, which is the default.
+    Strip,
+    /// The creator, copyright, credit, usage terms and licence link.
+    Rights,
+    /// Those, and EXIF without places and serial numbers.
+    Keep,
+}
+
 /// What [`Fit::Cover`] keeps, and where [`Fit::Contain`] puts the picture.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]

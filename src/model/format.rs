@@ -31,12 +31,14 @@ pub enum Format {
     Heic,
     /// AV1 in HEIF.
     Avif,
+    /// PDF.
+    Pdf,
 }
 
 impl Format {
     /// Whether it has no pixels of its own, and is drawn at whatever size is needed.
     pub fn is_drawing(self) -> bool {
-        self == Self::Svg
+        matches!(self, Self::Svg | Self::Pdf)
     }
 }
 
@@ -68,7 +70,7 @@ impl OutputFormat {
             Format::Webp => Some(Self::Webp),
             Format::Gif => Some(Self::Gif),
             Format::Avif => Some(Self::Avif),
-            Format::Tiff | Format::Bmp | Format::Ico | Format::Jxl | Format::Svg | Format::Heic => None,
+            Format::Tiff | Format::Bmp | Format::Ico | Format::Jxl | Format::Svg | Format::Heic | Format::Pdf => None,
         }
     }
 

@@ -128,6 +128,22 @@ impl Window {
         }
     }
 
+    /// The same part of a picture of size `from`, once that is scaled to `to`.
+    pub fn rescaled(self, from: Size, to: Size) -> Self {
+        let scale_x = f64::from(to.width) / f64::from(from.width);
+        let scale_y = f64::from(to.height) / f64::from(from.height);
+        Self { x: self.x * scale_x, y: self.y * scale_y, width: self.width * scale_x, height: self.height * scale_y }
+    }
+
+    /// With each edge moved to the nearest edge of a pixel.
+    pub fn rounded(self) -> Rect {
+        let x = self.x.round() as u32;
+        let y = self.y.round() as u32;
+        let right = (self.x + self.width).round() as u32;
+        let bottom = (self.y + self.height).round() as u32;
+        Rect { x, y, size: Size::new(right - x, bottom - y) }
+    }
+
     pub(super) fn transposed(self) -> Self {
         Self { x: self.y, y: self.x, width: self.height, height: self.width }
     }

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Color, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling};
+use super::{
+    Color, FaceFinder, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling,
+};
 
 /// How to make one result of a picture. The default keeps its size and format.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// Of a PDF or a TIFF, from 1.
+    pub page: u32,
     /// With only one side given, the other follows the ratio. With neither, the size stays.
     pub width: Option<u32>,
     /// See `width`.
@@ -18,10 +22,12 @@ pub struct Options {
     pub fit: Fit,
     /// Allow scaling up.
     pub enlarge: bool,
-    /// Multiplies `width`, `height` and `padding`.
+    /// Multiplies `width`, `height`, `padding`, `radius` and the size of `text`.
     pub dpr: f64,
     /// What `Fit::Cover` keeps, and where `Fit::Contain` puts the picture.
     pub gravity: Gravity,
+    /// Only with smart gravity, which then keeps faces first.
+    pub face_finder: Option<Arc<dyn FaceFinder>>,
     /// The part to use, of the picture as turned and trimmed.
     pub crop: Option<Rect>,
     /// Added around the picture.
@@ -48,14 +54,22 @@ pub struct Options {
     pub sharpen: f32,
     /// The side of a block; 1 changes nothing.
     pub pixelate: u32,
+    /// Comes before `grayscale`.
+    pub adjustment: Adjustment,
     /// Take the colour away.
     pub grayscale: bool,
+    /// Rounds the picture's corners. More than half its shorter side counts as that.
+    pub radius: u32,
     /// Fills padding and lies under transparency.
-    pub background: Color,
+    pub background: Background,
     /// Takes the place of `background`, but only in a result that is padded.
     pub padding_color: Option<Color>,
     /// Laid over the finished picture.
     pub watermark: Option<Watermark>,
+    /// Written over that.
+    pub text: Text,
+    /// Of the result.
+    pub colorspace: ColorSpace,
     /// Of the result.
     pub format: FormatChoice,
     /// 1 to 100, for JPEG, lossy WebP and AVIF.
@@ -80,19 +94,23 @@ pub struct Options {
     pub quality_if_none_fits: Option<u8>,
     /// Keep all frames, if the format holds them.
     pub animated: bool,
-    /// Carry the source's metadata over to the result.
-    pub keep_metadata: bool,
+    /// What is carried over from the source.
+    pub metadata: Metadata,
+    /// A JPEG result keeps the source's gain map.
+    pub gain_map: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
+            page: 1,
             width: None,
             height: None,
             fit: Fit::Inside,
             enlarge: false,
             dpr: 1.0,
             gravity: Gravity::CENTER,
+            face_finder: None,
             crop: None,
             padding: Padding::default(),
             sizing: None,
@@ -106,10 +124,14 @@ impl Default for Options {
             blur: 0.0,
             sharpen: 0.0,
             pixelate: 1,
+            adjustment: Adjustment::NONE,
             grayscale: false,
-            background: Color::TRANSPARENT,
+            radius: 0,
+            background: Background::Color(Color::TRANSPARENT),
             padding_color: None,
             watermark: None,
+            text: Text::default(),
+            colorspace: ColorSpace::Srgb,
             format: FormatChoice::Source,
             quality: None,
             format_quality: Vec::new(),
@@ -122,7 +144,8 @@ impl Default for Options {
             max_bytes: None,
             quality_if_none_fits: None,
             animated: true,
-            keep_metadata: false,
+            metadata: Metadata::Strip,
+            gain_map: false,
         }
     }
 }
@@ -201,6 +224,67 @@ pub enum FormatChoice {
     Preferred(Vec<OutputFormat>),
 }
 
+/// The CSS filters of these names, which apply in this order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Adjustment {
+    pub brightness: f32,
+    pub contrast: f32,
+    pub saturation: f32,
+}
+
+impl Adjustment {
+    pub const NONE: Self = Self { brightness: 1.0, contrast: 1.0, saturation: 1.0 };
+}
+
+/// What shows around a picture, and through it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Background {
+    /// In sRGB.
+    Color(Color),
+    /// A blurred copy of the picture, which covers the result.
+    Blur,
+}
+
+/// A result's colour space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum ColorSpace {
+    Srgb,
+    /// Display P3.
+    P3,
+    /// Display P3 if the source's gamut is wider than sRGB.
+    Auto,
+}
+
+/// How much of a source's metadata a result keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Metadata {
+    Strip,
+    /// Who made the picture, and on what terms it may be used.
+    Rights,
+    /// That, and EXIF without places and serial numbers.
+    Keep,
+}
+
+/// Words to write on a result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Text {
+    /// Nothing is written if it is empty.
+    pub content: String,
+    /// The font's em, in pixels.
+    pub size: u32,
+    /// In sRGB.
+    pub color: Color,
+    pub gravity: Gravity,
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self { content: String::new(), size: 24, color: Color::WHITE, gravity: Gravity::Anchor(0.5, 1.0) }
+    }
+}
+
 /// A picture to lay over a result.
 #[derive(Clone, Debug)]
 pub struct Watermark {
@@ -218,4 +302,6 @@ pub struct Watermark {
     pub scale: Option<f64>,
     /// From 0 to 1.
     pub opacity: f32,
+    /// Whether it is repeated all over the result, with its margins between the copies.
+    pub is_tiled: bool,
 }

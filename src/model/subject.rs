@@ -1,6 +1,6 @@
 //! What a header tells the planner.
 
-use super::{Format, Orientation, Size};
+use super::{Format, Gamut, Orientation, Size};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Subject {
@@ -10,6 +10,8 @@ pub struct Subject {
     pub orientation: Orientation,
     pub frames: u32,
     pub has_alpha: bool,
+    /// Of the decoded pixels.
+    pub gamut: Gamut,
     /// The file's length, if it is a palette PNG.
     pub palette_file_bytes: Option<u64>,
 }

@@ -45,7 +45,7 @@ fn choose_quality(options: &Options, format: OutputFormat) -> u8 {
 }
 
 fn choose_format(subject: &Subject, options: &Options, size: Size, transparent: bool, limits: &Limits) -> OutputFormat {
-    let is_graphic = matches!(subject.format, Format::Bmp | Format::Ico | Format::Svg);
+    let is_graphic = matches!(subject.format, Format::Bmp | Format::Ico | Format::Svg | Format::Pdf);
     let fallback = if transparent || is_graphic { OutputFormat::Png } else { OutputFormat::Jpeg };
     let own_format = OutputFormat::of(subject.format);
     let accepted = match &options.format {

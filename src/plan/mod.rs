@@ -1,9 +1,13 @@
 //! All geometry, rounding and filter weights. A [`Plan`] is made once, and either engine runs it.
 
+mod backdrop;
 mod bundles;
+mod caption;
 mod encoding;
 mod filters;
 mod framing;
+mod gain_map;
+mod lettering;
 mod renditions;
 mod resample;
 mod smart;
@@ -14,17 +18,21 @@ mod view;
 mod watermark;
 mod weights;
 
+pub use backdrop::Backdrop;
 pub use bundles::Bundles;
+pub use caption::{Caption, LARGEST_TEXT_SIZE};
+pub use gain_map::MapOutline;
 pub use renditions::{Rendition, Start, renditions};
 pub use resample::{Axis, Resample, Sampling};
 pub use smart::SURVEY_SIDE;
-pub use steps::{SHARPEN_AMOUNT, Step};
+use steps::Ground;
+pub use steps::{Overlay, SHARPEN_AMOUNT, Step};
 pub use view::view_for;
 pub use weights::{Taps, Weights};
 
 use crate::model::{
-    Encoding, Error, ErrorKind, Framing, Gravity, Limits, Options, Orientation, OutputFormat, Palette, Pixels, Rect,
-    Result, Size, Subject,
+    ColorSpace, Encoding, Error, ErrorKind, Framing, Gamut, Gravity, Limits, Metadata, Options, Orientation,
+    OutputFormat, Palette, Pixels, Rect, Result, Size, Subject, Window,
 };
 
 /// What only the pixels can tell, for the options that depend on them.
@@ -34,6 +42,8 @@ pub struct Findings {
     pub content: Option<Rect>,
     /// The result of [`Plan::survey`], for smart gravity.
     pub survey: Option<Pixels>,
+    /// In the survey's pixels.
+    pub faces: Vec<Window>,
 }
 
 /// How one result is made from a decoded source: resample, turn, the steps in order, encode.
@@ -44,41 +54,50 @@ pub struct Plan {
     pub steps: Vec<Step>,
     pub size: Size,
     pub has_alpha: bool,
+    pub gamut: Gamut,
     pub encoding: Encoding,
     pub max_bytes: Option<u64>,
     pub quality_if_none_fits: Option<u8>,
     pub animated: bool,
-    pub keep_metadata: bool,
+    pub metadata: Metadata,
+    /// If the source has one.
+    pub keeps_gain_map: bool,
 }
 
 impl Plan {
     pub fn new(subject: &Subject, options: &Options, findings: &Findings, limits: &Limits) -> Result<Self> {
         let (orientation, framing) = frame(subject, options, findings)?;
-        let is_padded = framing.canvas != framing.size;
-        let shows_through = subject.has_alpha || is_padded;
-        let wanted_background =
-            if is_padded { options.padding_color.unwrap_or(options.background) } else { options.background };
-
-        let is_transparent = shows_through && !wanted_background.is_opaque();
-        let encoding = encoding::choose(subject, options, framing.canvas, is_transparent, limits);
+        let ground = Ground::new(options, &framing, subject.has_alpha);
+        let encoding = encoding::choose(subject, options, framing.canvas, ground.leaves_alpha(), limits);
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();
         let frames = if animated { subject.frames } else { 1 };
         limits.check_result(framing.canvas, frames)?;
         check_format(format, framing.canvas, options, limits)?;
 
-        let background = steps::background(wanted_background, format);
+        let ground = ground.in_format(format);
+        let gamut = choose_gamut(subject, options, format);
         Ok(Self {
             resample: Resample::new(&framing, orientation, subject.size, options),
             orientation,
-            steps: steps::list(options, &framing, subject.has_alpha, background),
+            steps: steps::list(subject, options, &framing, ground, gamut)?,
             size: framing.canvas,
-            has_alpha: shows_through && !background.is_opaque(),
+            has_alpha: ground.leaves_alpha(),
+            gamut,
             encoding,
             max_bytes: options.max_bytes,
             quality_if_none_fits: options.quality_if_none_fits,
             animated,
-            keep_metadata: options.keep_metadata,
+            metadata: options.metadata,
+            keeps_gain_map: options.gain_map && format == OutputFormat::Jpeg,
+        })
+    }
+
+    /// The text that it writes, which the host draws whichever engine lays it on.
+    pub fn caption(&self) -> Option<&Caption> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Write { caption, .. } => Some(&**caption),
+            _ => None,
         })
     }
 
@@ -103,15 +122,27 @@ impl Plan {
             // A wide filter that makes few pixels leaves a GPU idle, and halving does not.
             resample: Resample { most_reduction: u32::MAX, ..resample },
             orientation,
-            steps: Vec::new(),
+            steps: subject.gamut.recoloring_to(Gamut::Srgb).map(Step::Recolor).into_iter().collect(),
             size,
             has_alpha: subject.has_alpha,
+            gamut: Gamut::Srgb,
             encoding: Encoding::Png { palette: Palette::Never },
             max_bytes: None,
             quality_if_none_fits: None,
             animated: false,
-            keep_metadata: false,
+            metadata: Metadata::Strip,
+            keeps_gain_map: false,
         }
+    }
+}
+
+fn choose_gamut(subject: &Subject, options: &Options, format: OutputFormat) -> Gamut {
+    match options.colorspace {
+        // Browsers read no profile from a GIF.
+        _ if format == OutputFormat::Gif => Gamut::Srgb,
+        ColorSpace::Srgb => Gamut::Srgb,
+        ColorSpace::P3 => Gamut::DisplayP3,
+        ColorSpace::Auto => subject.gamut,
     }
 }
 
@@ -145,7 +176,7 @@ fn frame(subject: &Subject, options: &Options, findings: &Findings) -> Result<(O
     if options.gravity == Gravity::Smart
         && let Some(survey) = &findings.survey
     {
-        framing.window = smart::place(&framing, survey);
+        framing.window = smart::place_with_faces(&framing, survey, &findings.faces);
     }
     Ok((orientation, framing))
 }

@@ -17,7 +17,7 @@ const MOST_SHRINK_OF_A_RESULT: u32 = 16;
 pub enum Start {
     /// The decoded source, halved this often. The halvings never fall from one rendition to the next.
     Source { halvings: u32 },
-    /// The result of the earlier rendition with this index, which is upright and in sRGB.
+    /// The result of the earlier rendition with this index, which is upright and needs no profile.
     Result(usize),
 }
 

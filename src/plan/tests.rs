@@ -153,7 +153,7 @@ proptest! {
             fit,
             filter,
             linear,
-            background: Color(color),
+            background: crate::model::Background::Color(Color(color)),
             enlarge: true,
             ..Options::default()
         };

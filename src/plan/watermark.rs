@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::framing::spare_shares;
-use super::{Sampling, Step};
+use super::{Overlay, Sampling};
 use crate::model::{Point, Shift, Size, Watermark};
 
 /// A margin that gives way is at most the side of the canvas divided by this.
 const MARGIN_DIVISOR: u32 = 4;
 
-/// The step that lays `mark` on a result of size `canvas`.
-pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Step {
+/// Lays `mark` on a result of size `canvas`.
+pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Overlay {
     let (mut margin_x, mut margin_y) = mark.margin;
     let mut room = canvas;
     if mark.margins_give_way {
@@ -27,12 +27,19 @@ pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Step {
     let size = own_size.scaled(wanted_scale.min(scale_to_fit(own_size, room)));
 
     let (share_x, share_y) = spare_shares(mark.gravity);
-    let x = offset(share_x, margin_x, shift.right, canvas.width - size.width);
-    let y = offset(share_y, margin_y, shift.down, canvas.height - size.height);
-    Step::Overlay {
+    let (x, y) = if mark.is_tiled {
+        (margin_x / 2, margin_y / 2)
+    } else {
+        let x = offset(share_x, margin_x, shift.right, canvas.width - size.width);
+        let y = offset(share_y, margin_y, shift.down, canvas.height - size.height);
+        (x, y)
+    };
+    Overlay {
         picture: Arc::clone(&mark.picture),
         sampling: Sampling::whole(own_size, size),
+        recoloring: None,
         at: Point { x, y },
+        period: mark.is_tiled.then(|| Size::new(size.width + margin_x, size.height + margin_y)),
         opacity: mark.opacity,
     }
 }

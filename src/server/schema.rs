@@ -20,6 +20,8 @@ pub struct Info {
     width: u32,
     height: u32,
     frames: u32,
+    /// Of a PDF or a TIFF. Any other file has one.
+    pages: u32,
     has_alpha: bool,
     /// As in EXIF, 1 to 8.
     orientation: u8,
@@ -33,6 +35,7 @@ impl From<&engine::Info> for Info {
             width: info.width,
             height: info.height,
             frames: info.frames,
+            pages: info.pages,
             has_alpha: info.has_alpha,
             orientation: info.orientation,
             bytes: info.bytes,

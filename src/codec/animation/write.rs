@@ -1,5 +1,6 @@
 //! Writes an animation a frame at a time. A frame after the first holds only what changed.
 
+use crate::codec::metadata::Tags;
 use crate::codec::{gif, webp};
 use crate::model::{Cancel, Encoding, Error, Frame, Result, Size};
 
@@ -27,10 +28,10 @@ impl Animation {
         }
     }
 
-    pub fn finish(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+    pub fn finish(self, tags: &Tags) -> Result<Vec<u8>> {
         match self {
             Self::Gif(writer) => writer.finish(),
-            Self::Webp(writer) => writer.finish(exif),
+            Self::Webp(writer) => writer.finish(tags),
         }
     }
 }

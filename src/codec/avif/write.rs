@@ -1,19 +1,19 @@
 //! Writes a still AVIF: a frame for its colour, and one for its alpha unless all is opaque.
 
-use avif_serialize::Aviffy;
-
-use super::av1::frame::{self, Frame, HALF_CHROMA};
+use super::av1::frame::{self, Frame};
 use super::av1::unit::{self, Unit};
 use super::av1::{search, write};
+use super::container::{self, Coded};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
+use crate::codec::metadata::Tags;
 use crate::model::{Cancel, Error, Pixels, Result, Subsampling};
 
 pub fn encode(
     pixels: &Pixels,
     quality: u8,
     subsampling: Option<Subsampling>,
-    exif: Option<&[u8]>,
+    tags: &Tags,
     cancel: &Cancel,
 ) -> Result<Vec<u8>> {
     let source = Source::new(pixels, frame::planes(subsampling), cancel)?;
@@ -25,7 +25,7 @@ pub fn encode(
         stream.extend(search(frame, alpha, &[], &activity, cancel)?);
     }
     drop(source);
-    assemble(&frames, &stream, exif, cancel)
+    assemble(&frames, &stream, tags, cancel)
 }
 
 /// Takes a frame's units off a stream.
@@ -34,22 +34,10 @@ pub fn units<'a>(frame: &Frame, stream: &mut &'a [u32]) -> Result<Vec<Unit<'a>>>
 }
 
 /// The file of a stream, which lists the colour's frame and perhaps then the alpha's.
-pub fn assemble(frames: &[Frame], mut stream: &[u32], exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn assemble(frames: &[Frame], mut stream: &[u32], tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let mut coded = Vec::new();
     for frame in frames {
-        coded.push(write(frame, &units(frame, &mut stream)?, cancel)?);
+        coded.push(Coded { frame, obus: write(frame, &units(frame, &mut stream)?, tags.gamut, cancel)? });
     }
-    let Frame { width, height, chroma, .. } = frames[0];
-    let is_halved = chroma == HALF_CHROMA;
-    let mut container = Aviffy::new();
-    container.set_seq_profile(u8::from(!is_halved));
-    container.set_chroma_subsampling((is_halved, is_halved));
-    if let Some(exif) = exif {
-        container.set_exif(exif.to_vec());
-    }
-    let mut file = Vec::new();
-    container
-        .write(&mut file, &coded[0], coded.get(1).map(Vec::as_slice), width, height, 8)
-        .map_err(Error::internal)?;
-    Ok(file)
+    Ok(container::assemble(&coded[0], coded.get(1), tags))
 }

@@ -9,7 +9,7 @@ use super::os2::{self, Coding};
 use super::{FILE_HEADER_BYTES, number, os2_runs};
 use crate::codec::color::{self, Model};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{Decoding, FrameSink, Header, guarded, png, still};
+use crate::codec::{Decoding, FrameSink, Header, Wishes, guarded, png, still};
 use crate::model::{Cancel, Error, Format, Limits, Pixels, Result, Size};
 
 /// The profile as the cache's key, and parsed.
@@ -30,11 +30,11 @@ fn call_library<T>(format: Format, cancel: &Cancel, call: impl FnOnce() -> Resul
     })
 }
 
-pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits, wishes: Wishes) -> Result<Header> {
     let never = Cancel::default();
     let mut header = match open(bytes, format, &never)? {
         Content::Png(file) => {
-            return Ok(Header { format, frames: 1, palette_file_bytes: None, ..png::probe(file, limits)? });
+            return Ok(Header { format, frames: 1, palette_file_bytes: None, ..png::probe(file, limits, wishes)? });
         }
         Content::Os2(bitmap) => {
             // The pixels may be copied behind a header that the library knows.
@@ -42,7 +42,8 @@ pub fn probe(bytes: &[u8], format: Format, limits: &Limits) -> Result<Header> {
         }
         Content::Windows(decoder) => {
             let (width, height) = decoder.dimensions();
-            Header::still(format, Size::new(width, height), decoder.color_type().has_alpha(), 1)
+            let gamut = wishes.gamut(model_of(&*decoder), || color::from_icc(embedded_profile(bytes)?));
+            Header { gamut, ..Header::still(format, Size::new(width, height), decoder.color_type().has_alpha(), 1) }
         }
     };
     if let Some(profile) = embedded_profile(bytes) {
@@ -80,14 +81,18 @@ fn decode_os2(job: Decoding<'_>, bitmap: &os2::Bitmap<'_>) -> Result<Pixels> {
     }
 }
 
+fn model_of(decoder: &dyn ImageDecoder) -> Model {
+    if decoder.color_type().has_color() { Model::Rgb } else { Model::Grey }
+}
+
 fn decode_windows(job: Decoding<'_>, decoder: Box<dyn ImageDecoder + '_>) -> Result<Pixels> {
-    let model = if decoder.color_type().has_color() { Model::Rgb } else { Model::Grey };
+    let model = model_of(&*decoder);
     let mut samples = vec![0u8; decoder.total_bytes() as usize];
     call_library(job.header.format, job.cancel, || decoder.read_image_boxed(&mut samples))?;
     let alpha = Alpha::new(job.header.has_alpha, false);
-    let conversion = embedded_profile(job.bytes).and_then(color::from_icc);
+    let conversion = color::toward(job.header.gamut, embedded_profile(job.bytes).and_then(color::from_icc));
     let raster = Raster { size: job.header.size, model, alpha, samples: Samples::Eight(samples) };
-    raster.into_srgb(conversion.as_deref())
+    raster.into_pixels(conversion.as_deref())
 }
 
 fn open<'a>(bytes: &'a [u8], format: Format, cancel: &'a Cancel) -> Result<Content<'a>> {

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::Model;
 use crate::codec::guarded::guarded;
-use crate::model::{Error, Result};
+use crate::model::{Error, Gamut, Result};
 
 /// What the library's panics are counted under. While a conversion is built, one means a broken profile, which is ignored.
 const LABEL: &str = "icc";
@@ -29,9 +29,9 @@ pub fn profile_from_cicp(code_points: CicpProfile) -> Option<ColorProfile> {
     guarded(LABEL, || ColorProfile::new_from_cicp(code_points)).ok()
 }
 
-/// The matrix from the profile's linear light to that of sRGB, by rows.
-pub fn to_srgb_primaries(profile: &ColorProfile) -> Option<[[f32; 3]; 3]> {
-    let matrix = guarded(LABEL, || profile.transform_matrix(&ColorProfile::new_srgb())).ok()?;
+/// The matrix from the profile's linear light to that of `gamut`, by rows.
+pub fn to_primaries(profile: &ColorProfile, gamut: Gamut) -> Option<[[f32; 3]; 3]> {
+    let matrix = guarded(LABEL, || profile.transform_matrix(&target(gamut))).ok()?;
     Some(matrix.v.map(|row| row.map(|entry| entry as f32)))
 }
 
@@ -45,15 +45,19 @@ pub fn sample_curve(curve: &ToneReprCurve) -> Option<[f32; 256]> {
     Some(lights.map(|light| light.clamp(0.0, 1.0)))
 }
 
-pub fn eight_bit_transform(profile: &ColorProfile, model: Model) -> Option<Arc<Transform8BitExecutor>> {
+pub fn eight_bit_transform(profile: &ColorProfile, model: Model, gamut: Gamut) -> Option<Arc<Transform8BitExecutor>> {
     let _turn = wait_for_turn(profile);
-    let create = || profile.create_transform_8bit(layout(model), &ColorProfile::new_srgb(), Layout::Rgb, options());
+    let create = || profile.create_transform_8bit(layout(model), &target(gamut), Layout::Rgb, options());
     guarded(LABEL, create).ok()?.ok()
 }
 
-pub fn sixteen_bit_transform(profile: &ColorProfile, model: Model) -> Option<Arc<Transform16BitExecutor>> {
+pub fn sixteen_bit_transform(
+    profile: &ColorProfile,
+    model: Model,
+    gamut: Gamut,
+) -> Option<Arc<Transform16BitExecutor>> {
     let _turn = wait_for_turn(profile);
-    let create = || profile.create_transform_16bit(layout(model), &ColorProfile::new_srgb(), Layout::Rgb, options());
+    let create = || profile.create_transform_16bit(layout(model), &target(gamut), Layout::Rgb, options());
     guarded(LABEL, create).ok()?.ok()
 }
 
@@ -63,6 +67,13 @@ pub fn run_transform<S: Copy + Default>(
     rgb: &mut [S],
 ) -> Result<()> {
     guarded(LABEL, || transform.transform(colors, rgb))?.map_err(Error::broken)
+}
+
+fn target(gamut: Gamut) -> ColorProfile {
+    match gamut {
+        Gamut::Srgb => ColorProfile::new_srgb(),
+        Gamut::DisplayP3 => ColorProfile::new_display_p3(),
+    }
 }
 
 fn wait_for_turn(profile: &ColorProfile) -> Option<MutexGuard<'static, ()>> {

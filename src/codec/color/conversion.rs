@@ -1,4 +1,4 @@
-//! Converts the samples of one profile to sRGB.
+//! Converts the samples of one profile to sRGB or Display P3.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -7,48 +7,71 @@ use moxcms::{ColorProfile, DataColorSpace, Transform8BitExecutor, Transform16Bit
 
 use super::hdr::ToneMap;
 use super::{MatrixProfile, Model, Sample, cms};
-use crate::model::{Cancel, Error, Pixels, Result};
+use crate::model::{Cancel, Error, Gamut, Pixels, Result};
 
 /// Pixels converted at a time, so that their copies stay in the cache.
 const RUN: usize = 4096;
 
-/// Turns one model's samples into 8-bit sRGB.
+/// Turns one model's samples into 8-bit pixels of one gamut.
 pub struct Conversion {
+    profile: Arc<ColorProfile>,
     model: Model,
+    gamut: Gamut,
     matrix: Option<MatrixProfile>,
     method: Method,
+    /// The same profile's conversion to Display P3, once that has been wanted.
+    to_p3: OnceLock<Option<Arc<Self>>>,
 }
 
 enum Method {
-    Managed {
-        profile: Box<ColorProfile>,
-        eight: Arc<Transform8BitExecutor>,
-        sixteen: OnceLock<Option<Arc<Transform16BitExecutor>>>,
-    },
+    Managed { eight: Arc<Transform8BitExecutor>, sixteen: OnceLock<Option<Arc<Transform16BitExecutor>>> },
     ToneMapped(ToneMap),
 }
 
+/// The narrowest gamut that does justice to a source which has this conversion to sRGB.
+pub fn gamut_for(to_srgb: Option<&Conversion>) -> Gamut {
+    // Tables are for inks, scanners and cameras, all of which reach beyond sRGB.
+    let is_wide = |conversion: &Conversion| match &conversion.matrix {
+        Some(matrix) => matrix.is_wider(),
+        None => conversion.model != Model::Grey,
+    };
+    if to_srgb.is_some_and(is_wide) { Gamut::DisplayP3 } else { Gamut::Srgb }
+}
+
+/// The conversion to `gamut`, which is sRGB or what [`gamut_for`] says of `to_srgb`. `None` if nothing is left to do.
+pub fn toward(gamut: Gamut, to_srgb: Option<Arc<Conversion>>) -> Option<Arc<Conversion>> {
+    let to_srgb = to_srgb?;
+    match gamut {
+        Gamut::Srgb => Some(to_srgb),
+        Gamut::DisplayP3 => {
+            let build = || Conversion::new(Arc::clone(&to_srgb.profile), gamut).map(Arc::new);
+            to_srgb.to_p3.get_or_init(build).clone()
+        }
+    }
+}
+
 impl Conversion {
-    /// `None` for a profile that is sRGB already, and for a broken one.
-    pub(super) fn new(profile: ColorProfile) -> Option<Self> {
+    /// `None` for a profile that is the gamut's own, and for a broken one.
+    pub(super) fn new(profile: Arc<ColorProfile>, gamut: Gamut) -> Option<Self> {
         let model = match profile.color_space {
             DataColorSpace::Gray => Model::Grey,
             DataColorSpace::Rgb => Model::Rgb,
             DataColorSpace::Cmyk => Model::Cmyk,
             _ => return None,
         };
+        let to_p3 = OnceLock::new();
         if model == Model::Rgb
-            && let Some(tone_map) = ToneMap::new(&profile)
+            && let Some(tone_map) = ToneMap::new(&profile, gamut)
         {
-            return Some(Self { model, matrix: None, method: Method::ToneMapped(tone_map) });
+            return Some(Self { profile, model, gamut, matrix: None, method: Method::ToneMapped(tone_map), to_p3 });
         }
-        let matrix = MatrixProfile::new(&profile);
-        if matrix.as_ref().is_some_and(|matrix| matrix.is_srgb() || !matrix.is_sane()) {
+        let matrix = MatrixProfile::new(&profile, gamut);
+        if matrix.as_ref().is_some_and(|matrix| matrix.changes_nothing() || !matrix.is_sane()) {
             return None;
         }
-        let eight = cms::eight_bit_transform(&profile, model)?;
-        let method = Method::Managed { profile: Box::new(profile), eight, sixteen: OnceLock::new() };
-        Some(Self { model, matrix, method })
+        let eight = cms::eight_bit_transform(&profile, model, gamut)?;
+        let method = Method::Managed { eight, sixteen: OnceLock::new() };
+        Some(Self { profile, model, gamut, matrix, method, to_p3 })
     }
 
     pub fn model(&self) -> Model {
@@ -111,8 +134,9 @@ impl Conversion {
 
     pub(in crate::codec) fn convert_sixteen(&self, colors: &[u16], rgb: &mut [u8]) -> Result<()> {
         match &self.method {
-            Method::Managed { profile, sixteen, .. } => {
-                let Some(transform) = sixteen.get_or_init(|| cms::sixteen_bit_transform(profile, self.model)) else {
+            Method::Managed { sixteen, .. } => {
+                let build = || cms::sixteen_bit_transform(&self.profile, self.model, self.gamut);
+                let Some(transform) = sixteen.get_or_init(build) else {
                     return Err(Error::broken("its profile does not work at 16 bits"));
                 };
                 let mut deep = vec![0u16; rgb.len()];
@@ -140,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_cancelled_conversion_leaves_the_pixels() {
-        let conversion = Conversion::new(ColorProfile::new_display_p3()).unwrap();
+        let conversion = Conversion::new(ColorProfile::new_display_p3().into(), Gamut::Srgb).unwrap();
         let cancel = Cancel::default();
         drop(cancel.on_drop());
         for channels in [Channels::Rgb, Channels::Rgba] {

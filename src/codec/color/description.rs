@@ -1,12 +1,13 @@
-//! Finds the conversion for what a file says of its colours, and keeps it for the next file that says the same.
+//! Finds the conversion to sRGB for what a file says of its colours, and keeps it for the next file that says the same.
 
 use std::sync::{Arc, LazyLock};
 
 use moka::sync::Cache;
-use moxcms::{CicpColorPrimaries, CicpProfile, MatrixCoefficients, TransferCharacteristics};
+use moxcms::{CicpColorPrimaries, CicpProfile, ColorProfile, MatrixCoefficients, TransferCharacteristics};
 
 use super::essentials::essentials;
 use super::{Conversion, cms};
+use crate::model::Gamut;
 
 /// The largest profiles in use, for printing presses, have about 3.5 MB.
 pub const LARGEST_PROFILE: usize = 8 << 20;
@@ -31,6 +32,7 @@ enum Description {
         primaries: u8,
         transfer: u8,
     },
+    AdobeRgb,
 }
 
 /// `None` for a profile that is sRGB already, and for a broken one.
@@ -46,6 +48,10 @@ pub fn from_cicp(primaries: u8, transfer: u8) -> Option<Arc<Conversion>> {
     cached(&Description::Cicp { primaries, transfer })
 }
 
+pub fn adobe_rgb() -> Option<Arc<Conversion>> {
+    cached(&Description::AdobeRgb)
+}
+
 fn cached(description: &Description) -> Option<Arc<Conversion>> {
     let entry = CACHE.entry_by_ref(description).or_insert_with(|| build(description));
     if entry.is_fresh() {
@@ -58,7 +64,7 @@ fn cached(description: &Description) -> Option<Arc<Conversion>> {
 fn weigh(description: &Description, conversion: &Option<Arc<Conversion>>) -> u32 {
     let profile_bytes = match description {
         Description::Icc(bytes) => bytes.len(),
-        Description::Cicp { .. } => 0,
+        Description::Cicp { .. } | Description::AdobeRgb => 0,
     };
     let conversion_bytes = if conversion.is_some() { 2 * profile_bytes + TABLE_BYTES } else { 0 };
     (ENTRY_BYTES + profile_bytes + conversion_bytes) as u32
@@ -68,8 +74,9 @@ fn build(description: &Description) -> Option<Arc<Conversion>> {
     let profile = match description {
         Description::Icc(bytes) => cms::parse_icc(bytes)?,
         Description::Cicp { primaries, transfer } => cms::profile_from_cicp(code_points(*primaries, *transfer)?)?,
+        Description::AdobeRgb => ColorProfile::new_adobe_rgb(),
     };
-    Conversion::new(profile).map(Arc::new)
+    Conversion::new(Arc::new(profile), Gamut::Srgb).map(Arc::new)
 }
 
 fn code_points(primaries: u8, transfer: u8) -> Option<CicpProfile> {

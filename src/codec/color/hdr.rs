@@ -1,10 +1,10 @@
-//! Tone-maps PQ and HLG pictures (ITU-R BT.2100) to sRGB.
+//! Tone-maps PQ and HLG pictures (ITU-R BT.2100) to the range of an ordinary display.
 
 use moxcms::{ColorProfile, TransferCharacteristics};
 
 use super::cms;
 use super::sample::Sample;
-use crate::model::linear_to_srgb;
+use crate::model::{Gamut, linear_to_srgb};
 
 /// The brightness of white paper in HDR, by ITU-R BT.2408. Light is counted in these.
 const REFERENCE_WHITE_NITS: f32 = 203.0;
@@ -29,7 +29,7 @@ pub struct ToneMap {
 }
 
 impl ToneMap {
-    pub fn new(profile: &ColorProfile) -> Option<Self> {
+    pub fn new(profile: &ColorProfile, gamut: Gamut) -> Option<Self> {
         let code_points = profile.cicp?;
         let curve: fn(f32) -> f32 = match code_points.transfer_characteristics {
             TransferCharacteristics::Smpte2084 => pq,
@@ -39,7 +39,7 @@ impl ToneMap {
         let steps = || (0..STEPS).map(|step| step as f32 / (STEPS - 1) as f32);
         let level_of_root = |root: f32| (linear_to_srgb(root * root) * 255.0).round() as u8;
         // A table-based profile has no colorants, so the primaries come from the code points.
-        let matrix = cms::to_srgb_primaries(&cms::profile_from_cicp(code_points)?)?;
+        let matrix = cms::to_primaries(&cms::profile_from_cicp(code_points)?, gamut)?;
         Some(Self {
             to_light: steps().map(curve).collect(),
             scene_referred: matches!(code_points.transfer_characteristics, TransferCharacteristics::Hlg),

@@ -5,14 +5,14 @@ use std::ops::Range;
 use moxcms::{ColorProfile, DataColorSpace};
 
 use super::cms;
-use crate::model::linear_to_srgb;
+use crate::model::{Gamut, linear_to_srgb};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct MatrixProfile {
     /// The linear light of each 8-bit level, for red, green and blue.
     pub curves: [[f32; 256]; 3],
-    /// To linear sRGB, by rows.
+    /// To the target's linear light, by rows.
     pub matrix: [[f32; 3]; 3],
 }
 
@@ -20,7 +20,7 @@ const IDENTITY: [[f32; 3]; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.
 
 impl MatrixProfile {
     /// `None` for a profile with a perceptual table, which takes precedence over any matrix.
-    pub(super) fn new(profile: &ColorProfile) -> Option<Self> {
+    pub(super) fn new(profile: &ColorProfile, gamut: Gamut) -> Option<Self> {
         if profile.lut_a_to_b_perceptual.is_some() {
             return None;
         }
@@ -33,15 +33,21 @@ impl MatrixProfile {
                 let red = cms::sample_curve(profile.red_trc.as_ref()?)?;
                 let green = cms::sample_curve(profile.green_trc.as_ref()?)?;
                 let blue = cms::sample_curve(profile.blue_trc.as_ref()?)?;
-                Some(Self { curves: [red, green, blue], matrix: cms::to_srgb_primaries(profile)? })
+                Some(Self { curves: [red, green, blue], matrix: cms::to_primaries(profile, gamut)? })
             }
             _ => None,
         }
     }
 
     /// Whether converting would change nothing that shows. The many sRGB profiles differ in their last digits.
-    pub(super) fn is_srgb(&self) -> bool {
+    pub(super) fn changes_nothing(&self) -> bool {
         is_identity(&self.matrix) && self.curves.iter().all(is_srgb_curve)
+    }
+
+    /// Whether some of its colours lie well outside the target's. Old television primaries differ by less.
+    pub(super) fn is_wider(&self) -> bool {
+        const TOLERANCE: f32 = 0.03;
+        self.matrix.as_flattened().iter().any(|&share| share < -TOLERANCE)
     }
 
     /// A profile whose white is black, whose curves do not rise, or whose numbers are not numbers, is broken.

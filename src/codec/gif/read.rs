@@ -8,7 +8,8 @@ use super::palette::MOST_ENTRIES;
 use super::tidy::tidied;
 use crate::codec::animation::{Canvas, Disposal, Patch};
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::{Decoding, FrameSink, Header, guarded};
+use crate::codec::metadata::{Blocks, Rights};
+use crate::codec::{Decoding, FrameSink, Header, Wishes, guarded};
 use crate::model::{Cancel, Channels, Color, Error, Format, Limits, Pixels, Point, Result, Size};
 
 /// For pixels that lie off the screen, and for a long file of blocks that yield few.
@@ -88,7 +89,7 @@ fn frame_size(frame: &gif::Frame<'_>) -> Size {
     Size::new(frame.width.into(), frame.height.into())
 }
 
-pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], limits: &Limits, wishes: Wishes) -> Result<Header> {
     let mut options = DecodeOptions::new();
     options.skip_frame_decoding(true);
     let mut decoder = open(bytes, options, Cancel::default())?;
@@ -108,6 +109,8 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     Ok(Header {
         frames: survey.frames,
         plays,
+        gamut: wishes.gamut(Model::Rgb, || color::from_icc(decoder.icc_profile()?)),
+        rights: wishes.rights(|| Rights::read(Blocks { xmp: decoder.xmp_metadata(), ..Blocks::default() })),
         scratch_bytes: survey.largest.area() * Canvas::SCRATCH_BYTES_PER_PIXEL + copied_bytes,
         extra_nanoseconds: survey.overhang * NANOSECONDS_PER_PIXEL + bytes.len() as u64 * NANOSECONDS_PER_BYTE,
         ..Header::still(Format::Gif, survey.screen, survey.has_alpha, 0)
@@ -123,7 +126,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 
 fn decode_frames(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let mut decoder = open(job.bytes, DecodeOptions::new(), job.cancel.clone())?;
-    let conversion = decoder.icc_profile().and_then(color::from_icc);
+    let conversion = color::toward(job.header.gamut, decoder.icc_profile().and_then(color::from_icc));
     let conversion = conversion.filter(|conversion| conversion.model() == Model::Rgb);
     let mut canvas = Canvas::new(job.header.size);
     for _ in 0..job.header.frames {

@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Format, Size};
+use crate::codec::helper::Part;
+use crate::codec::metadata::Rights;
+use crate::model::{Format, Gamut, Size};
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     pub format: Format,
     pub most_frames: u32,
-    #[serde(default)]
-    pub header_only: bool,
+    pub part: Part,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +30,9 @@ pub struct HeaderInfo {
     /// Whether samples have more than 8 bits.
     pub is_deep: bool,
     pub has_profile: bool,
+    pub gamut: Gamut,
     pub has_exif: bool,
+    pub rights: Rights,
     pub frames: u32,
     pub plays: u32,
 }

@@ -1,7 +1,7 @@
 //! A file's primary picture, through libheif. That applies the container's turns, and EXIF's only repeats them.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{ptr, slice};
@@ -12,10 +12,10 @@ use super::library::{
 };
 use super::outdated;
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::exif;
 use crate::codec::foreign::Foreign;
+use crate::codec::metadata::exif;
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::model::{Channels, Error, Format, Pixels, Result, Size};
+use crate::model::{Channels, Error, Format, Gamut, Pixels, Result, Size};
 
 /// How much longer than the picture's side a coded frame's may be.
 const SIDE_SLACK: u32 = 1024;
@@ -72,21 +72,30 @@ impl<'a> Primary<'a> {
 
     /// Items may share their data, so a block can be far larger than its file. The server gets only what it reads.
     pub fn exif(&self) -> Option<Vec<u8>> {
+        let block = self.metadata(c"Exif")?;
+        let (skip, rest) = block.split_first_chunk::<4>()?;
+        let exif = rest.get(u32::from_be_bytes(*skip) as usize..)?;
+        Some(exif::parsed_part(exif).to_vec())
+    }
+
+    pub fn xmp(&self) -> Option<Vec<u8>> {
+        self.metadata(c"mime")
+    }
+
+    /// The first item of this type that describes the picture.
+    fn metadata(&self, kind: &CStr) -> Option<Vec<u8>> {
         let heif = self.heif;
         let handle = self.handle.get();
         let mut id = 0;
         // SAFETY: there is room for one id, and for as many bytes as libheif says the block has.
-        let block = unsafe {
-            if (heif.image_handle_get_list_of_metadata_block_IDs)(handle, c"Exif".as_ptr(), &mut id, 1) < 1 {
+        unsafe {
+            if (heif.image_handle_get_list_of_metadata_block_IDs)(handle, kind.as_ptr(), &mut id, 1) < 1 {
                 return None;
             }
             let mut block = vec![0; (heif.image_handle_get_metadata_size)(handle, id)];
             (heif.image_handle_get_metadata)(handle, id, block.as_mut_ptr()).check().ok()?;
-            block
-        };
-        let (skip, rest) = block.split_first_chunk::<4>()?;
-        let exif = rest.get(u32::from_be_bytes(*skip) as usize..)?;
-        Some(exif::parsed_part(exif).to_vec())
+            Some(block)
+        }
     }
 
     pub fn profile(&self) -> Option<Vec<u8>> {
@@ -202,7 +211,7 @@ impl<'a> Primary<'a> {
         colorspace == COLORSPACE_MONOCHROME
     }
 
-    pub fn pixels(&self) -> Result<Pixels> {
+    pub fn pixels(&self, gamut: Gamut) -> Result<Pixels> {
         self.limit_size();
         let has_alpha = self.has_alpha();
         let channels = Channels::with_alpha(has_alpha).count();
@@ -223,7 +232,7 @@ impl<'a> Primary<'a> {
                 raster = grey_raster(&luma, has_video_range, &raster);
             }
         }
-        raster.into_srgb(self.conversion(points).as_deref())
+        raster.into_pixels(color::toward(gamut, self.conversion(points)).as_deref())
     }
 }
 

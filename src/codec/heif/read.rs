@@ -7,8 +7,8 @@ use bytesize::ByteSize;
 
 use super::library;
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
-use crate::codec::helper::{self, Allowance, Ending, Request};
-use crate::codec::{Decoding, FrameSink, Header, UNBOOKED};
+use crate::codec::helper::{self, Allowance, Ending, Part, Request};
+use crate::codec::{Decoding, FrameSink, Header, UNBOOKED, Wishes};
 use crate::model::{Cancel, Channels, Error, Format, Frame, Limits, Pixels, Result};
 use crate::process;
 
@@ -42,12 +42,12 @@ pub fn probe_bytes(length: usize) -> u64 {
     header_bytes(length) + length as u64
 }
 
-pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> Result<Header> {
+pub fn probe(bytes: &[u8], format: Format, limits: &Limits, wishes: Wishes, cancel: &Cancel) -> Result<Header> {
     // Without the library there is no reason to start a helper.
     library::require(format)?;
     let booked = header_bytes(bytes.len());
     let allowance = Allowance { bytes: booked + ALLOWED_BESIDES, booked, time: Some(HEADER_TIME) };
-    let request = Request { task: Task { format, most_frames: limits.frames, header_only: true }, allowance };
+    let request = Request { task: Task { format, most_frames: limits.frames, part: Part::Header(wishes) }, allowance };
     let mut header = None;
     let ending = helper::ask(format, bytes, &request, UNBOOKED, cancel, |answer: Answer, exif| {
         let Answer::Header(info) = answer else { return Err(wrong_answer()) };
@@ -56,6 +56,8 @@ pub fn probe(bytes: &[u8], format: Format, limits: &Limits, cancel: &Cancel) -> 
             plays: info.plays,
             exif: info.has_exif.then_some(exif),
             has_profile: info.has_profile,
+            gamut: info.gamut,
+            rights: info.rights.clone(),
             scratch_bytes: scratch_bytes(&info).saturating_add(bytes.len() as u64),
             ..Header::still(format, info.size, info.has_alpha, 0)
         });
@@ -81,7 +83,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let besides = ALLOWED_BESIDES + ALLOWED_A_PROCESSOR * process::host_processors();
     let allowed = booked.saturating_mul(ALLOWED_TIMES_THE_ESTIMATE).saturating_add(besides);
     let request = Request {
-        task: Task { format, most_frames: job.limits.frames, header_only: false },
+        task: Task { format, most_frames: job.limits.frames, part: Part::Frames(job.header.gamut) },
         allowance: Allowance { bytes: allowed, booked, time: None },
     };
     let take = |answer: Answer, samples: Vec<u8>| {

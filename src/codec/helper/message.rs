@@ -4,13 +4,22 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Error;
+use crate::codec::Wishes;
+use crate::model::{Error, Gamut};
 
 /// The helper's argument, as JSON. The file comes on its standard input.
 #[derive(Serialize, Deserialize)]
 pub struct Request<T> {
     pub task: T,
     pub allowance: Allowance,
+}
+
+/// What a task wants of a file that has pixels of its own.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Part {
+    Header(Wishes),
+    /// Decoded to the gamut that the header stated.
+    Frames(Gamut),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

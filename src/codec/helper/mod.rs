@@ -9,6 +9,6 @@ mod shortage;
 
 pub use child::{Answers, call_decoder, is_this_process, serve};
 pub use launch::{is_installed, use_own_program};
-pub use message::{Allowance, Ending, Request};
+pub use message::{Allowance, Ending, Part, Request};
 pub use parent::ask;
 pub use shortage::Shortage;

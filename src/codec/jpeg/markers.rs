@@ -27,11 +27,15 @@ pub const DHP: u8 = 0xDE;
 pub const APP0: u8 = 0xE0;
 pub const APP1: u8 = 0xE1;
 pub const APP2: u8 = 0xE2;
+pub const APP13: u8 = 0xED;
 pub const APP14: u8 = 0xEE;
 pub const APP15: u8 = 0xEF;
 /// The frame header of JPEG-LS (T.87).
 pub const SOF55: u8 = 0xF7;
 pub const COM: u8 = 0xFE;
+
+/// What comes before each part of a profile, and its number and their count.
+pub const ICC_PREFIX: &[u8] = b"ICC_PROFILE\0";
 
 /// A segment's length counts the bytes that state it.
 const LENGTH_BYTES: usize = 2;
@@ -84,6 +88,11 @@ impl<'a> Markers<'a> {
             }
         }
     }
+}
+
+/// The marker and the content of each segment from here to the next scan's header.
+pub fn before_the_scan<'a>(markers: &mut Markers<'a>) -> impl Iterator<Item = (u8, &'a [u8])> {
+    std::iter::from_fn(|| markers.next().ok().flatten()).take_while(|&(marker, _)| marker != SOS)
 }
 
 pub fn write_segment(out: &mut Vec<u8>, marker: u8, parts: &[&[u8]]) {

@@ -2,6 +2,7 @@
 
 mod cost;
 mod ending;
+pub mod gain_map;
 mod layout;
 mod libjpeg;
 mod lossless;

@@ -8,10 +8,12 @@ use jxl_oxide::{AllocTracker, AuxBoxData, InitializeResult, JxlImage, JxlThreadP
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
 use super::read::too_complex;
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::guarded;
-use crate::codec::helper::{self, Answers};
+use crate::codec::helper::{self, Answers, Part};
+use crate::codec::metadata::{Blocks, Rights};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::model::{Error, Format, Result, Size};
+use crate::codec::tiff::Directory;
+use crate::codec::{Wishes, guarded};
+use crate::model::{Error, Format, Gamut, Result, Size};
 
 const FEED_BYTES: usize = 64 << 10;
 /// The server keeps the block through the whole job, and it may have been packed. Far less of it is ever looked at.
@@ -31,7 +33,10 @@ pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Answer>) -> Result<
 
 pub fn carry_out(task: &Task, file: &[u8], listener: Listener<'_>) -> Result<()> {
     let image = open(file, task.tracked_bytes, listener)?;
-    if task.header_only { send_header(&image, listener) } else { send_frames(&image, listener) }
+    match task.part {
+        Part::Header(wishes) => send_header(&image, wishes, listener),
+        Part::Frames(gamut) => send_frames(&image, gamut, listener),
+    }
 }
 
 /// Makes a call into the library, whose panic is counted against the file.
@@ -87,13 +92,17 @@ fn open(bytes: &[u8], memory: u64, listener: Listener<'_>) -> Result<JxlImage> {
     if image.is_loading_done() { Ok(image) } else { Err(Error::broken("its last frame is incomplete")) }
 }
 
-fn send_header(image: &JxlImage, listener: Listener<'_>) -> Result<()> {
+fn send_header(image: &JxlImage, wishes: Wishes, listener: Listener<'_>) -> Result<()> {
     let exif = call_decoder(|| exif(image))?;
+    let blocks =
+        Blocks { xmp: call_decoder(|| xmp(image))?, photoshop: None, directory: exif.and_then(Directory::first) };
     let info = HeaderInfo {
         size: Size::new(image.width(), image.height()),
         has_alpha: image.pixel_format().has_alpha(),
         has_profile: image.original_icc().is_some(),
+        gamut: wishes.gamut(model(image.pixel_format()), || conversion(image).ok()?),
         has_exif: exif.is_some(),
+        rights: wishes.rights(|| Rights::read(blocks)),
         frames: image.num_loaded_keyframes() as u32,
         plays: image.image_header().metadata.animation.as_ref().map_or(1, |animation| animation.num_loops),
         samples: coded_samples(image),
@@ -107,6 +116,11 @@ fn exif(image: &JxlImage) -> Option<&[u8]> {
     Some(&block[..block.len().min(MOST_EXIF_BYTES)])
 }
 
+fn xmp(image: &JxlImage) -> Option<&[u8]> {
+    let AuxBoxData::Data(packet) = image.aux_boxes().first_xml() else { return None };
+    Some(packet)
+}
+
 fn coded_samples(image: &JxlImage) -> u64 {
     let channels = COLOR_CHANNELS + image.image_header().metadata.ec_info.len() as u64;
     let frames = (0..image.num_loaded_frames()).filter_map(|index| image.frame(index));
@@ -114,19 +128,19 @@ fn coded_samples(image: &JxlImage) -> u64 {
     areas.fold(0, u64::saturating_add).saturating_mul(channels)
 }
 
-fn send_frames(image: &JxlImage, listener: Listener<'_>) -> Result<()> {
+fn send_frames(image: &JxlImage, gamut: Gamut, listener: Listener<'_>) -> Result<()> {
     let metadata = &image.image_header().metadata;
     let model = model(image.pixel_format());
     let is_premultiplied = metadata.ec_info.iter().find_map(|extra| extra.alpha_associated()) == Some(true);
     let alpha = Alpha::new(image.pixel_format().has_alpha(), is_premultiplied);
-    let conversion = conversion(image)?;
+    let conversion = color::toward(gamut, conversion(image)?);
     let tick_ms = match &metadata.animation {
         Some(animation) => 1000.0 * f64::from(animation.tps_denominator) / f64::from(animation.tps_numerator),
         None => 0.0,
     };
     for index in 0..image.num_loaded_keyframes() {
         let render = call_decoder(|| image.render_frame(index))?.map_err(refusal)?;
-        let pixels = raster(&render, model, alpha)?.into_srgb(conversion.as_deref())?;
+        let pixels = raster(&render, model, alpha)?.into_pixels(conversion.as_deref())?;
         let delay_ms = (f64::from(render.duration()) * tick_ms).round() as u32;
         let info = FrameInfo { size: pixels.size, has_alpha: pixels.has_alpha(), delay_ms };
         if listener(Answer::Frame(info), &pixels.data)?.is_break() {

@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Size;
+use crate::codec::helper::Part;
+use crate::codec::metadata::Rights;
+use crate::model::{Gamut, Size};
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
-    pub header_only: bool,
+    pub part: Part,
     /// For the library's own count of its samples and sections, which fails before it allocates too much.
     pub tracked_bytes: u64,
 }
@@ -26,7 +28,9 @@ pub struct HeaderInfo {
     pub size: Size,
     pub has_alpha: bool,
     pub has_profile: bool,
+    pub gamut: Gamut,
     pub has_exif: bool,
+    pub rights: Rights,
     pub frames: u32,
     pub plays: u32,
     /// In all channels of all coded frames, with layers that are not shown alone and parts that lie off the canvas.

@@ -7,8 +7,8 @@ use bytesize::ByteSize;
 
 use super::answer::carry_out;
 use super::message::{Answer, FrameInfo, HeaderInfo, Task};
-use crate::codec::helper::{self, Allowance, Ending, Request};
-use crate::codec::{Decoding, FrameSink, Header, Overdraft, UNBOOKED};
+use crate::codec::helper::{self, Allowance, Ending, Part, Request};
+use crate::codec::{Decoding, FrameSink, Header, Overdraft, UNBOOKED, Wishes};
 use crate::model::{Cancel, Channels, Error, ErrorKind, Format, Frame, Limits, Pixels, Result};
 
 /// The library works in planes of floats, and keeps each frame of an animation that it has rendered.
@@ -42,10 +42,10 @@ pub fn probe_bytes(length: usize) -> u64 {
     header_bytes(length) + length as u64
 }
 
-pub fn probe(bytes: &[u8], limits: &Limits, cancel: &Cancel) -> Result<Header> {
+pub fn probe(bytes: &[u8], limits: &Limits, wishes: Wishes, cancel: &Cancel) -> Result<Header> {
     let booked = header_bytes(bytes.len());
     let allowance = Allowance { bytes: booked + ALLOWED_BESIDES, booked, time: Some(HEADER_TIME) };
-    let request = Request { task: Task { header_only: true, tracked_bytes: allowance.bytes }, allowance };
+    let request = Request { task: Task { part: Part::Header(wishes), tracked_bytes: allowance.bytes }, allowance };
     let mut header = None;
     let ending = ask(bytes, &request, UNBOOKED, cancel, |answer: Answer, exif| match answer {
         Answer::Extent { size, frames } => limits.check_source(size, frames).map(ControlFlow::Continue),
@@ -74,6 +74,8 @@ fn header_of(info: &HeaderInfo, exif: Vec<u8>, length: usize) -> Header {
         plays: info.plays,
         exif: info.has_exif.then_some(exif),
         has_profile: info.has_profile,
+        gamut: info.gamut,
+        rights: info.rights.clone(),
         scratch_bytes: still.scratch_bytes.saturating_add(BASE_BYTES + copies),
         extra_nanoseconds: extra_samples.saturating_mul(NANOSECONDS_PER_SAMPLE).saturating_add(LEAST_NANOSECONDS),
         ..still
@@ -86,7 +88,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let booked = tracked_bytes.saturating_sub(job.bytes.len() as u64);
     let allowed = booked.saturating_mul(ALLOWED_TIMES_THE_ESTIMATE).saturating_add(ALLOWED_BESIDES);
     let request = Request {
-        task: Task { header_only: false, tracked_bytes },
+        task: Task { part: Part::Frames(job.header.gamut), tracked_bytes },
         allowance: Allowance { bytes: allowed, booked, time: None },
     };
     let take = |answer: Answer, samples: Vec<u8>| match answer {

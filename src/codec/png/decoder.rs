@@ -110,7 +110,7 @@ impl<'a> Decoder<'a> {
             Samples::Sixteen(samples) => self.read_rows_of_sixteen(size, samples)?,
         };
         let raster = Raster { size, model: self.model(), alpha: Alpha::new(self.has_alpha(), false), samples };
-        Ok(Picture { pixels: raster.into_srgb(conversion)?, known_rows, is_whole })
+        Ok(Picture { pixels: raster.into_pixels(conversion)?, known_rows, is_whole })
     }
 
     fn check_pixels(&mut self, size: Size) -> Result<()> {

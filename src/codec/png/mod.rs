@@ -10,6 +10,7 @@ mod palette;
 mod plain;
 mod profile;
 mod read;
+mod text;
 mod write;
 
 pub use plain::Plain;

@@ -7,10 +7,12 @@ use png::{BlendOp, CodingIndependentCodePoints, ColorType, DisposeOp, FrameContr
 use super::chunks::{self, Chunk, Chunks};
 use super::decoder::{Decoder, Picture, cut_off};
 use super::plain::Plain;
-use super::profile;
+use super::{profile, text};
 use crate::codec::animation::{Canvas, Disposal, Patch};
 use crate::codec::color::{self, Conversion, Model};
-use crate::codec::{Decoding, FrameSink, Header, still};
+use crate::codec::metadata::{Blocks, Rights};
+use crate::codec::tiff::Directory;
+use crate::codec::{Decoding, FrameSink, Header, Wishes, still};
 use crate::model::{Cancel, Channels, Error, Format, Limits, Pixels, Point, Result, Size};
 
 /// What is read of an eXIf chunk: many times what a result may keep of it.
@@ -18,7 +20,7 @@ const MOST_EXIF_BYTES: usize = 1 << 20;
 /// The profile as it is inflated, as the cache's key, and parsed.
 const PROFILE_COPIES: u64 = 5;
 
-pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], limits: &Limits, wishes: Wishes) -> Result<Header> {
     let size = chunks::checked_size(bytes)?;
     limits.check_source(size, 1)?;
     // The library makes new tables for each fcTL chunk, whether or not a frame follows.
@@ -38,7 +40,17 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
     if decoder.info().color_type == ColorType::Indexed {
         header.palette_file_bytes = Some(bytes.len() as u64);
     }
-    Ok(header.with_exif(exif(bytes)))
+    header.gamut = wishes.gamut(header.model, || conversion(bytes, decoder.info().coding_independent_code_points));
+    let mut header = header.with_exif(exif(bytes));
+    header.rights = wishes.rights(|| rights(bytes, header.exif.as_deref()));
+    Ok(header)
+}
+
+fn rights(bytes: &[u8], exif: Option<&[u8]>) -> Rights {
+    let xmp = text::xmp(bytes);
+    let photoshop = text::photoshop_resources(bytes);
+    let directory = exif.and_then(Directory::first);
+    Rights::read(Blocks { xmp: xmp.as_deref(), photoshop: photoshop.as_deref(), directory })
 }
 
 fn pixel_header(decoder: &Decoder<'_>, size: Size) -> Header {
@@ -93,6 +105,7 @@ fn exif(bytes: &[u8]) -> Option<&[u8]> {
 pub fn decode(job: Decoding<'_>, bytes: &[u8], sink: FrameSink<'_>) -> Result<()> {
     let mut decoder = Decoder::open(bytes, job.salvage.is_allowed(), job.cancel)?;
     let conversion = conversion(bytes, decoder.info().coding_independent_code_points);
+    let conversion = color::toward(job.header.gamut, conversion);
     let conversion = conversion.as_deref();
     if decoder.info().animation_control.is_none() {
         let picture = decoder.read_picture(conversion)?;

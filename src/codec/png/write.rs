@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use png::text_metadata::ITXtChunk;
 use png::{BitDepth, ColorType, Info};
 
 use super::deflate::{Filtering, Rows};
 use super::palette::{self, Indexed};
+use crate::codec::metadata::{Tags, xmp};
 use crate::model::{Cancel, Error, Palette, Pixels, Result};
 
 /// Higher levels gain a few percent for twice the time.
@@ -15,9 +17,11 @@ const PALETTE_DEFLATE_LEVEL: u32 = 6;
 /// So few bytes take only a few milliseconds at [`DEFLATE_LEVEL`].
 const LOOK_ANYWAY_UP_TO: usize = 256 << 10;
 
-pub fn encode(pixels: &Pixels, palette: Palette, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn encode(pixels: &Pixels, palette: Palette, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let mut info = Info::with_size(pixels.size.width, pixels.size.height);
-    info.exif_metadata = exif.map(Cow::from);
+    info.exif_metadata = tags.exif.as_deref().map(Cow::from);
+    info.icc_profile = tags.profile().map(Cow::from);
+    info.utf8_text.extend(tags.xmp.as_ref().map(|packet| ITXtChunk::new(xmp::PNG_KEYWORD, packet)));
     match palette {
         Palette::Never => encode_direct(pixels, info, cancel),
         Palette::Always => encode_indexed(pixels, info, cancel),
@@ -34,6 +38,10 @@ pub fn encode(pixels: &Pixels, palette: Palette, exif: Option<&[u8]>, cancel: &C
 
 fn encode_direct(pixels: &Pixels, mut info: Info<'_>, cancel: &Cancel) -> Result<Vec<u8>> {
     info.color_type = narrowest_color_type(pixels);
+    if info.color_type.samples() < 3 {
+        // A grey file may have no profile for RGB, and its greys are the same without one.
+        info.icc_profile = None;
+    }
     info.bit_depth = BitDepth::Eight;
     cancel.check()?;
     let samples = samples_as(pixels, info.color_type);
@@ -138,7 +146,7 @@ fn pack(indices: Vec<u8>, width: usize, bits: usize) -> Vec<u8> {
 /// Puts the chunks of `info` around a zlib stream.
 fn assemble(info: Info<'_>, stream: &[u8]) -> Result<Vec<u8>> {
     const LONGEST_CHUNK: usize = i32::MAX as usize;
-    /// All but the pixels and EXIF, with a full palette.
+    /// All but the pixels and the tags, with a full palette.
     const MOST_OTHER_BYTES: usize = 1200;
     let exif_bytes = info.exif_metadata.as_deref().map_or(0, <[u8]>::len);
     let mut file = Vec::with_capacity(stream.len() + exif_bytes + MOST_OTHER_BYTES);

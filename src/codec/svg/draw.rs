@@ -6,6 +6,7 @@ use resvg::usvg::{self, fontdb, roxmltree};
 use super::document::{self, broken};
 use super::message::Task;
 use super::{css, embedded};
+use crate::codec::drawing::Axis;
 use crate::codec::helper::{Answers, call_decoder};
 use crate::codec::sniff;
 use crate::model::{Error, Result, Size, View, round_half_up};
@@ -59,21 +60,6 @@ fn draw(tree: &usvg::Tree, View { window, size }: View) -> Result<Vec<u8>> {
     let mut pixmap = Pixmap::new(size.width, size.height).ok_or_else(|| broken("it cannot be drawn at this size"))?;
     call_decoder(|| resvg::render(tree, transform, &mut pixmap.as_mut()));
     Ok(pixmap.take_demultiplied())
-}
-
-/// How the document's coordinates become the canvas's, in one direction.
-struct Axis {
-    scale: f32,
-    shift: f32,
-}
-
-impl Axis {
-    /// The window is in pixels of the rounded size, onto which the whole document maps.
-    fn new(document_length: f32, window_start: f64, window_length: f64, pixels: u32) -> Self {
-        let own = f64::from(document_length);
-        let zoom = f64::from(pixels) / window_length;
-        Self { scale: (zoom * f64::from(round_half_up(own)) / own) as f32, shift: (-window_start * zoom) as f32 }
-    }
 }
 
 /// Text whose font is missing falls back to the serif family, so that must name a font that is there.

@@ -8,4 +8,4 @@ mod message;
 mod read;
 
 pub use draw::answer;
-pub use read::{BYTES_PER_PIXEL, decode, probe, probe_bytes};
+pub use read::{decode, probe};

@@ -1,8 +1,12 @@
-//! Reads the tags in the first directory of a TIFF structure, in place.
+//! Reads the tags in a directory of a TIFF structure, in place.
+
+use std::collections::HashSet;
 
 use crate::model::{Error, Result};
 
 const VERSION_AT: usize = 2;
+/// TIFF numbers its pages in 16 bits.
+const MOST_CHAINED: usize = 1 << 16;
 const BIG_TIFF_VERSION: u64 = 43;
 /// An entry is a tag and a type of this many bytes each, then a count and a value.
 const SHORT_BYTES: usize = 2;
@@ -12,6 +16,7 @@ const LONG8_BYTES: usize = 8;
 /// The types of values.
 mod kind {
     pub const BYTE: u64 = 1;
+    pub const ASCII: u64 = 2;
     pub const SHORT: u64 = 3;
     pub const LONG: u64 = 4;
     pub const RATIONAL: u64 = 5;
@@ -21,6 +26,8 @@ mod kind {
     pub const IFD: u64 = 13;
     pub const LONG8: u64 = 16;
     pub const IFD8: u64 = 18;
+    /// Of Exif 3.0.
+    pub const UTF8: u64 = 129;
 }
 
 #[derive(Clone, Copy)]
@@ -37,11 +44,44 @@ impl<'a> Directory<'a> {
         let file = Numbers { bytes, big_endian: bytes.starts_with(b"MM") };
         let is_big_tiff = file.read(VERSION_AT, SHORT_BYTES)? == BIG_TIFF_VERSION;
         let width = if is_big_tiff { LONG8_BYTES } else { LONG_BYTES };
-        let count_width = if is_big_tiff { LONG8_BYTES } else { SHORT_BYTES };
         // The first directory's offset is aligned to its own width.
-        let at = usize::try_from(file.read(width, width)?).ok()?;
+        Self::at(file, width, file.read(width, width)?)
+    }
+
+    fn at(file: Numbers<'a>, width: usize, offset: u64) -> Option<Self> {
+        let count_width = if width == LONG8_BYTES { LONG8_BYTES } else { SHORT_BYTES };
+        let at = usize::try_from(offset).ok()?;
         let entries = file.read(at, count_width)?.min(u16::MAX.into()) as usize;
         Some(Self { file, width, entries_at: at + count_width, entries })
+    }
+
+    /// The first directory and those that follow it, up to one that is damaged or comes a second time.
+    pub(super) fn chain(bytes: &'a [u8]) -> impl Iterator<Item = Self> {
+        let mut seen = HashSet::new();
+        let all = std::iter::successors(Self::first(bytes), Self::next).take(MOST_CHAINED);
+        all.take_while(move |directory| {
+            directory.entries > 0 && directory.is_whole() && seen.insert(directory.entries_at)
+        })
+    }
+
+    fn next(&self) -> Option<Self> {
+        match self.file.read(self.entry_at(self.entries), self.width)? {
+            0 => None,
+            offset => Self::at(self.file, self.width, offset),
+        }
+    }
+
+    /// The directory that a tag points at.
+    pub fn child(&self, tag: u16) -> Option<Self> {
+        Self::at(self.file, self.width, self.number(tag)?.into())
+    }
+
+    /// The bytes of a tag that holds text, or a block of another format.
+    pub fn raw(&self, tag: u16) -> Option<&'a [u8]> {
+        let entry = self.find(tag)?;
+        let stated_kind = self.kind_at(entry)?;
+        let is_text = matches!(stated_kind, kind::ASCII | kind::UTF8);
+        Some(self.values_as(entry, if is_text { kind::BYTE } else { stated_kind })?.numbers.bytes)
     }
 
     /// A tag's first value.
@@ -59,7 +99,7 @@ impl<'a> Directory<'a> {
     }
 
     /// Whether all its entries lie in the file.
-    pub(super) fn is_whole(&self) -> bool {
+    fn is_whole(&self) -> bool {
         self.entry_at(self.entries) <= self.file.bytes.len()
     }
 
@@ -89,7 +129,14 @@ impl<'a> Directory<'a> {
     }
 
     fn values_at(&self, entry: usize) -> Option<Values<'a>> {
-        let stated_kind = self.file.read(entry + SHORT_BYTES, SHORT_BYTES)?;
+        self.values_as(entry, self.kind_at(entry)?)
+    }
+
+    fn kind_at(&self, entry: usize) -> Option<u64> {
+        self.file.read(entry + SHORT_BYTES, SHORT_BYTES)
+    }
+
+    fn values_as(&self, entry: usize, stated_kind: u64) -> Option<Values<'a>> {
         let width = match stated_kind {
             kind::BYTE | kind::UNDEFINED => 1,
             kind::SHORT | kind::SSHORT => SHORT_BYTES,

@@ -1,4 +1,4 @@
-//! TIFF: the first page.
+//! TIFF, one page at a time.
 //!
 //! A *chunk* is a strip or a tile. Each is unpacked a few rows at a time, and painted straight into the result.
 

@@ -1,4 +1,4 @@
-//! How the first page's samples are coded, and what they mean.
+//! How a page's samples are coded, and what they mean.
 
 use super::ccitt::Coding;
 use super::predictor::Predictor;
@@ -95,8 +95,9 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn first(bytes: &'a [u8]) -> Result<Self> {
-        let directory = Directory::first(bytes).filter(Directory::is_whole);
+    /// Pages are numbered from 1.
+    pub fn read(bytes: &'a [u8], number: u32) -> Result<Self> {
+        let directory = Directory::chain(bytes).nth(number as usize - 1);
         let directory = directory.ok_or_else(|| Error::broken("its TIFF directory is missing"))?;
         let compression = Compression::read(&directory);
         let samples = count_samples(&directory, compression);

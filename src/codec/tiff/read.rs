@@ -1,4 +1,6 @@
-//! Reads a TIFF's first page.
+//! Reads a page of a TIFF.
+
+use std::sync::Arc;
 
 use super::canvas::Canvas;
 use super::layout::Layout;
@@ -6,20 +8,27 @@ use super::page::Page;
 use super::painter::Painter;
 use super::rows::{self, Chunk, Rows};
 use super::{Directory, cost, old_jpeg, tag};
-use crate::codec::color;
+use crate::codec::color::{self, Conversion};
+use crate::codec::metadata::{Blocks, Rights};
 use crate::codec::raster::Alpha;
 use crate::codec::sniff::{CAMERA_RAW, not_read};
-use crate::codec::{Decoding, Header};
+use crate::codec::{Decoding, Header, Wishes};
 use crate::model::{Cancel, Format, Orientation, Pixels, Rect, Result};
 
-/// Allocates nothing that the file can steer.
-pub fn probe(bytes: &[u8]) -> Result<Header> {
+pub fn probe(bytes: &[u8], wishes: Wishes) -> Result<Header> {
     if is_camera_raw(bytes) {
         return Err(not_read(CAMERA_RAW));
     }
-    let page = Page::first(bytes)?;
+    let pages = Directory::chain(bytes).count().max(1) as u32;
+    wishes.check_page(pages)?;
+    let page = Page::read(bytes, wishes.page)?;
     let cost = cost::estimate(&page, &Layout::read(&page)?)?;
     let mut header = Header::still(Format::Tiff, page.size, page.alpha != Alpha::None, 0);
+    header.page = wishes.page;
+    header.pages = pages;
+    header.gamut = wishes.gamut(page.model, || conversion(&page));
+    // Scanners and editors state them once, on the first page.
+    header.rights = wishes.rights(|| Rights::read(Blocks { directory: Directory::first(bytes), ..Blocks::default() }));
     header.model = page.model;
     header.has_profile = page.directory.has(tag::ICC_PROFILE);
     header.orientation = Orientation::from_exif(page.directory.number(tag::ORIENTATION).unwrap_or(1));
@@ -40,13 +49,20 @@ fn is_camera_raw(bytes: &[u8]) -> bool {
     is_preview || directory.has(tag::DNG_VERSION)
 }
 
+/// Lab means the same colours whatever the profile.
+fn profile<'a>(page: &Page<'a>) -> Option<&'a [u8]> {
+    page.directory.bytes(tag::ICC_PROFILE).filter(|_| !page.is_lab())
+}
+
+fn conversion(page: &Page<'_>) -> Option<Arc<Conversion>> {
+    color::from_icc(profile(page)?)
+}
+
 pub fn decode(job: Decoding<'_>) -> Result<Pixels> {
-    let page = Page::first(job.bytes)?;
+    let page = Page::read(job.bytes, job.header.page)?;
     let layout = Layout::read(&page)?;
-    // Lab means the same colours whatever the profile.
-    let profile = page.directory.bytes(tag::ICC_PROFILE).filter(|_| !page.is_lab());
-    let conversion = profile.and_then(color::from_icc);
-    let painter = Painter::new(&page, profile.is_some(), conversion.as_deref())?;
+    let conversion = color::toward(job.header.gamut, conversion(&page));
+    let painter = Painter::new(&page, profile(&page).is_some(), conversion.as_deref())?;
 
     let is_one_jpeg = old_jpeg::is_one_jpeg(&page, &layout);
     let chunk_size = if is_one_jpeg { page.size } else { layout.chunk_size };

@@ -6,13 +6,16 @@ use super::vp8::macroblock::{self, Listed};
 use super::vp8::{Tokens, search, write};
 use crate::codec::lossy::activity::Activity;
 use crate::codec::lossy::yuv::Source;
+use crate::codec::metadata::Tags;
 use crate::model::{Cancel, Error, ErrorKind, Pixels, Result, Size};
 
 /// The flags of a `VP8X` chunk.
 const HAS_ALPHA: u8 = 0x10;
+const HAS_PROFILE: u8 = 0x20;
 const HAS_EXIF: u8 = 0x08;
+const HAS_XMP: u8 = 0x04;
 
-pub fn encode(pixels: &Pixels, quality: u8, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn encode(pixels: &Pixels, quality: u8, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let source = Source::new(pixels, PLANES, cancel)?;
     let activity = Activity::of(&source, pixels.size);
     let mut frame = Frame::new(pixels.size, quality);
@@ -27,7 +30,7 @@ pub fn encode(pixels: &Pixels, quality: u8, exif: Option<&[u8]>, cancel: &Cancel
     let is_translucent = source.alpha.is_some();
     drop(source);
     let alpha: Option<Vec<u8>> = is_translucent.then(|| pixels.data.iter().skip(3).step_by(4).copied().collect());
-    assemble(pixels.size, &vp8, alpha.as_deref(), exif, cancel)
+    assemble(pixels.size, &vp8, alpha.as_deref(), tags, cancel)
 }
 
 pub fn too_detailed() -> Error {
@@ -42,19 +45,28 @@ pub fn macroblocks<'a>(frame: &Frame, stream: &mut &'a [u32]) -> Result<Vec<List
 }
 
 /// The file of a key frame. `alpha` has a byte for each pixel.
-pub fn assemble(size: Size, vp8: &[u8], alpha: Option<&[u8]>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn assemble(size: Size, vp8: &[u8], alpha: Option<&[u8]>, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let mut file = b"RIFF\0\0\0\0WEBP".to_vec();
-    let flags = alpha.map_or(0, |_| HAS_ALPHA) | exif.map_or(0, |_| HAS_EXIF);
+    let flags = alpha.map_or(0, |_| HAS_ALPHA)
+        | tags.profile().map_or(0, |_| HAS_PROFILE)
+        | tags.exif.as_ref().map_or(0, |_| HAS_EXIF)
+        | tags.xmp.as_ref().map_or(0, |_| HAS_XMP);
     if flags != 0 {
         let [width, height] = [size.width, size.height].map(|side| (side - 1).to_le_bytes());
         add_chunk(&mut file, b"VP8X", &[&[flags, 0, 0, 0], &width[..3], &height[..3]].concat());
+    }
+    if let Some(profile) = tags.profile() {
+        add_chunk(&mut file, b"ICCP", profile);
     }
     if let Some(alpha) = alpha {
         add_chunk(&mut file, b"ALPH", &alpha::compress(alpha, size.width as usize, cancel)?);
     }
     add_chunk(&mut file, b"VP8 ", vp8);
-    if let Some(exif) = exif {
-        add_chunk(&mut file, b"EXIF", exif);
+    if let Some(block) = &tags.exif {
+        add_chunk(&mut file, b"EXIF", block);
+    }
+    if let Some(packet) = &tags.xmp {
+        add_chunk(&mut file, b"XMP ", packet.as_bytes());
     }
     let length = u32::try_from(file.len() - 8).map_err(|_| too_detailed())?;
     file[4..8].copy_from_slice(&length.to_le_bytes());

@@ -12,8 +12,10 @@ use super::prefix_groups;
 use super::still::{damaged, decompress};
 use crate::codec::color::{self, Conversion, Model};
 use crate::codec::foreign::Foreign;
+use crate::codec::metadata::{Blocks, Rights};
 use crate::codec::raster::{Alpha, Raster, Samples};
-use crate::codec::{Decoding, FrameSink, Header, still};
+use crate::codec::tiff::Directory;
+use crate::codec::{Decoding, FrameSink, Header, Wishes, still};
 use crate::model::{Channels, Error, Format, Frame, Limits, Pixels, Result, Size};
 
 /// Lossless decoding holds the whole picture once more; an animation holds its canvas twice besides.
@@ -133,7 +135,7 @@ fn groups_in(chunks: &[u8], size: Size) -> Option<u32> {
     if flags & COMPRESSED == 0 { None } else { prefix_groups::count(stream, size) }
 }
 
-pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
+pub fn probe(bytes: &[u8], limits: &Limits, wishes: Wishes) -> Result<Header> {
     check_chunks(bytes, limits)?;
     let container = Container::open(bytes)?;
     let size = Size::new(container.get(Feature::WEBP_FF_CANVAS_WIDTH), container.get(Feature::WEBP_FF_CANVAS_HEIGHT));
@@ -156,10 +158,15 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header> {
         extra_nanoseconds: groups.iter().sum::<u64>() * GROUP_NANOSECONDS,
         is_lossy_webp: !animated && is_lossy(bytes),
         has_profile: container.chunk(c"ICCP").is_some(),
+        gamut: wishes.gamut(Model::Rgb, || conversion(bytes)),
         plays: container.get(Feature::WEBP_FF_LOOP_COUNT),
         ..Header::still(Format::Webp, size, has_alpha, 0)
     };
-    Ok(header.with_exif(container.chunk(c"EXIF")))
+    let mut header = header.with_exif(container.chunk(c"EXIF"));
+    let directory = header.exif.as_deref().and_then(Directory::first);
+    header.rights =
+        wishes.rights(|| Rights::read(Blocks { xmp: container.chunk(c"XMP "), photoshop: None, directory }));
+    Ok(header)
 }
 
 fn is_lossy(bytes: &[u8]) -> bool {
@@ -180,7 +187,7 @@ pub fn conversion(bytes: &[u8]) -> Option<Arc<Conversion>> {
 
 pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
     let container = Container::open(job.bytes)?;
-    let conversion = conversion(job.bytes);
+    let conversion = color::toward(job.header.gamut, conversion(job.bytes));
     if container.has(sys::WebPFeatureFlags::ANIMATION_FLAG) {
         decode_animation(&container, job.header, conversion.as_deref(), sink)
     } else {
@@ -190,7 +197,7 @@ pub fn decode(job: Decoding<'_>, sink: FrameSink<'_>) -> Result<()> {
 
 fn decode_still(job: Decoding<'_>, conversion: Option<&Conversion>) -> Result<Pixels> {
     let samples = decompress(job.bytes, job.header.size, Channels::with_alpha(job.header.has_alpha), job.cancel)?;
-    into_srgb(job.header, samples, conversion)
+    into_pixels(job.header, samples, conversion)
 }
 
 fn decode_animation(
@@ -215,7 +222,7 @@ fn decode_animation(
             }
             slice::from_raw_parts(canvas, length).to_vec()
         };
-        let pixels = into_srgb(header, samples, conversion)?;
+        let pixels = into_pixels(header, samples, conversion)?;
         let delay_ms = shown_until.wrapping_sub(shown_from) as u32;
         if sink(Frame { pixels, delay_ms })?.is_break() {
             break;
@@ -224,7 +231,7 @@ fn decode_animation(
     Ok(())
 }
 
-fn into_srgb(header: &Header, samples: Vec<u8>, conversion: Option<&Conversion>) -> Result<Pixels> {
+fn into_pixels(header: &Header, samples: Vec<u8>, conversion: Option<&Conversion>) -> Result<Pixels> {
     let alpha = Alpha::new(header.has_alpha, false);
-    Raster { size: header.size, model: Model::Rgb, alpha, samples: Samples::Eight(samples) }.into_srgb(conversion)
+    Raster { size: header.size, model: Model::Rgb, alpha, samples: Samples::Eight(samples) }.into_pixels(conversion)
 }

@@ -9,21 +9,22 @@ use libwebp_sys::{self as sys, WebPMuxAnimBlend as Blend, WebPMuxAnimDispose as 
 use super::compress::{Compression, compress};
 use super::painter::{Painter, Patch};
 use crate::codec::foreign::Foreign;
+use crate::codec::metadata::Tags;
 use crate::model::{Cancel, Encoding, Error, Frame, Pixels, Rect, Result, Size};
 
 /// A frame's duration has 24 bits.
 const LONGEST_DELAY_MS: u32 = (1 << 24) - 1;
 const COPY: c_int = 1;
 
-pub fn encode_lossless(pixels: &Pixels, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn encode_lossless(pixels: &Pixels, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let file = compress(pixels, Rect::whole(pixels.size), Compression::new(Encoding::LosslessWebp), cancel)?;
-    if exif.is_none() {
+    if tags.bytes() == 0 {
         return Ok(file);
     }
     let mux = Mux::new()?;
     // SAFETY: the mux is alive, and copies the data.
     checked(unsafe { sys::WebPMuxSetImage(mux.0.get(), &data(&file), COPY) })?;
-    mux.assemble(exif)
+    mux.assemble(tags)
 }
 
 pub struct Writer {
@@ -80,11 +81,11 @@ impl Writer {
         checked(unsafe { sys::WebPMuxPushFrame(self.mux.0.get(), &info, COPY) })
     }
 
-    pub fn finish(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+    pub fn finish(self, tags: &Tags) -> Result<Vec<u8>> {
         if let Some(last) = &self.waiting {
             self.add(last, false)?;
         }
-        self.mux.assemble(exif)
+        self.mux.assemble(tags)
     }
 }
 
@@ -97,12 +98,19 @@ impl Mux {
         mux.map(Self).ok_or_else(|| Error::internal("no WebP mux"))
     }
 
-    fn assemble(self, exif: Option<&[u8]>) -> Result<Vec<u8>> {
+    fn assemble(self, tags: &Tags) -> Result<Vec<u8>> {
         let mut file = data(&[]);
-        // SAFETY: the mux is alive and copies the block; on success `file` is memory of libwebp's, which we free.
+        let chunks = [
+            (c"ICCP", tags.profile()),
+            (c"EXIF", tags.exif.as_deref()),
+            (c"XMP ", tags.xmp.as_ref().map(String::as_bytes)),
+        ];
+        // SAFETY: the mux is alive and copies the chunks; on success `file` is memory of libwebp's, which we free.
         unsafe {
-            if let Some(exif) = exif {
-                checked(sys::WebPMuxSetChunk(self.0.get(), c"EXIF".as_ptr(), &data(exif), COPY))?;
+            for (name, content) in chunks {
+                if let Some(content) = content {
+                    checked(sys::WebPMuxSetChunk(self.0.get(), name.as_ptr(), &data(content), COPY))?;
+                }
             }
             checked(sys::WebPMuxAssemble(self.0.get(), &mut file))?;
             let bytes = slice::from_raw_parts(file.bytes, file.size).to_vec();

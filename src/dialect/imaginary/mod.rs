@@ -12,7 +12,7 @@ use params::{MOST_SIGMA, Params};
 use sizing::{Pipeline, Stage};
 
 use super::{Fields, first};
-use crate::model::{Error, FormatChoice, Gravity, Options, OutputFormat, Result};
+use crate::model::{Background, Error, FormatChoice, Gravity, Metadata, Options, OutputFormat, Result};
 
 const DEFAULT_QUALITY: u8 = 75;
 const MOST_STEPS: usize = 10;
@@ -115,7 +115,7 @@ impl Operation {
 
 fn combine(steps: &[CheckedStep], accept: &str) -> Result<Request> {
     let mut options =
-        Options { quality: Some(DEFAULT_QUALITY), keep_metadata: true, animated: false, ..Options::default() };
+        Options { quality: Some(DEFAULT_QUALITY), metadata: Metadata::Keep, animated: false, ..Options::default() };
     if let Some(CheckedStep { params, .. }) = steps.first() {
         options.upright = !params.norotation && params.rotate == 0;
     }
@@ -147,12 +147,14 @@ fn add_effects(options: &mut Options, params: &Params) {
     // Two Gaussian blurs make one, whose variance is the sum of theirs.
     options.blur = options.blur.hypot(params.sigma).min(MOST_SIGMA);
     options.grayscale |= params.grey;
-    options.background = params.background.unwrap_or(options.background);
+    options.background = params.background.map_or(options.background, Background::Color);
     options.padding_color = params.padding_color.or(options.padding_color);
 }
 
 fn add_encoding(options: &mut Options, params: &Params, accept: &str) {
-    options.keep_metadata &= !params.stripmeta;
+    if params.stripmeta {
+        options.metadata = Metadata::Strip;
+    }
     options.progressive = params.interlace;
     options.must_interlace = params.interlace;
     options.palette = params.palette.then_some(true).or(options.palette);

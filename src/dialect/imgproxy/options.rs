@@ -8,7 +8,7 @@ use super::arguments::{Arguments, LENGTHS, LONGEST, decode_base64};
 use super::names::Name;
 use super::request::Request;
 use super::sizing::Geometry;
-use crate::model::{Color, FormatChoice, Options, Orientation, OutputFormat};
+use crate::model::{Background, Color, FormatChoice, Metadata, Options, Orientation, OutputFormat};
 
 /// In pixels, or below 1 as a share of the side.
 const CROP_LENGTHS: RangeInclusive<f64> = 0.0..=LONGEST as f64;
@@ -42,13 +42,13 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>) -> Optio
         Name::AutoRotate => options.upright = arguments.only_flag()?,
         Name::Rotate => options.rotate = rotation(arguments)?,
         Name::Flip => set_flip(request, arguments)?,
-        Name::Background => options.background = background(arguments)?,
+        Name::Background => options.background = Background::Color(background(arguments)?),
         Name::Blur => options.blur = arguments.only_number(BLUR_SIGMAS)?,
         Name::Sharpen => options.sharpen = arguments.only_number(SHARPEN_SIGMAS)?,
         Name::Pixelate => options.pixelate = arguments.only_number(BLOCK_SIDES)?,
         Name::Watermark => request.mark.set(arguments)?,
 
-        Name::StripMetadata => options.keep_metadata = !arguments.only_flag()?,
+        Name::StripMetadata => options.metadata = if arguments.only_flag()? { Metadata::Strip } else { Metadata::Keep },
         Name::Quality => options.quality = unless_zero(arguments.only_number(QUALITIES)?),
         Name::FormatQuality => set_format_quality(options, arguments)?,
         Name::MaxBytes => options.max_bytes = unless_zero(arguments.only_number(0..=u64::MAX)?),

@@ -87,6 +87,10 @@ impl Given {
         self.get(name).is_some_and(Value::is_on)
     }
 
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.get(name).map(Value::number)
+    }
+
     /// Whether the result depends on the Accept header.
     pub fn negotiates(&self) -> bool {
         self.get("format").is_some_and(|format| format.text() == "auto")
@@ -104,7 +108,7 @@ impl Given {
             let watermark = look_up("watermark", name.text(), &catalog.watermarks)?;
             options.watermark = Some(watermark.clone());
         }
-        Ok(options)
+        Ok(catalog.with_faces(options))
     }
 }
 

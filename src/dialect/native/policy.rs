@@ -85,6 +85,10 @@ impl Policy {
         if let Some(names) = &self.allowed_options {
             return names.iter().any(|allowed| allowed == name);
         }
+        // Anyone could put words on the site's pictures, so it must be allowed by name.
+        if name == "text" {
+            return preset.has(name);
+        }
         let size_is_fixed = self.widths.is_some() || preset.has("width") || preset.has("height");
         // These would get round a list of widths, so they must be allowed by name.
         let changes_size = matches!(name, "dpr" | "height" | "padding") && !preset.has(name);

@@ -2,13 +2,15 @@
 
 use super::value::{Kind, Value, keywords, numbers};
 use crate::model::{
-    Color, Error, Filter, Fit, FormatChoice, Gravity, Options, Orientation, OutputFormat, Padding, Rect, Size,
-    Subsampling, quoted,
+    Background, Color, ColorSpace, Error, Filter, Fit, FormatChoice, Gravity, Metadata, Options, Orientation,
+    OutputFormat, Padding, Rect, Size, Subsampling, quoted,
 };
+use crate::plan::LARGEST_TEXT_SIZE;
 
 pub const LONGEST_SIDE: u32 = 16_384;
 /// JPEG's ringing and a scanner's noise stay below this many levels.
 const TRIM_THRESHOLD: u8 = 12;
+const MOST_TEXT_CHARACTERS: usize = 200;
 
 pub struct Spec {
     pub name: &'static str,
@@ -27,14 +29,14 @@ impl Spec {
 
 /// Each row is: name (and alias), kind, the field that it sets from the value, description.
 macro_rules! options {
-    ($($name:ident $(| $alias:ident)?: $kind:expr, $(|$value:ident| $field:ident = $new:expr,)? $about:literal;)*) => {
+    ($($name:ident $(| $alias:ident)?: $kind:expr, $(|$value:ident| $($field:ident).+ = $new:expr,)? $about:literal;)*) => {
         &[$(Spec {
             name: stringify!($name),
             alias: [$(Some(stringify!($alias)),)? None][0],
             kind: $kind,
             about: $about,
             set: |_options, _value| {
-                $(let $value = _value; _options.$field = $new;)?
+                $(let $value = _value; _options.$($field).+ = $new;)?
                 Some(())
             },
         }),*]
@@ -42,6 +44,8 @@ macro_rules! options {
 }
 
 const SIDE: Kind = Kind::Integer(1, LONGEST_SIDE as i64);
+const PAGE: Kind = Kind::Integer(1, i32::MAX as i64);
+const FACTOR: Kind = Kind::Number(0.0, 10.0);
 const NAME: Kind = Kind::Text("a name from the settings");
 
 pub static RESIZE: &[Spec] = options! {
@@ -50,9 +54,10 @@ pub static RESIZE: &[Spec] = options! {
     fit: Kind::Keyword(keywords::<Fit>), |v| fit = v.text().parse().ok()?,
         "How the picture meets a box of both sides. The default is inside.";
     enlarge: Kind::Boolean, |v| enlarge = v.is_on(), "Allow a result larger than the source.";
-    dpr: Kind::Number(0.1, 8.0), |v| dpr = v.number(), "Multiplies width, height and padding.";
+    dpr: Kind::Number(0.1, 8.0), |v| dpr = v.number(), "Multiplies width, height, padding, radius and text_size.";
     gravity: Kind::Text("center, north, northeast, east, southeast, south, southwest, west, northwest, smart, or a focal point x,y in 0..1"),
         |v| gravity = gravity(v.text())?, "What cover keeps, and where contain puts the picture. The default is center.";
+    page: PAGE, |v| page = v.number() as u32, "The page of a PDF or a TIFF. The default is 1.";
     rotate: Kind::Text("a multiple of 90"), |v| rotate = rotation(v.text())?, "Degrees clockwise.";
     flip: Kind::Keyword(|| ["horizontal", "vertical", "both"].map(String::from).into()), |v| flip = flip(v.text())?,
         "Mirrors the picture; horizontal swaps left and right.";
@@ -66,13 +71,24 @@ pub static RESIZE: &[Spec] = options! {
     blur: Kind::Number(0.0, 100.0), |v| blur = v.number() as f32, "A Gaussian blur's sigma, in pixels of the result.";
     sharpen: Kind::Number(0.0, 10.0), |v| sharpen = v.number() as f32, "An unsharp mask's sigma, in pixels of the result.";
     pixelate: Kind::Integer(0, LONGEST_SIDE as i64), |v| pixelate = v.number() as u32, "The side of a block, in pixels of the result.";
+    brightness: FACTOR, |v| adjustment.brightness = v.number() as f32, "As the CSS filter: 0 is black, and 1 changes nothing.";
+    contrast: FACTOR, |v| adjustment.contrast = v.number() as f32, "As the CSS filter: 0 is a flat grey, and 1 changes nothing.";
+    saturation: FACTOR, |v| adjustment.saturation = v.number() as f32, "As the CSS filter: 0 is grey, and 1 changes nothing.";
     grayscale: Kind::Boolean, |v| grayscale = v.is_on(), "Remove the colour.";
+    radius: Kind::Text("a whole number of pixels, or max"), |v| radius = radius(v.text())?,
+        "Rounds the corners. What is cut away shows the background.";
     padding: Kind::Text("one to four lengths from 0 to 16384, in CSS order"), |v| padding = padding(v.text())?,
         "Added around the picture.";
-    background: Kind::Text("a CSS colour, with or without #"),
-        |v| background = Color(csscolorparser::parse(v.text()).ok()?.to_rgba8()),
+    background: Kind::Text("a CSS colour, with or without #, or blur"), |v| background = background(v.text())?,
         "Fills padding and lies under transparency. The default is transparent, or white in JPEG.";
     watermark: NAME, "A watermark to lay on the result.";
+    text: Kind::Text("plain text of at most 200 characters"), |v| text.content = text(v.text())?, "Written on the result.";
+    text_size: Kind::Integer(1, LARGEST_TEXT_SIZE as i64), |v| text.size = v.number() as u32, "The font's size in pixels. The default is 24.";
+    text_color: Kind::Text("a CSS colour, with or without #"), |v| text.color = color(v.text())?, "The default is white.";
+    text_gravity: Kind::Text("center, a compass point such as southeast, or x,y in 0..1"),
+        |v| text.gravity = fixed_gravity(v.text())?, "Where the text lies. The default is south.";
+    colorspace: Kind::Keyword(keywords::<ColorSpace>), |v| colorspace = v.text().parse().ok()?,
+        "The result's colour space; auto is p3 for a source whose gamut is wider than sRGB. The default is srgb.";
     format: Kind::Keyword(|| [keywords::<OutputFormat>(), vec!["auto".into()]].concat()), |v| format = format(v.text())?,
         "The result's format; auto goes by the Accept header. The default is the source's, or the nearest that is written.";
     quality | q: Kind::Integer(1, 100), |v| quality = Some(v.number() as u8), "The default is 80, or 60 for AVIF.";
@@ -87,9 +103,9 @@ pub static RESIZE: &[Spec] = options! {
         |v| max_bytes = Some(v.text().parse::<bytesize::ByteSize>().ok().filter(|size| size.0 > 0)?.0),
         "Use the highest quality, up to quality, that fits in this size.";
     animated: Kind::Boolean, |v| animated = v.is_on(), "Keep an animation in GIF and WebP. On by default.";
-    metadata: Kind::Keyword(|| ["strip", "keep"].map(String::from).into()),
-        |v| keep_metadata = ["strip", "keep"].iter().position(|word| *word == v.text())? == 1,
-        "keep retains EXIF, without GPS, thumbnail and maker notes. The default is strip.";
+    metadata: Kind::Keyword(keywords::<Metadata>), |v| metadata = v.text().parse().ok()?,
+        "rights keeps the creator, copyright and licence; keep also EXIF, without places and serial numbers. The default is strip.";
+    gain_map: Kind::Boolean, |v| gain_map = v.is_on(), "Keep the gain map of an Ultra HDR JPEG, in a JPEG result.";
     preset: NAME, "A set of options. Those in the request win.";
 };
 
@@ -101,6 +117,8 @@ pub static VARIANTS: &[Spec] = options! {
 };
 
 pub static INFO: &[Spec] = options! {
+    page: PAGE, "The page of a PDF or a TIFF to describe. The default is 1.";
+    faces: Kind::Boolean, "Decode the picture too, and list its faces. It needs the setting faces.model.";
     placeholder: Kind::Boolean, "Decode the picture too, and add its ThumbHash, BlurHash and mean colour.";
 };
 
@@ -121,6 +139,30 @@ pub fn gravity(text: &str) -> Option<Gravity> {
         "northwest" => Gravity::Anchor(0.0, 0.0),
         _ => return None,
     })
+}
+
+/// A gravity that does not depend on the picture.
+pub fn fixed_gravity(text: &str) -> Option<Gravity> {
+    gravity(text).filter(|&gravity| gravity != Gravity::Smart)
+}
+
+fn color(text: &str) -> Option<Color> {
+    Some(Color(csscolorparser::parse(text).ok()?.to_rgba8()))
+}
+
+fn background(text: &str) -> Option<Background> {
+    if text.eq_ignore_ascii_case("blur") { Some(Background::Blur) } else { color(text).map(Background::Color) }
+}
+
+fn radius(text: &str) -> Option<u32> {
+    if text.eq_ignore_ascii_case("max") {
+        return Some(u32::MAX);
+    }
+    Some(Kind::Integer(0, u32::MAX.into()).parse(text)?.number() as u32)
+}
+
+fn text(text: &str) -> Option<String> {
+    (text.chars().count() <= MOST_TEXT_CHARACTERS).then(|| text.to_owned())
 }
 
 fn rotation(text: &str) -> Option<Orientation> {

@@ -13,7 +13,7 @@ use super::reservation::Reservation;
 use super::route::{Place, Planned, Route, Router};
 use super::source::Source;
 use crate::gpu::{Declined, DecodeTask, Encoded, Kept};
-use crate::model::{Pixels, Rect, Result, View};
+use crate::model::{Error, Pixels, Rect, Result, View};
 use crate::plan::{self, Rendition};
 
 pub struct Renderer<'a> {
@@ -26,7 +26,9 @@ pub struct Renderer<'a> {
     kept: Option<(Kept, KeptRoom)>,
     /// Whether a request has asked for that, even if there was no room.
     wanted_keeping: bool,
-    pub account: Account,
+    /// What the job has booked for other work.
+    other_bytes: u64,
+    pub account: &'a mut Account,
 }
 
 /// What a job holds, and how long it has taken so far.
@@ -55,9 +57,15 @@ pub enum Product {
 pub type Sink<'a> = &'a mut dyn FnMut(&Planned, Product, Route, &mut Account) -> Result<()>;
 
 impl<'a> Renderer<'a> {
-    pub fn new(source: Source<'a>, router: Router, device: Option<Arc<Device>>, account: Account) -> Self {
+    pub fn new(source: Source<'a>, router: Router, device: Option<Arc<Device>>, account: &'a mut Account) -> Self {
         router.begin();
-        Self { source, router, device, prepared: None, kept: None, wanted_keeping: false, account }
+        Self { source, router, device, prepared: None, kept: None, wanted_keeping: false, other_bytes: 0, account }
+    }
+
+    /// A renderer for another source of the same job, on the same device and account. `planned` is this one's work.
+    pub fn beside<'b>(&'b mut self, source: Source<'b>, router: Router, planned: &[Planned]) -> Renderer<'b> {
+        let other_bytes = self.cost(planned).bytes;
+        Renderer { other_bytes, ..Renderer::new(source, router, self.device.clone(), self.account) }
     }
 
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
@@ -86,17 +94,19 @@ impl<'a> Renderer<'a> {
         planned.plan.max_bytes.is_some() && self.router.route(planned).encode() == Place::Device
     }
 
-    fn cost(&self, planned: &[Planned]) -> Cost {
+    pub fn cost(&self, planned: &[Planned]) -> Cost {
         // A search for a border needs no memory, and its time has chosen the first lane.
         let cost = cost::estimate(self.source.header(), self.view(), planned, false, &self.router);
         let is_ready =
             if self.router.source().decoder.is_some() { self.prepared.is_some() } else { self.source.is_decoded() };
-        Cost { lane: cost.waiting_lane.filter(|_| is_ready).unwrap_or(cost.lane), ..cost }
+        let lane = cost.waiting_lane.filter(|_| is_ready).unwrap_or(cost.lane);
+        Cost { lane, bytes: cost.bytes.saturating_add(self.other_bytes), ..cost }
     }
 
     /// Books what these plans will cost on the routes that they now have.
     pub fn cover(&mut self, planned: &[Planned]) -> Result<()> {
-        self.account.reservation.cover(self.cost(planned))
+        let cost = self.cost(planned);
+        self.account.reservation.cover(cost)
     }
 
     /// Returns the content that `request.trim` found, in the pixels of the view.
@@ -115,6 +125,18 @@ impl<'a> Renderer<'a> {
         }
         self.cover(&request.planned)?;
         Ok(content.or(self.run_on_host(&request, sink)?))
+    }
+
+    /// Renders a plan that no device encodes. With `keep`, another request will follow.
+    pub fn pixels(&mut self, planned: &Planned, keep: bool) -> Result<Pixels> {
+        let mut made = None;
+        self.run(Request { planned: vec![planned.clone()], trim: None, keep }, &mut |_, product, _, _| {
+            if let Product::Pixels(pixels) = product {
+                made = Some(pixels);
+            }
+            Ok(())
+        })?;
+        made.ok_or_else(|| Error::internal("a plan yielded no pixels"))
     }
 
     fn share_of_the_device(&self, request: &Request) -> Option<Request> {

@@ -153,7 +153,7 @@ impl Renderer<'_> {
                     continue;
                 }
             };
-            sink(planned, product, self.router.route(planned), &mut self.account)?;
+            sink(planned, product, self.router.route(planned), self.account)?;
             keys.push(planned.key);
         }
         Ok(Done { keys, content: done.content })

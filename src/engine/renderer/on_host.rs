@@ -14,9 +14,9 @@ impl Renderer<'_> {
     pub(super) fn run_on_host(&mut self, request: &Request, sink: Sink<'_>) -> Result<Option<Rect>> {
         let renditions = self.renditions(&request.planned);
         let began = Instant::now();
-        // Linear light is worked out from sRGB.
-        let in_srgb = request.planned.iter().any(|planned| planned.plan.resample.linear);
-        let Decoded { pixels, conversion } = self.source.decoded(in_srgb)?;
+        // Linear light is worked out from sRGB's curve.
+        let converted = request.planned.iter().any(|planned| planned.plan.resample.linear);
+        let Decoded { pixels, conversion } = self.source.decoded(converted)?;
         self.account.times.decode += began.elapsed();
 
         let mut source = Cow::Borrowed(pixels);
@@ -40,7 +40,7 @@ impl Renderer<'_> {
                 earlier_results.insert(index, rendered.clone());
             }
             self.account.times.resize += began.elapsed();
-            sink(planned, Product::Pixels(rendered), self.router.route(planned), &mut self.account)?;
+            sink(planned, Product::Pixels(rendered), self.router.route(planned), self.account)?;
         }
         match request.trim {
             Some(threshold) => cpu::find_content(pixels, threshold, &self.account.reservation.cancel),

@@ -6,6 +6,7 @@ use crate::codec::avif::av1::lookup::Lookup;
 use crate::codec::avif::av1::unit::MOST_RECORD_WORDS;
 use crate::codec::avif::{self, av1};
 use crate::codec::lossy::Plane;
+use crate::codec::metadata::Tags;
 use crate::gpu::declined::Declined;
 use crate::gpu::lossy::{Parts, Room, Stream};
 use crate::gpu::pass::{Encoded, HostCost};
@@ -122,7 +123,7 @@ impl Encoded for Searched {
         self.stream.leave_pinned_memory();
     }
 
-    fn into_file(mut self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
-        avif::assemble(&self.frames, self.stream.words(), exif, cancel)
+    fn into_file(mut self: Box<Self>, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
+        avif::assemble(&self.frames, self.stream.words(), tags, cancel)
     }
 }

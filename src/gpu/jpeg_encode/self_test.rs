@@ -1,5 +1,6 @@
 //! Encodes a small picture, and has the host read it back.
 
+use crate::codec::metadata::Tags;
 use crate::codec::{self, Decoding};
 use crate::gpu::device::Gpu;
 use crate::gpu::job::{Input, Output, Upload};
@@ -37,8 +38,8 @@ fn check(gpu: &mut Gpu, progressive: bool) -> Result<()> {
 fn read_back(encoded: Box<dyn Encoded>) -> model::Result<Pixels> {
     let limits = Limits::none();
     let cancel = Cancel::default();
-    let bytes = encoded.into_file(None, &cancel)?;
-    let header = codec::probe(&bytes, Format::Jpeg, &limits, &cancel)?;
+    let bytes = encoded.into_file(&Tags::default(), &cancel)?;
+    let header = codec::probe(&bytes, Format::Jpeg, &limits, codec::Wishes::default(), &cancel)?;
     let view = View::whole(SIZE);
     let overdraft = codec::UNBOOKED;
     codec::decode(Decoding {

@@ -8,6 +8,7 @@ use crate::codec::jpeg::HuffmanTable;
 use crate::codec::jpeg::write::frame::{Frame, MOST_SCANS, MOST_TABLES, SYMBOLS};
 use crate::codec::jpeg::write::quantisation::Quantisation;
 use crate::codec::jpeg::write::{Bits, assemble};
+use crate::codec::metadata::Tags;
 use crate::gpu::declined::Declined;
 use crate::gpu::pass::{Encoded, HostCost};
 use crate::gpu::runtime::layout::{ALIGNMENT, GROUP, Places, words_of};
@@ -114,7 +115,7 @@ struct Coded {
 }
 
 impl Encoded for Coded {
-    fn into_file(self: Box<Self>, exif: Option<&[u8]>, _: &Cancel) -> Result<Vec<u8>> {
+    fn into_file(self: Box<Self>, tags: &Tags, _: &Cancel) -> Result<Vec<u8>> {
         let Self { head, stream, frame } = &*self;
         let listed = head.tables.chunks(head.tables.len() / MOST_TABLES).take(frame.tables());
         let tables: Vec<_> = listed.filter_map(HuffmanTable::read).map(|(table, _)| table).collect();
@@ -122,6 +123,6 @@ impl Encoded for Coded {
             bytes: &stream[4 * head.scan_words[scan] as usize..],
             count: head.scan_bits[scan] as usize,
         });
-        Ok(assemble(*frame, &tables, &scans, exif))
+        Ok(assemble(*frame, &tables, &scans, tags))
     }
 }

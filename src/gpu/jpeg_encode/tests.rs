@@ -30,7 +30,7 @@ fn files_are_the_twins_and_progressive_ones_hold_the_same_pixels() {
                 let query = format!("format=jpeg&q={quality}&subsampling={subsampling}&progressive={progressive}");
                 let ours = bench.bytes(bench.job(bench.upload(picture), &options(&query))).unwrap();
                 let encoding = testing::plan(picture.size, false, &options(&query)).encoding;
-                let twins = codec::encode(picture, encoding, None, &Cancel::default()).unwrap();
+                let twins = codec::encode(picture, encoding, &Default::default(), &Cancel::default()).unwrap();
                 assert!(ours.len().abs_diff(twins.len()) <= 4 + twins.len() / 500, "{query}: {} bytes", ours.len());
                 let [ours, twins] = [&ours[..], &twins].map(|file| testing::decode(file, 1).unwrap());
                 assert!(errors(&ours, &twins).1 < 0.15, "{query}: {:?}", errors(&ours, &twins));

@@ -80,8 +80,8 @@ fn files_are_about_as_small_as_the_twins() {
     for picture in [photo(size, Channels::Rgb, 1), photo(size, Channels::Rgba, 2), on_white(size, Size::new(100, 90))] {
         for quality in [30, 60, 90] {
             let twins = [
-                ("webp", webp::lossy::encode(&picture, quality, None, &cancel).unwrap()),
-                ("avif", avif::encode(&picture, quality, None, None, &cancel).unwrap()),
+                ("webp", webp::lossy::encode(&picture, quality, &Default::default(), &cancel).unwrap()),
+                ("avif", avif::encode(&picture, quality, None, &Default::default(), &cancel).unwrap()),
             ];
             for (format, twins) in twins {
                 let ours: Bytes = bench.bytes(job(&bench, &picture, &format!("format={format}&q={quality}"))).unwrap();

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 
 use super::{HostCost, Pass, PassTable, Place, own};
+use crate::codec::metadata::Tags;
 use crate::gpu::declined::Declined;
 use crate::gpu::job::Class;
 use crate::gpu::runtime::{Needs, Picture, Recording, StreamArea, Streams};
@@ -44,7 +45,7 @@ pub trait Encoded: Any + Send {
     fn leave_pinned_memory(&mut self) {}
 
     /// The host's share of the work. It runs on the job's thread, and never on the worker's.
-    fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> model::Result<Vec<u8>>;
+    fn into_file(self: Box<Self>, tags: &Tags, cancel: &Cancel) -> model::Result<Vec<u8>>;
 }
 
 type Collected = Result<Box<dyn Encoded>, Declined>;

@@ -15,7 +15,7 @@ pub fn run(gpu: &mut Gpu) -> Result<()> {
         [3 * x + grain, 180 - 2 * y, x + y + grain / 2, 255].map(|level| level as u8)
     });
     let encoding = Encoding::Png { palette: Palette::Never };
-    let file = codec::encode(&picture, encoding, None, &Cancel::default()).map_err(unprepared)?;
+    let file = codec::encode(&picture, encoding, &Default::default(), &Cancel::default()).map_err(unprepared)?;
     let input = file_input(gpu, WHAT, &file.into(), Format::Png, 1)?;
     expect_pixels(gpu, WHAT, &input, rendition(&input, 0, &Options::default())?, &picture, 0)
 }

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use bytes::Bytes;
 
 use super::layout::{Block, Piece, Png, RUN, Report};
-use crate::codec::color::{Conversion, MatrixProfile};
+use crate::codec::color::{self, Conversion, MatrixProfile};
 use crate::codec::png::Plain;
 use crate::gpu::declined::Declined;
 use crate::gpu::job::Shape;
@@ -75,7 +75,7 @@ impl Task {
             chunks,
             pieces,
             palette: plain.palette,
-            conversion: matrix_only(plain.conversion(file, header.model))?,
+            conversion: matrix_only(color::toward(header.gamut, plain.conversion(file, header.model)))?,
             descriptor,
             shape: Shape { size, has_alpha: header.has_alpha, conversion: None },
             work_words: work.words,

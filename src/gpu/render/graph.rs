@@ -11,8 +11,8 @@ use super::trim::CONTENT_WORDS;
 use crate::codec::color::Conversion;
 use crate::gpu::job::{Input, Shape};
 use crate::gpu::runtime::{Needs, Texel};
-use crate::model::{Color, Filter, Orientation, Pixels, Point, Size};
-use crate::plan::{Rendition, SHARPEN_AMOUNT, Sampling, Start, Step, Taps};
+use crate::model::{Filter, Orientation, Size};
+use crate::plan::{Rendition, Sampling, Start, Taps};
 
 /// Getting a pixel of the input onto the device takes about as long as reading this many.
 const READS_A_SOURCE_PIXEL: u64 = 8;
@@ -92,12 +92,19 @@ impl Graph {
         NodeId(self.nodes.len() - 1)
     }
 
-    fn add_source(&mut self, origin: Origin, size: Size, texel: Texel, has_alpha: bool, housing: Housing) -> NodeId {
+    pub(super) fn add_source(
+        &mut self,
+        origin: Origin,
+        size: Size,
+        texel: Texel,
+        has_alpha: bool,
+        housing: Housing,
+    ) -> NodeId {
         self.add(Node { origin, size, texel, has_alpha, depth: 0, housing })
     }
 
     /// A picture that has alpha if the launch's source has.
-    fn add_launch(&mut self, launch: Launch, size: Size, texel: Texel) -> NodeId {
+    pub(super) fn add_launch(&mut self, launch: Launch, size: Size, texel: Texel) -> NodeId {
         let source = self.node(launch.source);
         let deepest = launch.second.map_or(source.depth, |second| source.depth.max(self.node(second).depth));
         let has_alpha = source.has_alpha;
@@ -153,6 +160,11 @@ impl Graph {
         self.add_launch(launch, size, Texel::Half)
     }
 
+    /// A separable filter, and nothing else.
+    pub(super) fn filter(&mut self, source: NodeId, taps: &Taps) -> NodeId {
+        self.convolve(source, taps, &PLAIN)
+    }
+
     fn convolve(&mut self, source: NodeId, taps: &Taps, treatment: &Treatment) -> NodeId {
         let prepared = self.prepare(source, treatment);
         let size = between_passes(taps);
@@ -194,60 +206,6 @@ impl Graph {
         };
         launch
     }
-
-    fn apply_steps(&mut self, mut picture: NodeId, rendition: &Rendition) -> NodeId {
-        for step in &rendition.plan.steps {
-            picture = match step {
-                Step::Convolve(taps) => self.convolve(picture, taps, &PLAIN),
-                Step::Sharpen(taps) => self.sharpen(picture, taps),
-                Step::Grayscale => self.grayscale(picture),
-                Step::Extend { canvas, at, background } => self.extend(picture, *canvas, *at, *background),
-                Step::Overlay { picture: mark, sampling, at, opacity } => {
-                    let mark = self.scale_watermark(mark, sampling);
-                    self.overlay(picture, mark, *at, *opacity)
-                }
-            };
-        }
-        picture
-    }
-
-    fn sharpen(&mut self, source: NodeId, taps: &Taps) -> NodeId {
-        let size = self.node(source).size;
-        let mut launch = launch(Routine::Sharpen, source, size);
-        launch.second = Some(self.convolve(source, taps, &PLAIN));
-        launch.operation.amount = SHARPEN_AMOUNT;
-        self.add_launch(launch, size, Texel::Levels)
-    }
-
-    fn grayscale(&mut self, source: NodeId) -> NodeId {
-        let size = self.node(source).size;
-        self.add_launch(launch(Routine::Grayscale, source, size), size, Texel::Levels)
-    }
-
-    fn extend(&mut self, source: NodeId, canvas: Size, at: Point, background: Color) -> NodeId {
-        let shown = if background.alpha() == 0 { Color::TRANSPARENT } else { background };
-        let mut launch = launch(Routine::Extend, source, canvas);
-        launch.operation.place = place(at, self.node(source).size);
-        launch.operation.background = shown.0.map(|level| f32::from(level) / 255.0);
-        let extended = self.add_launch(launch, canvas, Texel::Levels);
-        self.nodes[extended.0].has_alpha = !background.is_opaque();
-        extended
-    }
-
-    fn scale_watermark(&mut self, mark: &Arc<Pixels>, sampling: &Sampling) -> NodeId {
-        let origin = Origin::Watermark(Arc::clone(mark));
-        let whole = self.add_source(origin, mark.size, Texel::Levels, mark.has_alpha(), Housing::Lasting);
-        self.convolve(whole, &Taps::scaling(sampling), &PLAIN)
-    }
-
-    fn overlay(&mut self, source: NodeId, mark: NodeId, at: Point, opacity: f32) -> NodeId {
-        let size = self.node(source).size;
-        let mut launch = launch(Routine::Overlay, source, size);
-        launch.second = Some(mark);
-        launch.operation.place = place(at, self.node(mark).size);
-        launch.operation.amount = opacity;
-        self.add_launch(launch, size, Texel::Levels)
-    }
 }
 
 /// Whether its first launch would be a separable filter, on the input's samples as they are coded.
@@ -261,11 +219,7 @@ fn between_passes(taps: &Taps) -> Size {
     Size::new(taps.x.end - taps.x.first, taps.y.samples())
 }
 
-fn launch(routine: Routine, source: NodeId, size: Size) -> Launch {
+pub(super) fn launch(routine: Routine, source: NodeId, size: Size) -> Launch {
     let operation = Operation { width: size.width, height: size.height, ..Operation::zeroed() };
     Launch { routine, source, second: None, operation, weights: None, conversion: None }
-}
-
-fn place(at: Point, size: Size) -> [u32; 4] {
-    [at.x, at.y, size.width, size.height]
 }

@@ -47,8 +47,15 @@ shared_with_kernels! {
         centres: [f32; 4],
         /// The corner and size of the picture that is laid on top.
         place: [u32; 4],
+        /// The distances at which it is repeated.
+        period: [u32; 2],
         background: [f32; 4],
-        /// Of sharpening, or a mark's opacity.
+        /// Of sharpening; or a mark's opacity, or the radius of the corners.
         amount: f32,
+        brightness: f32,
+        contrast: f32,
+        saturation: f32,
+        /// A `Recoloring`, by rows.
+        recoloring: [f32; 12],
     }
 }

@@ -11,6 +11,7 @@ mod record;
 mod resident;
 mod self_test;
 mod stacks;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod trim;

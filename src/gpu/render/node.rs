@@ -23,7 +23,10 @@ pub enum Routine {
     ConvolveAcross,
     SampleLinear,
     Sharpen,
+    Recolor,
+    Adjust,
     Grayscale,
+    RoundCorners,
     Extend,
     Overlay,
 }

@@ -178,7 +178,7 @@ impl<'a> Pictures<'a> {
         let (key, launch) = members[0];
         let mut arguments = vec![Argument::Params, Argument::Word(recording.add_params(&operations))];
         arguments.extend(self.pictures_of(key, launch).map(|picture| Argument::Image(picture.image.clone())));
-        if launch.routine == Routine::Prepare {
+        if matches!(launch.routine, Routine::Prepare | Routine::Recolor) {
             arguments.push(Argument::Table(kernels.to_linear.clone()));
         }
         let grid = Grid::tiles(members.iter().map(|(_, launch)| launch.items()));

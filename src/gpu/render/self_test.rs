@@ -8,7 +8,10 @@ use crate::gpu::device::Gpu;
 use crate::gpu::job::{Input, Job, Upload};
 use crate::gpu::runtime::Result;
 use crate::gpu::self_test::{expect_pixels, failed, rendition};
-use crate::model::{Channels, Color, Filter, Gravity, Options, Padding, Pixels, Rect, Size, Watermark};
+use crate::model::{
+    Adjustment, Background, Channels, Color, ColorSpace, Filter, Gravity, Options, Padding, Pixels, Rect, Size,
+    Watermark,
+};
 
 /// Half floats and the sampler's 8-bit weights may each cost a level.
 const LEVELS: u8 = 1;
@@ -21,7 +24,8 @@ pub fn self_test(gpu: &mut Gpu) -> Result<()> {
     linear_light(gpu)?;
     linear_sampler(gpu)?;
     trimming(gpu)?;
-    steps(gpu)
+    steps(gpu)?;
+    editing(gpu)
 }
 
 fn grey(width: u32, height: u32, level: fn(u32, u32) -> u32) -> Pixels {
@@ -68,18 +72,32 @@ fn steps(gpu: &mut Gpu) -> Result<()> {
         margins_give_way: true,
         scale: None,
         opacity: 1.0,
+        is_tiled: false,
     };
     let steps = Options {
         width: Some(2),
         sharpen: 10.0,
         grayscale: true,
         padding: Padding { right: 1, ..Padding::default() },
-        background: Color::WHITE,
+        background: Background::Color(Color::WHITE),
         watermark: Some(mark),
         ..Options::default()
     };
     let wanted = grey(3, 2, |x, y| [[0, 159, 255], [81, 159, 255]][y as usize][x as usize]);
     expect(gpu, "the pixel operations", &source, 1, steps, &wanted)
+}
+
+/// The red of sRGB is 234, 51, 35 in Display P3, and a circle over 2 x 2 pixels covers 0.79 of each.
+fn editing(gpu: &mut Gpu) -> Result<()> {
+    let flat = |color: [u8; 4], channels| Pixels::from_fn(Size::new(2, 2), channels, |_, _| color);
+    let edits = Options {
+        colorspace: ColorSpace::P3,
+        adjustment: Adjustment { brightness: 0.5, ..Adjustment::NONE },
+        radius: 1,
+        ..Options::default()
+    };
+    let wanted = flat([117, 26, 18, 202], Channels::Rgba);
+    expect(gpu, "the colour operations", &flat([255, 0, 0, 255], Channels::Rgb), 0, edits, &wanted)
 }
 
 fn expect(gpu: &mut Gpu, what: &str, source: &Pixels, halvings: u32, options: Options, wanted: &Pixels) -> Result<()> {

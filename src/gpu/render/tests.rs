@@ -4,7 +4,7 @@ use crate::cpu;
 use crate::gpu::sabotage::Poison;
 use crate::gpu::tests::{Bench, on_white, watermark};
 use crate::gpu::{Input, Job, Target};
-use crate::model::{Cancel, Channels, Options, Pixels, Rect, Size, View};
+use crate::model::{Cancel, Channels, Options, Pixels, Rect, Size, View, Watermark};
 use crate::plan::{Rendition, Start};
 use crate::testing::{self, Tolerance, options, photo};
 
@@ -38,6 +38,12 @@ fn every_filter_and_step_agrees_with_the_cpu() {
         "padding=1,2,3,4",
         "padding=5&background=ff000080",
         "w=90&h=120&fit=contain&gravity=south&background=teal",
+        "brightness=1.4&contrast=0.7&saturation=2.5",
+        "colorspace=p3&padding=2&background=red",
+        "radius=20",
+        "radius=max&padding=3&background=white",
+        "w=90&h=120&fit=contain&background=blur&radius=9",
+        "text=Ag%20fi&text_color=ff000080&colorspace=p3",
     ];
     for query in scalings.chain(steps.map(String::from)) {
         for channels in [Channels::Rgb, Channels::Rgba] {
@@ -52,10 +58,20 @@ fn every_filter_and_step_agrees_with_the_cpu() {
 fn simulated_watermarks_agree_with_the_cpu() {
     let mut bench = Bench::new(64);
     let picture = Arc::new(photo(Size::new(20, 11), Channels::Rgba, 2));
-    for (scale, channels) in [(None, Channels::Rgb), (Some(0.7), Channels::Rgba)] {
-        let options = Options { watermark: Some(watermark(&picture, scale)), ..Options::default() };
+    for (scale, channels, is_tiled) in
+        [(None, Channels::Rgb, false), (Some(0.7), Channels::Rgba, false), (Some(0.3), Channels::Rgb, true)]
+    {
+        let mark = Watermark { is_tiled, ..watermark(&picture, scale) };
+        let options = Options { watermark: Some(mark), ..Options::default() };
         check_parity(&mut bench, &photo(Size::new(45, 30), channels, 1), &options, Tolerance::ENGINES, "a watermark");
     }
+}
+
+#[test]
+fn simulated_edits_agree_with_the_cpu() {
+    let mut bench = Bench::new(64);
+    let query = "colorspace=p3&contrast=0.8&radius=6&padding=3,0&background=blur";
+    check_parity(&mut bench, &photo(Size::new(21, 14), Channels::Rgb, 1), &options(query), Tolerance::ENGINES, query);
 }
 
 #[test]

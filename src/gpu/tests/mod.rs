@@ -80,7 +80,8 @@ impl Bench {
     /// A file that no pass takes counts as damaged.
     pub fn file_input(&self, file: &Bytes, format: Format, reduction: u32) -> Result<Input, Declined> {
         let cancel = &Cancel::default();
-        let header = &crate::codec::probe(file, format, &Limits::none(), cancel).map_err(|_| Declined::Damaged)?;
+        let header = &crate::codec::probe(file, format, &Limits::none(), Default::default(), cancel)
+            .map_err(|_| Declined::Damaged)?;
         let decoder = self.gpu.passes().decoder_for(header)?.ok_or(Declined::Damaged)?;
         let view = View::reduced(header.size, reduction);
         Ok(Input::File(decoder.prepare(ToPrepare { file, header, view, pinned: self.gpu.pinned(), cancel })?))
@@ -142,7 +143,7 @@ pub fn only_bytes(done: Result<Done, Declined>) -> Result<Bytes, Declined> {
     let [(_, output)] = <[_; 1]>::try_from(done?.outputs).ok().expect("one output");
     Ok(match output? {
         Output::Rgba(rgba) => Bytes::copy_from_slice(&rgba),
-        Output::Encoded(encoded) => encoded.into_file(None, &Cancel::default()).unwrap().into(),
+        Output::Encoded(encoded) => encoded.into_file(&Default::default(), &Cancel::default()).unwrap().into(),
     })
 }
 
@@ -165,6 +166,7 @@ pub fn on_white(page: Size, photo: Size) -> Pixels {
 /// A watermark of this picture, in the bottom right corner.
 pub fn watermark(picture: &Arc<Pixels>, scale: Option<f64>) -> crate::model::Watermark {
     crate::model::Watermark {
+        is_tiled: false,
         picture: Arc::clone(picture),
         gravity: crate::model::Gravity::Anchor(1.0, 1.0),
         digest: [0; 32],

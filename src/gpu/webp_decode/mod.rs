@@ -16,7 +16,7 @@ use super::runtime::Argument::{Image, Params, Word, Work};
 use super::runtime::layout::words_of;
 use super::runtime::{Context, Grid, Kernel, Needs, Recording, Result, sources};
 use super::self_test::{expect_pixels, file_input, rendition, slope, unprepared};
-use crate::codec::color::{Conversion, MatrixProfile};
+use crate::codec::color::{self, Conversion, MatrixProfile};
 use crate::codec::{Header, webp};
 use crate::model::kernel_text::shared_with_kernels;
 use crate::model::{Cancel, Format, Options, Size};
@@ -63,7 +63,7 @@ impl Pass for Kernels {
         /// One trip through WebP at quality 100.
         const LEVELS: u8 = 6;
         let picture = slope(Size::new(27, 19), 1);
-        let file = webp::lossy::encode(&picture, 100, None, &Cancel::default()).map_err(unprepared)?;
+        let file = webp::lossy::encode(&picture, 100, &Default::default(), &Cancel::default()).map_err(unprepared)?;
         let input = file_input(gpu, WHAT, &file.into(), Format::Webp, 1)?;
         expect_pixels(gpu, WHAT, &input, rendition(&input, 0, &Options::default())?, &picture, LEVELS)
     }
@@ -92,7 +92,7 @@ impl Decode for Kernels {
     }
 
     fn prepare(ToPrepare { file, header, pinned, cancel, .. }: ToPrepare<'_>) -> Result<Task, Declined> {
-        let conversion = matrix_only(webp::conversion(file))?;
+        let conversion = matrix_only(color::toward(header.gamut, webp::conversion(file)))?;
         let mut planes = pinned.for_overwriting(webp::planes_bytes(header));
         webp::decode_planes(file, header, &mut planes, cancel).map_err(|_| Declined::Damaged)?;
         let shape = Shape { size: header.size, has_alpha: header.has_alpha, conversion: None };

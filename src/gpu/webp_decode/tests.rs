@@ -13,7 +13,7 @@ fn simulated_pixels_match_libwebps() {
     for (width, height) in [(1, 1), (2, 5), (37, 22)] {
         let size = Size::new(width, height);
         for picture in [photo(size, Channels::Rgba, 1), harsh_noise(size, 2)] {
-            let file = Bytes::from(webp::lossy::encode(&picture, 90, None, &Cancel::default()).unwrap());
+            let file = Bytes::from(webp::lossy::encode(&picture, 90, &Default::default(), &Cancel::default()).unwrap());
             let wanted = testing::decode_as(&file, Format::Webp).unwrap();
             Tolerance::LIBWEBP.check(&bench.decode_as(&file, Format::Webp).unwrap(), &wanted, &format!("{size}"));
         }
@@ -25,7 +25,8 @@ fn simulated_damaged_files_are_declined_or_read_as_the_host_reads_them() {
     let mut bench = Bench::new(16);
     let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
     let sound =
-        webp::lossy::encode(&photo(Size::new(40, 30), Channels::Rgba, 1), 90, None, &Cancel::default()).unwrap();
+        webp::lossy::encode(&photo(Size::new(40, 30), Channels::Rgba, 1), 90, &Default::default(), &Cancel::default())
+            .unwrap();
     let mut accepted = 0;
     for round in 0..2 * setting("MUTATIONS", 100) {
         let file = mutate(&sound, &mut random);

@@ -2,6 +2,7 @@
 
 use super::layout::{DIGIT_BITS, PROBABILITY_WORDS};
 use crate::codec::lossy::Plane;
+use crate::codec::metadata::Tags;
 use crate::codec::webp::lossy::{assemble, macroblocks, too_detailed};
 use crate::codec::webp::vp8::frame::Frame;
 use crate::codec::webp::vp8::macroblock::Listed;
@@ -72,12 +73,12 @@ impl Encoded for Searched {
         self.stream.leave_pinned_memory();
     }
 
-    fn into_file(self: Box<Self>, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+    fn into_file(self: Box<Self>, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
         let Self { frame, mut stream } = *self;
         let token_bits = stream.outcome.token_bits;
         let Contents { macroblocks, tokens, alpha } = Contents::of(&frame, token_bits, stream.words())?;
         let tokens = tokens.map_or_else(|| Tokens::of(&frame, &macroblocks, cancel), Ok)?;
         let vp8 = vp8::write(&frame, &macroblocks, &tokens, cancel)?.ok_or_else(too_detailed)?;
-        assemble(frame.size(), &vp8, alpha, exif, cancel)
+        assemble(frame.size(), &vp8, alpha, tags, cancel)
     }
 }

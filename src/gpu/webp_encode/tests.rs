@@ -74,7 +74,7 @@ fn the_host_codes_the_tokens_that_the_kernels_have_no_room_for() {
     let job = job(&bench, &picture, "format=webp&q=100");
     let found: Searched = searched(&mut bench, job);
     assert_eq!(found.stream.outcome.token_bits, 0);
-    let file = Box::new(found).into_file(None, &Cancel::default()).unwrap();
+    let file = Box::new(found).into_file(&Default::default(), &Cancel::default()).unwrap();
     let mut decoder = image_webp::WebPDecoder::new(std::io::Cursor::new(file)).unwrap();
     let mut decoded = vec![0; picture.data.len()];
     decoder.read_image(&mut decoded).unwrap();

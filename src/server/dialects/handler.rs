@@ -61,7 +61,7 @@ async fn carry_out(app: &App, task: Task<'_>, request: &Parts, body: Body) -> Re
         Task::Fetch(asked) => fetch(app, *asked, request).await,
         Task::Upload { options, negotiated } => {
             let file = upload::receive(&app.engine, request, body, Stay::for_result(&options)).await?.file;
-            let progress = app.engine.submit(file, Order::single(*options)).await?;
+            let progress = app.engine.submit(file, Order::single(app.catalog.with_faces(*options))).await?;
             Ok(reply::picture(progress.single().await?, negotiated))
         }
         Task::Describe { file, reply } => {
@@ -78,6 +78,7 @@ async fn carry_out(app: &App, task: Task<'_>, request: &Parts, body: Body) -> Re
 async fn fetch(app: &App, asked: Fetch<'_>, request: &Parts) -> Result<Response> {
     let Fetch { file, options, negotiated, busters, expires, extra_headers } = asked;
     let Located { source_name, served, path } = file;
+    let options = app.catalog.with_faces(options);
     let wanted = Wanted { source_name, source: &served.source, path, options, busters };
     let made = app.cache.get(&app.engine, wanted).await?;
 

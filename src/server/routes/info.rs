@@ -4,14 +4,14 @@ use axum::Json;
 use axum::extract::{Request, State};
 use serde::Serialize;
 
-use crate::dialect::native::INFO;
-use crate::engine::{Order, Outcome};
-use crate::model::Result;
-use crate::server::Shared;
+use crate::dialect::native::{Given, INFO};
+use crate::engine::{File, Order, Outcome};
+use crate::model::{Error, Rect, Result};
 use crate::server::schema::Info;
 use crate::server::upload::Upload;
+use crate::server::{App, Shared};
 
-/// The placeholder's fields are there only if they were asked for.
+/// The placeholder's fields and the faces are there only if they were asked for.
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Description {
     #[serde(flatten)]
@@ -22,18 +22,54 @@ pub struct Description {
     blurhash: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     color: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(inline)]
+    faces: Option<Vec<Face>>,
+}
+
+/// A box around a face, in the pixels of the picture as it is displayed.
+#[derive(Serialize, utoipa::ToSchema)]
+struct Face {
+    x: u32,
+    y: u32,
+    width: u32,
+    height: u32,
+}
+
+impl From<Rect> for Face {
+    fn from(Rect { x, y, size }: Rect) -> Self {
+        Self { x, y, width: size.width, height: size.height }
+    }
 }
 
 pub async fn info(State(app): Shared, request: Request) -> Result<Json<Description>> {
     let Upload { file, given, .. } = Upload::read(&app, request, &[INFO]).await?;
-    let order = Order { placeholder: given.is_on("placeholder"), ..Order::default() };
-    let mut progress = app.engine.submit(file, order).await?;
-    let mut description =
-        Description { info: Info::from(&progress.info), thumbhash: None, blurhash: None, color: None };
-    if let Some(Outcome::Placeholder(placeholder)) = progress.next().await? {
-        description.thumbhash = Some(placeholder.thumbhash);
-        description.blurhash = Some(placeholder.blurhash);
-        description.color = Some(placeholder.color);
+    describe(&app, file, order_for(&app, &given)?).await.map(Json)
+}
+
+fn order_for(app: &App, given: &Given) -> Result<Order> {
+    let faces = app.catalog.face_finder.clone().filter(|_| given.is_on("faces"));
+    if given.is_on("faces") && faces.is_none() {
+        return Err(Error::invalid("faces needs a model, and this server has none (setting faces.model)."));
     }
-    Ok(Json(description))
+    let page = given.number("page").map(|page| page as u32);
+    Ok(Order { placeholder: given.is_on("placeholder"), faces, page, ..Order::default() })
+}
+
+async fn describe(app: &App, file: File, order: Order) -> Result<Description> {
+    let mut progress = app.engine.submit(file, order).await?;
+    let info = Info::from(&progress.info);
+    let mut description = Description { info, thumbhash: None, blurhash: None, color: None, faces: None };
+    while let Some(outcome) = progress.next().await? {
+        match outcome {
+            Outcome::Placeholder(placeholder) => {
+                description.thumbhash = Some(placeholder.thumbhash);
+                description.blurhash = Some(placeholder.blurhash);
+                description.color = Some(placeholder.color);
+            }
+            Outcome::Faces(faces) => description.faces = Some(faces.into_iter().map(Face::from).collect()),
+            Outcome::Rendered { .. } | Outcome::Refused { .. } => {}
+        }
+    }
+    Ok(description)
 }

@@ -24,7 +24,7 @@ pub async fn variants(State(app): Shared, request: Request) -> Result<Response> 
     let id = request.extensions().get::<RequestId>().map(|id| id.0.clone());
     let Upload { file, given, accept } = Upload::read(&app, request, &[RESIZE, VARIANTS]).await?;
     let Variants { results, url_prefix } = Variants::new(&given, &app.catalog, &accept)?;
-    let order = Order { results, placeholder: true, is_repeat: Some(is_repeat) };
+    let order = Order { results, placeholder: true, is_repeat: Some(is_repeat), ..Order::default() };
     let mut progress = app.engine.submit(file, order).await?;
     // A picture that does not decode gets its status, since nothing has been sent by then.
     let ready = through_first_result(&mut progress).await?;
@@ -115,6 +115,7 @@ impl Sending {
                 self.manifest.set_placeholder(placeholder.thumbhash, placeholder.color);
                 Ok(Vec::new())
             }
+            Outcome::Faces(_) => Ok(Vec::new()),
         }
     }
 

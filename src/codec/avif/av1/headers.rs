@@ -4,18 +4,42 @@ use super::frame::{DELTA_SHIFT, FULL_CHROMA, Frame, HALF_CHROMA, tile_log2};
 use super::tables::quantiser::MATRIX_LEVELS;
 use super::tile;
 use super::unit::Unit;
-use crate::model::{Cancel, Result};
+use crate::model::{Cancel, Gamut, Result};
 
 const OBU_SEQUENCE_HEADER: u8 = 1;
 const OBU_FRAME: u8 = 6;
 /// It sets no limits, and is what the container states.
 const LEVEL: u32 = 31;
-/// The primaries of BT.709, the transfer function of sRGB and the matrix of BT.601, which the container takes too.
-const COLOR_DESCRIPTION: [u32; 3] = [1, 13, 6];
 const MOST_TILES_A_SIDE: u32 = 64;
 const CDEF_DAMPING: u32 = 4;
 
-pub fn write(frame: &Frame, units: &[Unit<'_>], cancel: &Cancel) -> Result<Vec<u8>> {
+/// The primaries, the transfer function of sRGB and the matrix of BT.601, as ITU-T H.273 numbers them.
+pub fn code_points(gamut: Gamut) -> [u16; 3] {
+    let primaries = match gamut {
+        Gamut::Srgb => 1,
+        Gamut::DisplayP3 => 12,
+    };
+    [primaries, 13, 6]
+}
+
+/// What a container repeats of the sequence header (AV1 in ISOBMFF, section 2.3.3).
+pub fn configuration(frame: &Frame) -> Vec<u8> {
+    let is_full = frame.chroma == FULL_CHROMA;
+    let mut fields = Fields::default();
+    fields.flag("marker", true);
+    fields.number("version", 1, 7);
+    fields.number("seq_profile", is_full.into(), 3);
+    fields.number("seq_level_idx_0", LEVEL, 5);
+    fields.number("seq_tier_0, high_bitdepth, twelve_bit", 0, 3);
+    fields.flag("monochrome", !frame.is_color());
+    fields.flag("chroma_subsampling_x", !is_full);
+    fields.flag("chroma_subsampling_y", !is_full);
+    fields.number("chroma_sample_position", 0, 2);
+    fields.number("reserved, initial_presentation_delay_present", 0, 8);
+    fields.bytes
+}
+
+pub fn write(frame: &Frame, units: &[Unit<'_>], gamut: Gamut, cancel: &Cancel) -> Result<Vec<u8>> {
     let mut tiles = Vec::new();
     for top in (0..frame.height).step_by(frame.tile_height as usize) {
         for left in (0..frame.width).step_by(frame.tile_width as usize) {
@@ -35,7 +59,7 @@ pub fn write(frame: &Frame, units: &[Unit<'_>], cancel: &Cancel) -> Result<Vec<u
         body.extend(tile);
     }
     let mut obus = Vec::new();
-    add_obu(&mut obus, OBU_SEQUENCE_HEADER, &sequence_header(frame));
+    add_obu(&mut obus, OBU_SEQUENCE_HEADER, &sequence_header(frame, gamut));
     add_obu(&mut obus, OBU_FRAME, &body);
     Ok(obus)
 }
@@ -86,7 +110,7 @@ fn uses_cdef(frame: &Frame) -> bool {
     frame.cdef_strengths != [0; 2]
 }
 
-fn sequence_header(frame: &Frame) -> Vec<u8> {
+fn sequence_header(frame: &Frame, gamut: Gamut) -> Vec<u8> {
     let mut fields = Fields::default();
     fields.number("seq_profile", (frame.chroma == FULL_CHROMA).into(), 3);
     fields.flag("still_picture", true);
@@ -108,8 +132,8 @@ fn sequence_header(frame: &Frame) -> Vec<u8> {
     }
     fields.flag("color_description_present_flag", frame.is_color());
     if frame.is_color() {
-        for code in COLOR_DESCRIPTION {
-            fields.number("color_primaries, transfer_characteristics, matrix_coefficients", code, 8);
+        for code in code_points(gamut) {
+            fields.number("color_primaries, transfer_characteristics, matrix_coefficients", code.into(), 8);
         }
     }
     fields.flag("color_range", true);

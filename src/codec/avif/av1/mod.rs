@@ -26,6 +26,6 @@ mod tile;
 mod transform;
 pub mod unit;
 
-pub use headers::write;
+pub use headers::{code_points, configuration, write};
 pub use reconstruct::replay;
 pub use search::search;

@@ -175,7 +175,7 @@ fn written(frame: &Frame, stream: &[u32]) -> (Vec<u8>, Vec<u8>) {
     let units = take_all(frame, &mut &stream[..]).unwrap();
     let (planes, agrees) = replay(frame, &units);
     assert!(agrees, "a replay of {}", frame.size());
-    (write(frame, &units, &Cancel::default()).unwrap(), cropped(frame, &planes))
+    (write(frame, &units, Default::default(), &Cancel::default()).unwrap(), cropped(frame, &planes))
 }
 
 #[test]

@@ -8,8 +8,8 @@ use sys::{J_COLOR_SPACE as Space, jpeg_common_struct as Common, jpeg_compress_st
 
 use super::messages;
 use super::session::{Session, TRUE, catch_error, unwind_with};
-use crate::codec::exif;
 use crate::codec::jpeg::{ColorModel, markers};
+use crate::codec::metadata::exif;
 use crate::model::{Error, Pixels, Result};
 
 /// The output doubles whenever it is full, but by no less and no more than these.

@@ -14,6 +14,7 @@ use super::markers::Markers;
 use super::scan_header::ScanHeader;
 use super::tables::Tables;
 use crate::codec::color::{self, Conversion};
+use crate::codec::metadata::exif;
 use crate::model::{Error, Limits, Result, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ impl Structure {
             adobe: segments.adobe_transform.is_some(),
             color_model: color_model(&frame, segments.jfif, segments.adobe_transform),
             has_profile: segments.has_profile(),
-            conversion: segments.profile().and_then(|profile| conversion(&profile, frame.components.len())),
+            conversion: conversion(&segments, frame.components.len()),
             components: frame.components,
             tables: segments.tables,
             first_scan: ScanHeader::read(segments.scan_header)?,
@@ -96,8 +97,15 @@ impl Structure {
 }
 
 /// A profile for another number of components is ignored.
-fn conversion(profile: &[u8], components: usize) -> Option<Arc<Conversion>> {
-    color::from_icc(profile).filter(|conversion| conversion.model().channels() == components)
+fn conversion(segments: &Segments<'_>, components: usize) -> Option<Arc<Conversion>> {
+    let conversion = if segments.has_profile() {
+        color::from_icc(&segments.profile()?)
+    } else if exif::states_adobe_rgb(segments.exif?) {
+        color::adobe_rgb()
+    } else {
+        None
+    };
+    conversion.filter(|conversion| conversion.model().channels() == components)
 }
 
 /// The file does not say; this is the guess that libjpeg-turbo makes.

@@ -2,9 +2,9 @@
 
 use super::not_read;
 use crate::codec::color::LARGEST_PROFILE;
-use crate::codec::exif;
 use crate::codec::jpeg::markers::{self, Markers};
 use crate::codec::jpeg::tables::Tables;
+use crate::codec::metadata::exif;
 use crate::model::{Error, Result};
 
 /// libjpeg ignores a shorter JFIF segment.
@@ -87,7 +87,7 @@ impl<'a> Segments<'a> {
     }
 
     fn add_profile_part(&mut self, content: &'a [u8]) {
-        if let Some([number, _count, bytes @ ..]) = content.strip_prefix(b"ICC_PROFILE\0")
+        if let Some([number, _count, bytes @ ..]) = content.strip_prefix(markers::ICC_PREFIX)
             && self.profile_parts.len() < MOST_PROFILE_PARTS
         {
             self.profile_parts.push(ProfilePart { number: *number, bytes });

@@ -4,9 +4,9 @@ use memchr::memchr_iter;
 
 use super::frame::{ALL_COMPONENTS, Frame, MOST_TABLES, Scan};
 use super::quantisation::Quantisation;
-use crate::codec::exif;
 use crate::codec::jpeg::markers::{self, write_segment};
 use crate::codec::jpeg::{HuffmanTable, ZIGZAG_OF};
+use crate::codec::metadata::{Tags, exif, xmp};
 
 /// JFIF 1.1, square pixels, no thumbnail.
 const JFIF: &[u8] = b"JFIF\0\x01\x01\0\0\x01\0\x01\0\0";
@@ -20,18 +20,15 @@ pub struct Bits<'a> {
     pub count: usize,
 }
 
-pub fn assemble(frame: Frame, tables: &[HuffmanTable], scans: &[Bits<'_>], exif: Option<&[u8]>) -> Vec<u8> {
+pub fn assemble(frame: Frame, tables: &[HuffmanTable], scans: &[Bits<'_>], tags: &Tags) -> Vec<u8> {
     const ROOM_FOR_SEGMENTS: usize = 1536;
     let bits: usize = scans.iter().map(|scan| scan.count).sum();
     let room_for_stuffing = bits / 512;
-    let exif_bytes = exif.map_or(0, <[u8]>::len);
-    let mut out = Vec::with_capacity(bits / 8 + room_for_stuffing + exif_bytes + ROOM_FOR_SEGMENTS);
+    let mut out = Vec::with_capacity(bits / 8 + room_for_stuffing + tags.bytes() + ROOM_FOR_SEGMENTS);
 
     out.extend([0xFF, markers::SOI]);
     write_segment(&mut out, markers::APP0, &[JFIF]);
-    if let Some(exif) = exif {
-        write_segment(&mut out, markers::APP1, &[exif::PREFIX, exif]);
-    }
+    write_tags(&mut out, tags);
     write_quantisers(&mut out, frame);
     write_frame_header(&mut out, frame);
     write_tables(&mut out, tables);
@@ -41,6 +38,19 @@ pub fn assemble(frame: Frame, tables: &[HuffmanTable], scans: &[Bits<'_>], exif:
     }
     out.extend([0xFF, markers::EOI]);
     out
+}
+
+fn write_tags(out: &mut Vec<u8>, tags: &Tags) {
+    const FIRST_OF_ONE: &[u8] = &[1, 1];
+    if let Some(block) = &tags.exif {
+        write_segment(out, markers::APP1, &[exif::PREFIX, block]);
+    }
+    if let Some(packet) = &tags.xmp {
+        write_segment(out, markers::APP1, &[xmp::JPEG_PREFIX, packet.as_bytes()]);
+    }
+    if let Some(profile) = tags.profile() {
+        write_segment(out, markers::APP2, &[markers::ICC_PREFIX, FIRST_OF_ONE, profile]);
+    }
 }
 
 /// T.81 B.2.4.1.

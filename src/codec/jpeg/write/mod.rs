@@ -12,13 +12,14 @@ mod transform;
 
 pub use self::assemble::{Bits, assemble};
 use self::frame::Frame;
+use crate::codec::metadata::Tags;
 use crate::model::{Cancel, Pixels, Result};
 
 /// Any alpha channel is ignored.
-pub fn encode(pixels: &Pixels, frame: Frame, exif: Option<&[u8]>, cancel: &Cancel) -> Result<Vec<u8>> {
+pub fn encode(pixels: &Pixels, frame: Frame, tags: &Tags, cancel: &Cancel) -> Result<Vec<u8>> {
     let blocks = transform::blocks(pixels, frame, cancel)?;
     let (tables, streams) = entropy::code(frame, &blocks, cancel)?;
     drop(blocks);
     let scans: Vec<Bits<'_>> = streams.iter().map(|(bytes, count)| Bits { bytes, count: *count }).collect();
-    Ok(assemble(frame, &tables, &scans, exif))
+    Ok(assemble(frame, &tables, &scans, tags))
 }

@@ -6,7 +6,13 @@ use crate::model::{Cancel, Channels, Pixels, Size, Subsampling};
 use crate::testing::{Tolerance, decode, errors, harsh_noise, photo};
 
 fn written(picture: &Pixels, quality: u8, subsampling: Subsampling, progressive: bool) -> Vec<u8> {
-    encode(picture, Frame { size: picture.size, quality, subsampling, progressive }, None, &Cancel::default()).unwrap()
+    encode(
+        picture,
+        Frame { size: picture.size, quality, subsampling, progressive },
+        &Default::default(),
+        &Cancel::default(),
+    )
+    .unwrap()
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn cropped(planes: [&[u8]; 3], size: Size) -> Planes {
 }
 
 fn by_libwebp(vp8: &[u8], size: Size) -> Planes {
-    let file = assemble(size, vp8, None, None, &Cancel::default()).unwrap();
+    let file = assemble(size, vp8, None, &Default::default(), &Cancel::default()).unwrap();
     let [mut y, mut u, mut v] = sizes(size).map(|plane| vec![0; plane.area() as usize]);
     let [y_stride, u_stride, v_stride] = sizes(size).map(|plane| plane.width as i32);
     // SAFETY: each buffer is given with its length, which libwebp checks.
