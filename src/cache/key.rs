@@ -307,6 +307,7 @@ mod tests {
 
     use super::*;
     use crate::dialect::imgproxy;
+    use crate::model::{Border, Trim};
     use crate::model::{Channels, Color, Gravity, Orientation, Pixels, Rect, Size};
 
     fn mark() -> Watermark {
@@ -386,7 +387,9 @@ mod tests {
             |it| it.upright = false,
             |it| it.rotate = Orientation::clockwise(2),
             |it| it.flip = Orientation::clockwise(2),
-            |it| it.trim = Some(0),
+            |it| it.trim = Some(Trim::of(Border::like_top_left(0))),
+            |it| it.trim = Some(Trim::of(Border { is_distance: true, ..Border::like_top_left(0) })),
+            |it| it.trim = Some(Trim { is_even_down: true, ..Trim::of(Border::like_top_left(0)) }),
             |it| it.filter = Filter::Nearest,
             |it| it.fast_decode = false,
             |it| it.linear = true,

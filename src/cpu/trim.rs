@@ -1,15 +1,27 @@
 //! Finds what is not border.
 
-use crate::model::{Cancel, Pixels, Rect, Result, Size};
+use crate::model::{Border, Cancel, Color, Pixels, Rect, Reference, Result, Size};
 
-/// The box around all pixels that differ from the top left one by more than `threshold`, if there are any.
-pub fn find_content(picture: &Pixels, threshold: u8, cancel: &Cancel) -> Result<Option<Rect>> {
-    let border = premultiplied(picture.get(0, 0));
-    // Half a level more, on the scale of the premultiplied samples, stands for rounding them.
-    let most_difference = i32::from(threshold) * 255 + 127;
+/// The box around all pixels that are not `border`, if there are any.
+pub fn find_content(picture: &Pixels, border: Border, cancel: &Cancel) -> Result<Option<Rect>> {
+    let (reference, under) = match border.reference {
+        Reference::TopLeft => (picture.get(0, 0), Color::TRANSPARENT),
+        Reference::BottomRight => (picture.get(picture.size.width - 1, picture.size.height - 1), Color::TRANSPARENT),
+        Reference::Color(color) => (Color::TRANSPARENT.0, color.over(Color::WHITE, 1.0)),
+    };
+    let reference = laid_on(under, reference);
+    // A half more stands for rounding the premultiplied samples.
+    let threshold = i64::from(border.threshold);
+    let most_difference = threshold * 255 + 127;
+    let most_square = (2 * threshold.pow(2) + 1) * 255 * 255 / 2;
     let is_content = |x: u32, y: u32| {
-        let pixel = premultiplied(picture.get(x, y));
-        pixel.iter().zip(border).any(|(sample, border)| (sample - border).abs() > most_difference)
+        let pixel = laid_on(under, picture.get(x, y));
+        let mut differences = pixel.iter().zip(reference).map(|(sample, other)| i64::from(sample - other));
+        if border.is_distance {
+            differences.map(|difference| difference.pow(2)).sum::<i64>() > most_square
+        } else {
+            differences.any(|difference| difference.abs() > most_difference)
+        }
     };
 
     let Size { width, height } = picture.size;
@@ -30,8 +42,9 @@ pub fn find_content(picture: &Pixels, threshold: u8, cancel: &Cancel) -> Result<
     Ok(Some(Rect { x: left, y: top, size }))
 }
 
-/// On a scale of 0 to 255 times 255.
+/// Premultiplied, on a scale of 0 to 255 times 255. `under` is opaque or all zero.
 #[inline]
-fn premultiplied([red, green, blue, alpha]: [u8; 4]) -> [i32; 4] {
-    [red, green, blue, u8::MAX].map(|sample| i32::from(sample) * i32::from(alpha))
+fn laid_on(Color(under): Color, [red, green, blue, alpha]: [u8; 4]) -> [i32; 4] {
+    let top = [red, green, blue, u8::MAX];
+    std::array::from_fn(|index| i32::from(top[index]) * i32::from(alpha) + i32::from(under[index]) * i32::from(!alpha))
 }

@@ -9,7 +9,7 @@ use super::prepared::{Prepared, view_for};
 use super::renderer::{Renderer, Request};
 use super::route::{Key, Planned};
 use crate::codec::Decoding;
-use crate::model::{FaceFinder, Gravity, Options, Orientation, Pixels, Rect, Result, View, Window};
+use crate::model::{Border, FaceFinder, Gravity, Options, Orientation, Pixels, Rect, Result, View, Window};
 use crate::plan::{Findings, Plan, SURVEY_SIDE};
 
 /// A drawing is searched for its border at no more than this size.
@@ -25,8 +25,10 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
     let mut all = Vec::new();
     for options in &job.order.results {
         let mut findings = Findings::default();
-        if let Some(threshold) = options.trim {
-            findings.content = looker.content(Search { threshold, in_every_frame: looker.is_animated(options) })?;
+        if let Some(trim) = options.trim {
+            let content =
+                looker.content(Search { border: trim.border, in_every_frame: looker.is_animated(options) })?;
+            findings.content = content.map(|content| trim.keeps(content, job.header.size));
         }
         if options.gravity == Gravity::Smart {
             let survey = looker.survey(options, &findings)?;
@@ -40,7 +42,7 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
 
 #[derive(Clone, Copy, PartialEq)]
 struct Search {
-    threshold: u8,
+    border: Border,
     in_every_frame: bool,
 }
 
@@ -67,7 +69,7 @@ impl Looker<'_, '_> {
         self.renderer.look_at(View { window: Rect::whole(size).into(), size: size.at_most(TRIM_DRAWING_SIDE) })?;
         let mut content = None;
         let mut add_content = |renderer: &mut Renderer<'_>| {
-            let request = Request { trim: Some(search.threshold), keep: !search.in_every_frame, planned: Vec::new() };
+            let request = Request { trim: Some(search.border), keep: !search.in_every_frame, planned: Vec::new() };
             let found = renderer.run(request, &mut |_, _, _, _| Ok(()))?;
             let found = found.map(|found| renderer.view().on_source(found, size));
             content = found.into_iter().chain(content).reduce(Rect::union);

@@ -168,10 +168,10 @@ impl<'a> Recorder<'a> {
         self.recording.begin_pass(render::NAME);
         self.pictures.record(&self.programs.render, &mut self.recording);
         for (index, job) in self.jobs.iter().enumerate() {
-            if let Some(threshold) = job.trim {
+            if let Some(border) = job.trim {
                 let at = self.results.take(CONTENT_WORDS);
                 let input = self.pictures.picture(index, Graph::INPUT);
-                self.programs.render.record_trim(&mut self.recording, input, threshold, at);
+                self.programs.render.record_trim(&mut self.recording, input, border, at);
                 self.places[index].content = Some(at);
             }
         }

@@ -10,7 +10,7 @@ use super::render::{self, Graph, NodeId};
 use super::runtime::layout::{ALIGNMENT, STREAMS_HEAD};
 use super::runtime::{Capacity, Needs, Pinned, StageTimes};
 use crate::codec::color::Conversion;
-use crate::model::{Channels, Pixels, Rect, Size};
+use crate::model::{Border, Channels, Pixels, Rect, Size};
 use crate::plan::Rendition;
 
 #[derive(Clone)]
@@ -87,7 +87,7 @@ pub struct Job {
     pub(super) input: Input,
     pub(super) graph: Graph,
     pub(super) exits: Vec<Exit>,
-    pub(super) trim: Option<u8>,
+    pub(super) trim: Option<Border>,
     /// Set if the input is to stay on the device.
     pub(super) keep: Option<Kept>,
     pub(super) needs: Needs,
@@ -103,7 +103,7 @@ pub(super) struct Exit {
 impl Job {
     /// `targets` are as [`renditions`](crate::plan::renditions) lists them. With `trim`, the job also finds the
     /// content inside a border. With `keep`, it leaves its input on the device.
-    pub fn new(input: Input, targets: &[Target], trim: Option<u8>, keep: bool) -> Self {
+    pub fn new(input: Input, targets: &[Target], trim: Option<Border>, keep: bool) -> Self {
         let renditions: Vec<&Rendition> = targets.iter().map(|target| &target.rendition).collect();
         let (graph, nodes) = Graph::new(&input, &renditions, trim.is_some(), keep);
         let exit = |(target, node): (&Target, NodeId)| Exit {

@@ -122,7 +122,7 @@ impl<T: KeyPart> KeyPart for Vec<T> {
     }
 }
 
-impl<T: KeyPart> KeyPart for &T {
+impl<T: KeyPart + ?Sized> KeyPart for &T {
     fn write_to(&self, key: &mut KeyWriter) {
         T::write_to(self, key);
     }

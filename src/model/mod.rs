@@ -14,6 +14,7 @@ mod options;
 mod orientation;
 mod pixels;
 mod subject;
+mod trim;
 
 pub use cancel::{Cancel, CancelOnDrop};
 pub use error::{Error, ErrorKind, Result, Upstream, quoted};
@@ -29,3 +30,4 @@ pub use options::{
 pub use orientation::Orientation;
 pub use pixels::{Channels, Color, Frame, Pixels, linear_to_srgb, srgb_to_linear};
 pub use subject::Subject;
+pub use trim::{Border, Reference, Trim};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use strum::{Display, EnumString, VariantArray};
 
 use super::{
-    Color, FaceFinder, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling,
+    Color, FaceFinder, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling, Trim,
 };
 
 /// How to make one result of a picture. The default keeps its size and format.
@@ -40,8 +40,8 @@ pub struct Options {
     pub rotate: Orientation,
     /// Follows `rotate`.
     pub flip: Orientation,
-    /// Cut away a border whose samples differ from the corner's by no more than this.
-    pub trim: Option<u8>,
+    /// Cut away a border.
+    pub trim: Option<Trim>,
     /// For scaling.
     pub filter: Filter,
     /// Decode a JPEG at 1/2, 1/4 or 1/8, if that leaves the filter at least twice the pixels a side.

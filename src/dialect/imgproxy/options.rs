@@ -8,7 +8,7 @@ use super::arguments::{Arguments, LENGTHS, LONGEST, decode_base64};
 use super::names::Name;
 use super::request::Request;
 use super::sizing::Geometry;
-use crate::model::{Background, Color, FormatChoice, Metadata, Options, Orientation, OutputFormat};
+use crate::model::{Background, Border, Color, FormatChoice, Metadata, Options, Orientation, OutputFormat, Trim};
 
 /// In pixels, or below 1 as a share of the side.
 const CROP_LENGTHS: RangeInclusive<f64> = 0.0..=LONGEST as f64;
@@ -119,9 +119,9 @@ fn set_crop(geometry: &mut Geometry, arguments: Arguments<'_>) -> Option<()> {
 }
 
 /// An empty one turns trimming off.
-fn trim_threshold(arguments: Arguments<'_>) -> Option<Option<u8>> {
+fn trim_threshold(arguments: Arguments<'_>) -> Option<Option<Trim>> {
     let threshold = arguments.at_most(4)?.optional_number(0, 0.0..=f64::INFINITY)?;
-    Some(threshold.map(|level| level as u8))
+    Some(threshold.map(|level| Trim::of(Border::like_top_left(level as u16))))
 }
 
 /// A time of 0 or less never comes.

@@ -2,14 +2,14 @@
 
 use super::value::{Kind, Value, keywords, numbers};
 use crate::model::{
-    Background, Color, ColorSpace, Error, Filter, Fit, FormatChoice, Gravity, Metadata, Options, Orientation,
-    OutputFormat, Padding, Rect, Size, Subsampling, quoted,
+    Background, Border, Color, ColorSpace, Error, Filter, Fit, FormatChoice, Gravity, Metadata, Options, Orientation,
+    OutputFormat, Padding, Rect, Size, Subsampling, Trim, quoted,
 };
 use crate::plan::LARGEST_TEXT_SIZE;
 
 pub const LONGEST_SIDE: u32 = 16_384;
 /// JPEG's ringing and a scanner's noise stay below this many levels.
-const TRIM_THRESHOLD: u8 = 12;
+const TRIM_THRESHOLD: u16 = 12;
 const MOST_TEXT_CHARACTERS: usize = 200;
 
 pub struct Spec {
@@ -61,7 +61,7 @@ pub static RESIZE: &[Spec] = options! {
     rotate: Kind::Text("a multiple of 90"), |v| rotate = rotation(v.text())?, "Degrees clockwise.";
     flip: Kind::Keyword(|| ["horizontal", "vertical", "both"].map(String::from).into()), |v| flip = flip(v.text())?,
         "Mirrors the picture; horizontal swaps left and right.";
-    trim: Kind::Boolean, |v| trim = v.is_on().then_some(TRIM_THRESHOLD), "Cut away a uniform border.";
+    trim: Kind::Boolean, |v| trim = v.is_on().then(|| Trim::of(Border::like_top_left(TRIM_THRESHOLD))), "Cut away a uniform border.";
     crop: Kind::Text("x,y,width,height in whole pixels"), |v| crop = Some(crop(v.text())?), "The part of the source to use.";
     filter: Kind::Keyword(keywords::<Filter>), |v| filter = v.text().parse().ok()?,
         "The resampling filter. The default is lanczos3; nearest and sampled do not anti-alias.";

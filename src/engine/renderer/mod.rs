@@ -13,7 +13,7 @@ use super::reservation::Reservation;
 use super::route::{Place, Planned, Route, Router};
 use super::source::Source;
 use crate::gpu::{Declined, DecodeTask, Encoded, Kept};
-use crate::model::{Error, Pixels, Rect, Result, View};
+use crate::model::{Border, Error, Pixels, Rect, Result, View};
 use crate::plan::{self, Rendition};
 
 pub struct Renderer<'a> {
@@ -43,7 +43,7 @@ pub struct Request {
     /// In descending order of size.
     pub planned: Vec<Planned>,
     /// Also find the content inside a border.
-    pub trim: Option<u8>,
+    pub trim: Option<Border>,
     /// Another request will follow.
     pub keep: bool,
 }

@@ -43,7 +43,7 @@ impl Renderer<'_> {
             sink(planned, Product::Pixels(rendered), self.router.route(planned), self.account)?;
         }
         match request.trim {
-            Some(threshold) => cpu::find_content(pixels, threshold, &self.account.reservation.cancel),
+            Some(border) => cpu::find_content(pixels, border, &self.account.reservation.cancel),
             None => Ok(None),
         }
     }

@@ -9,7 +9,7 @@ use crate::gpu::job::{Input, Job, Upload};
 use crate::gpu::runtime::Result;
 use crate::gpu::self_test::{expect_pixels, failed, rendition};
 use crate::model::{
-    Adjustment, Background, Channels, Color, ColorSpace, Filter, Gravity, Options, Padding, Pixels, Rect, Size,
+    Adjustment, Background, Border, Channels, Color, ColorSpace, Filter, Gravity, Options, Padding, Pixels, Rect, Size,
     Watermark,
 };
 
@@ -53,7 +53,7 @@ fn linear_sampler(gpu: &mut Gpu) -> Result<()> {
 
 fn trimming(gpu: &mut Gpu) -> Result<()> {
     let page = grey(7, 5, |x, y| if (2..6).contains(&x) && (1..3).contains(&y) { 90 } else { 255 });
-    let job = Job::new(Input::Pixels(Upload::new(&page, gpu.pinned())), &[], Some(0), false);
+    let job = Job::new(Input::Pixels(Upload::new(&page, gpu.pinned())), &[], Some(Border::like_top_left(0)), false);
     match gpu.run(vec![job])?.pop() {
         Some(Ok(done)) if done.content == Some(Rect { x: 2, y: 1, size: Size::new(4, 2) }) => Ok(()),
         _ => Err(failed("trimming")),

@@ -4,7 +4,7 @@ use crate::cpu;
 use crate::gpu::sabotage::Poison;
 use crate::gpu::tests::{Bench, on_white, watermark};
 use crate::gpu::{Input, Job, Target};
-use crate::model::{Cancel, Channels, Options, Pixels, Rect, Size, View, Watermark};
+use crate::model::{Border, Cancel, Channels, Color, Options, Pixels, Rect, Reference, Size, View, Watermark};
 use crate::plan::{Rendition, Start};
 use crate::testing::{self, Tolerance, options, photo};
 
@@ -97,12 +97,15 @@ fn lanczos_matches_its_definition_in_doubles() {
 fn trimming_and_halving_agree_with_the_cpu_on_a_kept_picture() {
     let mut bench = Bench::new(64);
     let page = on_white(Size::new(301, 91), Size::new(150, 33));
-    let done = bench.run(Job::new(bench.upload(&page), &[], Some(12), true)).unwrap();
+    let done = bench.run(Job::new(bench.upload(&page), &[], Some(Border::like_top_left(12)), true)).unwrap();
     assert_eq!(done.content, Some(Rect { x: 75, y: 29, size: Size::new(150, 33) }));
-    assert_eq!(done.content, cpu::find_content(&page, 12, &Cancel::default()).unwrap());
+    assert_eq!(done.content, cpu::find_content(&page, Border::like_top_left(12), &Cancel::default()).unwrap());
 
     let blank = on_white(page.size, Size::new(0, 0));
-    assert_eq!(bench.run(Job::new(bench.upload(&blank), &[], Some(12), false)).unwrap().content, None);
+    assert_eq!(
+        bench.run(Job::new(bench.upload(&blank), &[], Some(Border::like_top_left(12)), false)).unwrap().content,
+        None
+    );
 
     let half = cpu::halve(&page, &Cancel::default()).unwrap();
     let plan = Arc::new(testing::plan(half.size, false, &Options::default()));
@@ -116,7 +119,33 @@ fn simulated_searches_for_content_share_an_image() {
     let mut bench = Bench::new(16);
     let pages = [(40, 30, 10, 8), (37, 31, 21, 3)]
         .map(|(width, height, across, down)| on_white(Size::new(width, height), Size::new(across, down)));
-    let jobs = pages.iter().map(|page| Job::new(bench.upload(page), &[], Some(12), false)).collect();
+    let jobs =
+        pages.iter().map(|page| Job::new(bench.upload(page), &[], Some(Border::like_top_left(12)), false)).collect();
     let found: Vec<_> = bench.gpu.run(jobs).unwrap().into_iter().map(|done| done.unwrap().content).collect();
-    assert_eq!(found, pages.map(|page| cpu::find_content(&page, 12, &Cancel::default()).unwrap()));
+    assert_eq!(
+        found,
+        pages.map(|page| cpu::find_content(&page, Border::like_top_left(12), &Cancel::default()).unwrap())
+    );
+}
+
+#[test]
+fn simulated_borders_of_every_kind_are_found_by_both_engines() {
+    let mut bench = Bench::new(16);
+    // From the left: red, a grey that is 6 levels from white in each colour, nothing, and white.
+    let stripes = [[255, 0, 0, 255], [249, 249, 249, 255], [0; 4], [255; 4]];
+    let picture = Pixels::from_fn(Size::new(4, 2), Channels::Rgba, |x, _| stripes[x as usize]);
+    let white = Reference::Color(Color::WHITE);
+    let cases = [
+        (Reference::TopLeft, false, 1..4),
+        (Reference::BottomRight, false, 0..3),
+        (white, false, 0..1),
+        (white, true, 0..2),
+    ];
+    for (reference, is_distance, columns) in cases {
+        let border = Border { reference, threshold: 10, is_distance };
+        let wanted = Some(Rect { x: columns.start, y: 0, size: Size::new(columns.len() as u32, 2) });
+        assert_eq!(cpu::find_content(&picture, border, &Cancel::default()).unwrap(), wanted, "{border:?}");
+        let done = bench.run(Job::new(bench.upload(&picture), &[], Some(border), false)).unwrap();
+        assert_eq!(done.content, wanted, "{border:?}");
+    }
 }

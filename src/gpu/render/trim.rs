@@ -4,15 +4,21 @@ use super::kernels::Kernels;
 use crate::gpu::runtime::Argument::{Image, Results, Word};
 use crate::gpu::runtime::layout::GROUP;
 use crate::gpu::runtime::{Grid, Picture, Recording};
-use crate::model::{Rect, Size};
+use crate::model::{Border, Color, Rect, Reference, Size};
 
 /// The length of its answer in the results.
 pub const CONTENT_WORDS: u64 = 4;
 
 impl Kernels {
     /// It answers in the results, from word `at`.
-    pub fn record_trim(&self, recording: &mut Recording, source: &Picture, threshold: u8, at: u32) {
+    pub fn record_trim(&self, recording: &mut Recording, source: &Picture, border: Border, at: u32) {
         let Size { width, height } = source.size;
+        // A colour that is wholly transparent says that the corner's is meant.
+        let (is_last_corner, Color(color)) = match border.reference {
+            Reference::TopLeft => (false, Color::TRANSPARENT),
+            Reference::BottomRight => (true, Color::TRANSPARENT),
+            Reference::Color(color) => (false, color.over(Color::WHITE, 1.0)),
+        };
         recording.clear_results(at..at + CONTENT_WORDS as u32);
         recording.launch(
             &self.find_content,
@@ -24,7 +30,10 @@ impl Kernels {
                 Word(source.top),
                 Word(width),
                 Word(height),
-                Word(threshold.into()),
+                Word(border.threshold.into()),
+                Word(border.is_distance.into()),
+                Word(is_last_corner.into()),
+                Word(u32::from_le_bytes(color)),
             ],
         );
     }
