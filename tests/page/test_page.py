@@ -2,17 +2,27 @@
 
 # ruff: noqa: RUF001 (the page writes sizes with a multiplication sign)
 
-import io
-import os
 import re
-import subprocess
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+from .using import (
+    MARKUP,
+    PHONE,
+    choose,
+    compare,
+    drawn_size,
+    enter,
+    expect_rest,
+    expect_result,
+    page_maker,
+    picture,
+    run_copied_command,
+    visit,
+)
+
 SEND_FILE = """([type, bytes]) => {
     const data = new DataTransfer();
     data.items.add(new File([new Uint8Array(bytes)], `${type}.png`));
@@ -20,72 +30,15 @@ SEND_FILE = """([type, bytes]) => {
     document.body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, how));
 }"""
 
-expect.set_options(timeout=30_000)
-
 
 @pytest.fixture
 def new_page(browser):
-    """Makes pages. The test fails if a script throws, opens a dialog or breaks the policy."""
-    faults = []
-
-    def make(**how):
-        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **how)
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        return page
-
-    yield make
-    for context in browser.contexts:
-        context.close()
-    assert not faults
+    yield from page_maker(browser)
 
 
 @pytest.fixture
 def page(new_page, start):
     return visit(new_page(), start().url)
-
-
-def visit(page, url):
-    page.goto(url)
-    expect_result(page, "JPEG · 480 × 320")
-    return page
-
-
-def expect_result(page, facts):
-    expect(page.locator("#after p")).to_contain_text(facts)
-    expect(page.locator("#output")).to_have_attribute("aria-busy", "false")
-
-
-def picture(size, kind="PNG"):
-    file = io.BytesIO()
-    Image.new("RGB", size, "teal").save(file, kind)
-    return file.getvalue()
-
-
-def choose(page, name, content):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose a file").press("Enter")
-    chooser.value.set_files({"name": name, "mimeType": "", "buffer": content})
-
-
-def enter(page, label, text):
-    field = page.get_by_label(label, exact=True)
-    field.fill(text)
-    field.press("Enter")
-
-
-def drawn_size(page, figure):
-    script = "image => image.decode().then(() => [image.naturalWidth, image.naturalHeight])"
-    return tuple(page.locator(f"{figure} img").evaluate(script))
-
-
-def run_copied_command(page, folder, **env):
-    page.get_by_role("button", name="Copy").click()
-    expect(page.locator("#copy")).to_have_text("Copied")
-    command = page.evaluate("navigator.clipboard.readText()")
-    subprocess.run(["sh", "-c", command], cwd=folder, env=os.environ | env, check=True, timeout=60)
-    return command
 
 
 def test_it_opens_on_the_test_card_with_sizes_stages_and_device(new_page, server):
@@ -104,7 +57,6 @@ def test_options_change_the_result_which_can_be_saved(page):
     page.locator("[name=fit]").select_option("cover")
     page.locator("[name=format]").select_option("webp")
     enter(page, "height", "100")
-    page.get_by_text("More options").click()
     enter(page, "padding", "10 0")
     expect_result(page, "WEBP · 480 × 120")
     with page.expect_download() as download:
@@ -139,13 +91,13 @@ def test_the_server_draws_a_source_that_the_browser_does_not(page, content):
 
 def test_it_works_by_keyboard_alone(page):
     reached = []
-    for _ in range(14):
+    for _ in range(20):
         page.keyboard.press("Tab")
         reached.append(page.evaluate("(it => it.name || it.id || it.text)(document.activeElement)"))
         if reached[-1] == "width":
             page.keyboard.type("300\n")
             expect_result(page, "300 × 200")
-    assert {"choose", "card", "width", "format", "key", "result.jpeg"} <= set(reached)
+    assert {"choose", "card", "width", "format", "compare", "key", "result.jpeg"} <= set(reached)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#copy")).to_have_text("Copied")
@@ -153,9 +105,15 @@ def test_it_works_by_keyboard_alone(page):
 
 def test_it_fits_a_phone(new_page, start):
     page = visit(new_page(**PHONE), start().url)
-    page.get_by_text("More options").tap()
+    for summary in page.locator("summary").all():
+        summary.tap()
     choose(page, "long" * 40 + ".png", picture((960, 200)))
     expect_result(page, "480 × 100")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    compare(page)
+    page.get_by_label("Actual size").check()
+    expect_rest(page)
+    assert drawn_size(page, "#avif") == (480, 100)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
@@ -163,11 +121,11 @@ def test_errors_and_file_names_are_text(page):
     enter(page, "gravity", MARKUP)
     expect(page.get_by_role("alert")).to_contain_text(re.compile(f"400 .*{re.escape(MARKUP)}"))
     expect(page.locator("#after img")).to_be_hidden()
+    enter(page, "gravity", "")
     choose(page, MARKUP, b"not a picture")
     expect(page.get_by_role("alert")).to_contain_text("415 unsupported_format")
     expect(page.locator("#before a")).to_have_text(MARKUP)
-    expect(page.locator("img")).to_have_count(2)
-    page.get_by_label("gravity").clear()
+    expect(page.locator("img[onerror]")).to_have_count(0)
     page.get_by_role("button", name="Test card").click()
     expect_result(page, "480 × 320")
     expect(page.get_by_role("alert")).to_be_hidden()
@@ -184,12 +142,27 @@ def test_a_proxys_error_and_a_lost_server_are_explained(new_page, start):
     expect(page.get_by_role("alert")).to_have_text("The server cannot be reached.")
 
 
+def test_a_file_that_has_gone_is_not_blamed_on_the_server(page, tmp_path):
+    path = tmp_path / "gone.png"
+    path.write_bytes(picture((960, 200)))
+    page.locator("#file").set_input_files(path)
+    expect_result(page, "480 × 100")
+    path.unlink()
+    enter(page, "width", "240")
+    expect(page.get_by_role("alert")).to_contain_text("The file cannot be read.")
+
+
+def test_a_file_over_the_limit_gets_the_servers_reason(new_page, start):
+    page = visit(new_page(), start('limits.upload_bytes = "2 MiB"').url)
+    choose(page, "large.bmp", picture((3000, 3000), "BMP"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("413 too_large.*upload_bytes"))
+
+
 @pytest.mark.parametrize("name", ['it\'s $(touch a) `touch b`; "c" *.png', "-"])
 def test_the_curl_command_runs_in_a_shell(page, tmp_path, name):
     (tmp_path / name).write_bytes(picture((960, 200)))
     choose(page, name, picture((960, 200)))
     page.locator("[name=format]").select_option("auto")
-    page.get_by_text("More options").click()
     enter(page, "background", "#ff0000")
     enter(page, "padding", "5")
     expect_result(page, "AVIF · 490 × 110")

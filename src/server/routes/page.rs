@@ -11,6 +11,13 @@ pub async fn page() -> impl IntoResponse {
         "<style>\n",
         include_str!("../page/style.css"),
         "</style>\n<script type=\"module\">\n",
+        include_str!("../page/common.js"),
+        include_str!("../page/progress.js"),
+        include_str!("../page/request.js"),
+        include_str!("../page/form.js"),
+        include_str!("../page/output.js"),
+        include_str!("../page/compare.js"),
+        include_str!("../page/card.js"),
         include_str!("../page/script.js"),
         "</script>\n"
     );
