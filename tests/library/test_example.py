@@ -84,7 +84,7 @@ def test_it_writes_the_servers_bytes(example, result, cpu, content, options, mad
         (JPEG, "width=0", 400, "invalid_option"),
         (JPEG, "crop=590,0,20,20", 400, "invalid_option"),
         (JPEG[: len(JPEG) // 2], "width=300", 422, "broken_image"),
-        (b"%PDF-1.7\n", "width=300", 415, "unsupported_format"),
+        (b"%!PS-Adobe-3.0\n", "width=300", 415, "unsupported_format"),
     ],
     ids=["unknown option", "bad value", "option that does not suit", "cut off", "not a picture"],
 )

@@ -10,7 +10,7 @@ from .drawing import animate, moving_square, photo, quadrants, save
 from .files import WRITERS, box, patched, svg, tiff
 
 NOT_READ = {
-    "pdf": (save(photo(), "PDF"), "PDF"),
+    "postscript": (save(photo(), "EPS"), "PostScript"),
     "dng": (tiff(photo(), extratags=[(50706, "B", 4, (1, 4, 0, 0))]), "camera RAW"),
     "cr2": (b"II*\0\x10\0\0\0CR\x02\0" + bytes(99), "camera RAW"),
     "cr3": (box(b"ftyp", b"crx \0\0\0\1crx isom") + bytes(99), "camera RAW"),

@@ -25,7 +25,8 @@ FILES = {
 def test_the_facts_of_a_file(cpu, kind):
     file, unusual = FILES[kind]
     usual = {"width": 90, "height": 60, "frames": 1, "has_alpha": False, "orientation": 1}
-    assert cpu.post("/info", file).json() == usual | unusual | {"format": kind, "bytes": len(file)}
+    whole = {"format": kind, "bytes": len(file), "pages": 1}
+    assert cpu.post("/info", file).json() == usual | unusual | whole
 
 
 def test_nothing_is_decoded_without_a_placeholder(cpu):

@@ -81,4 +81,4 @@ def test_a_wrong_method_is_told_the_right_one(cpu):
 
 
 def test_what_is_not_a_picture_is_named(cpu):
-    assert "PDF" in cpu.resize(b"%PDF-1.7\n").problem(415, "unsupported_format")
+    assert "PostScript" in cpu.resize(b"%!PS-Adobe-3.0\n").problem(415, "unsupported_format")

@@ -66,7 +66,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
         ("limits.result_megapixels", "nan"),
         ("limits.idle_timeout", "10"),
         ("limits.processing_timeout", '"0s"'),
-        ("limits.input_formats", '["pdf"]'),
+        ("limits.input_formats", '["psd"]'),
         ("server.connections", "0"),
         ("server.header_timeout", '"0s"'),
         ("server.metrics_listen", '"9090"'),

@@ -177,7 +177,7 @@ def test_health(site):
         ("convert?type=tiff", PNG, 400, "Unsupported output image format"),
         ("flip", b"", 400, "Empty or unreadable image"),
         ("flip", PNG[: len(PNG) // 2], 400, PROCESSING),
-        ("flip", b"%PDF-1.7 and so on", 406, "Unsupported media type"),
+        ("flip", b"%!PS-Adobe-3.0 and so on", 406, "Unsupported media type"),
         ("thumbnail?width=99999", PNG, 422, "Image resolution is too big"),
         ("absent", PNG, 404, "Not found"),
         ("zoom?factor=2", PNG, 501, "Not implemented endpoint"),
