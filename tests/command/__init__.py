@@ -1,0 +1,1 @@
+"""`pantograph resize`, as a user runs it."""
