@@ -17,7 +17,7 @@ FROM ${RUNTIME_IMAGE}
 # out the file that names it.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      ca-certificates fonts-dejavu-core libavif16 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 \
+      ca-certificates fonts-dejavu-core fonts-noto-core libavif16 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 \
       ocl-icd-libopencl1 \
  && rm -rf /var/lib/apt/lists/* \
  && mkdir -p /etc/OpenCL/vendors \

@@ -31,7 +31,7 @@ pub fn jpeg(data: &[u8]) {
     let Ok((structure, exif)) = Structure::read(data, &LIMITS) else { return };
     if let Some(block) = exif {
         let _ = exif::orientation(block);
-        let _ = exif::for_result(block);
+        let _ = exif::for_result(block, &Default::default());
     }
     let area = structure.size.area();
     if area == 0 {

@@ -163,7 +163,7 @@ fn read(bytes: &[u8], limits: &Limits, sink: FrameSink<'_>) -> Result<()> {
         &Cancel::default(),
     )?;
     if let Some(block) = &header.exif {
-        let _ = exif::for_result(block);
+        let _ = exif::for_result(block, &header.rights);
     }
     let view = View::whole(header.size);
     if decode_bytes(&header, view) > MOST_DECODE_BYTES {

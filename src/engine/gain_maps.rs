@@ -7,11 +7,9 @@ use super::prepared::{Prepared, view_for};
 use super::renderer::Renderer;
 use super::route::{Key, Planned};
 use super::source::Source;
-use crate::codec::color::Model;
 use crate::codec::jpeg::gain_map::{EncodedMap, GainMap};
-use crate::codec::metadata::Tags;
-use crate::codec::{self, Decoding, Salvage};
-use crate::model::{ErrorKind, Result};
+use crate::codec::{self, Decoding, Salvage, SizeSearch};
+use crate::model::{Encoding, ErrorKind, Result};
 use crate::plan::MapOutline;
 
 /// By the keys of their results. A damaged map is left out, since the picture is whole without it.
@@ -22,8 +20,7 @@ pub fn make(
     planned: &[Planned],
 ) -> Result<Vec<(Key, EncodedMap)>> {
     let Some(map) = &job.gain_map else { return Ok(Vec::new()) };
-    let outline =
-        MapOutline { size: map.header.size, is_grey: map.header.model == Model::Grey, neutral: map.neutral() };
+    let outline = MapOutline { size: map.header.size, neutral: map.neutral() };
     let results = || planned.iter().filter(|planned| planned.plan.keeps_gain_map);
     let map_for = |result: &Planned| Planned {
         key: Key::GainMap,
@@ -57,7 +54,11 @@ fn encode(map: &GainMap, renderer: &mut Renderer<'_>, planned: &Planned) -> Resu
     let reservation = &renderer.account.reservation;
     let _turn = reservation.turn_to_code(codec::encoder_cost(encoding, pixels.size).nanoseconds)?;
     let began = Instant::now();
-    let file = codec::encode(&pixels, encoding, &Tags::default(), &reservation.cancel)?;
+    let encode = |encoding: Encoding| {
+        reservation.cancel.check()?;
+        map.encode(&pixels, encoding.quality().unwrap_or(1))
+    };
+    let file = SizeSearch::new(encoding, planned.plan.max_bytes, planned.plan.quality_if_none_fits).finish(encode)?;
     renderer.account.times.encode += began.elapsed();
-    Ok(map.label(file))
+    Ok(EncodedMap(file))
 }

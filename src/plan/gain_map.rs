@@ -5,14 +5,14 @@ use crate::model::{Adjustment, Color, Encoding, Gamut, Metadata, Recoloring, Siz
 
 /// A coarse map shows as halos, so a reduced result's keeps up to this share of its resolution.
 const FINEST_SHARE: f64 = 0.5;
-const QUALITY: u8 = 85;
+const BEST_QUALITY: u8 = 85;
+/// The map may take one part in this many of `max_bytes`.
+const PARTS_OF_THE_BYTES: u64 = 3;
 
 /// What the planner needs to know of a source's gain map.
 #[derive(Clone, Copy, Debug)]
 pub struct MapOutline {
     pub size: Size,
-    /// Whether it has one gain for all three colours.
-    pub is_grey: bool,
     /// The level that changes nothing.
     pub neutral: Color,
 }
@@ -28,7 +28,7 @@ impl Plan {
         let least_share = if steps.is_empty() { source_share.min(1.0) } else { 1.0 };
         let share = (window.width / f64::from(size.width)).min(FINEST_SHARE).max(least_share);
         let area = View::whole(source).on_source(area, map.size);
-        let subsampling = if map.is_grey { Subsampling::Half } else { Subsampling::None };
+        let quality = self.encoding.quality().map_or(BEST_QUALITY, |quality| quality.min(BEST_QUALITY));
         Self {
             resample: Resample { area, window, size: size.scaled(share), linear: false, ..self.resample },
             orientation: self.orientation,
@@ -36,9 +36,9 @@ impl Plan {
             size: self.size.scaled(share),
             has_alpha: false,
             gamut: Gamut::Srgb,
-            encoding: Encoding::Jpeg { quality: QUALITY, subsampling, progressive: false },
-            max_bytes: None,
-            quality_if_none_fits: None,
+            encoding: Encoding::Jpeg { quality, subsampling: Subsampling::None, progressive: false },
+            max_bytes: self.max_bytes.map(|bytes| bytes / PARTS_OF_THE_BYTES),
+            quality_if_none_fits: Some(1),
             animated: false,
             metadata: Metadata::Strip,
             keeps_gain_map: false,

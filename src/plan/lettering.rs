@@ -2,13 +2,15 @@
 
 use std::sync::LazyLock;
 
-use cosmic_text::{Align, Attrs, Buffer, FontSystem, Metrics, Shaping, SwashCache, SwashContent, SwashImage};
+use cosmic_text::{Align, Attrs, Buffer, Family, FontSystem, Metrics, Shaping, SwashCache, SwashContent, SwashImage};
 use parking_lot::Mutex;
 
 use crate::model::{Color, Pixels};
 
 /// In ems. It leaves room for the marks of Arabic and Indic scripts.
 const LINE_HEIGHT: f32 = 1.35;
+/// What it lacks, or all if it is not installed, comes from other fonts.
+const FIRST_CHOICE: Family<'_> = Family::Name("Noto Sans");
 
 /// Listed when text is first asked for.
 static FONTS: LazyLock<Mutex<FontSystem>> = LazyLock::new(|| Mutex::new(FontSystem::new()));
@@ -37,8 +39,11 @@ impl Block {
         };
         let mut lines = Buffer::new_empty(Metrics::new(size, LINE_HEIGHT * size));
         lines.set_size(Some(most_width), None);
-        lines.set_text(&printable(text), &Attrs::new(), Shaping::Advanced, Some(align));
-        lines.shape_until_scroll(&mut FONTS.lock(), false);
+        let mut fonts = FONTS.lock();
+        let text = covered(&printable(text), &mut fonts);
+        lines.set_text(&text, &Attrs::new().family(FIRST_CHOICE), Shaping::Advanced, Some(align));
+        lines.shape_until_scroll(&mut fonts, false);
+        drop(fonts);
 
         let glyphs = || lines.layout_runs().flat_map(|line| line.glyphs);
         let left = glyphs().map(|glyph| glyph.x).reduce(f32::min).unwrap_or(0.0);
@@ -71,6 +76,27 @@ fn printable(text: &str) -> String {
         _ => (!letter.is_control()).then_some(letter),
     };
     text.replace("\r\n", "\n").chars().filter_map(letter_for).collect()
+}
+
+/// Replaces the characters that no font has. For each of those, the library would shape its word with every font in turn.
+fn covered(text: &str, fonts: &mut FontSystem) -> String {
+    /// Before these, fonts lack only marks that are not drawn. So it is with the selectors and tags of emoji.
+    const IDEOGRAPHS_BEGIN: char = '\u{2E80}';
+    let needs_a_glyph = |letter: char| {
+        letter >= IDEOGRAPHS_BEGIN
+            && !matches!(letter, '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}' | '\u{E0000}'..='\u{E01EF}')
+    };
+    let mut missing: Vec<char> = text.chars().filter(|&letter| needs_a_glyph(letter)).collect();
+    let faces: Vec<_> = fonts.db().faces().map(|face| (face.id, face.weight)).collect();
+    for (id, weight) in faces {
+        if !missing.is_empty()
+            && let Some(font) = fonts.get_font(id, weight)
+        {
+            let glyphs = font.as_swash().charmap();
+            missing.retain(|&letter| glyphs.map(letter) == 0);
+        }
+    }
+    text.replace(&missing[..], "\u{FFFD}")
 }
 
 /// Paints a glyph whose origin lies at `x`, `y`, as far as it is on the picture.

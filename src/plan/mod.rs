@@ -76,7 +76,7 @@ impl Plan {
         check_format(format, framing.canvas, options, limits)?;
 
         let ground = ground.in_format(format);
-        let gamut = choose_gamut(subject, options, format);
+        let gamut = choose_gamut(subject, options, format, animated);
         Ok(Self {
             resample: Resample::new(&framing, orientation, subject.size, options),
             orientation,
@@ -136,10 +136,10 @@ impl Plan {
     }
 }
 
-fn choose_gamut(subject: &Subject, options: &Options, format: OutputFormat) -> Gamut {
+fn choose_gamut(subject: &Subject, options: &Options, format: OutputFormat, animated: bool) -> Gamut {
     match options.colorspace {
-        // Browsers read no profile from a GIF.
-        _ if format == OutputFormat::Gif => Gamut::Srgb,
+        // Browsers read no profile from a GIF, and Chromium none from an animated WebP.
+        _ if format == OutputFormat::Gif || animated => Gamut::Srgb,
         ColorSpace::Srgb => Gamut::Srgb,
         ColorSpace::P3 => Gamut::DisplayP3,
         ColorSpace::Auto => subject.gamut,

@@ -93,8 +93,12 @@ pub fn list(
     gamut: Gamut,
 ) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
-    steps.extend(subject.gamut.recoloring_to(gamut).map(Step::Recolor));
+    // The filters work in the narrower gamut, so that widening a picture does not change how they look.
+    let recolor = subject.gamut.recoloring_to(gamut).map(Step::Recolor);
+    let (before, after) = if gamut == Gamut::Srgb { (recolor, None) } else { (None, recolor) };
+    steps.extend(before);
     add_filters(&mut steps, options, framing.size);
+    steps.extend(after);
     add_ground(&mut steps, options, framing, Ground { color: gamut.matching(ground.color), ..ground });
 
     let recoloring = Gamut::Srgb.recoloring_to(gamut);

@@ -29,7 +29,10 @@ impl Tags {
         let (exif, rights_xmp) = match metadata {
             Metadata::Strip => (None, None),
             Metadata::Rights => (exif::of_rights(rights), rights.to_xmp()),
-            Metadata::Keep => (block.and_then(exif::for_result).or_else(|| exif::of_rights(rights)), rights.to_xmp()),
+            Metadata::Keep => (
+                block.and_then(|block| exif::for_result(block, rights)).or_else(|| exif::of_rights(rights)),
+                rights.to_xmp(),
+            ),
         };
         let descriptions: Vec<String> = more_xmp.into_iter().chain(rights_xmp).collect();
         let xmp = (!descriptions.is_empty()).then(|| xmp::packet(&descriptions.concat()));

@@ -13,6 +13,8 @@ const MOST_BYTES: usize = 48 << 10;
 /// An allowance for the markup around one statement.
 const MARKUP_BYTES: usize = 100;
 
+const DEFAULT_LANGUAGE: &str = "x-default";
+
 const ARTIST_TAG: u16 = 0x013B;
 const COPYRIGHT_TAG: u16 = 0x8298;
 /// What Windows's Explorer calls the authors, in UTF-16.
@@ -139,12 +141,16 @@ impl Rights {
 
     fn add(&mut self, property: Property, language: Option<&str>, text: &str) {
         let text = as_xml_allows(text);
-        let language = language.map(as_xml_allows);
+        let language = language.filter(|name| !name.eq_ignore_ascii_case(DEFAULT_LANGUAGE)).map(as_xml_allows);
         let bytes = MARKUP_BYTES + escape(&text).len() + language.as_ref().map_or(0, |name| escape(name).len());
-        if !text.is_empty() && self.bytes + bytes <= MOST_BYTES {
-            self.bytes += bytes;
-            self.statements.push(Statement { property, language, text });
+        let has_languages = matches!(property, Property::Copyright | Property::UsageTerms);
+        let is_repeat = has_languages && self.of(property).any(|earlier| earlier.language == language);
+        if text.is_empty() || is_repeat || self.bytes + bytes > MOST_BYTES {
+            return;
         }
+        self.bytes += bytes;
+        let place = if has_languages && language.is_none() { 0 } else { self.statements.len() };
+        self.statements.insert(place, Statement { property, language, text });
     }
 
     /// Takes the properties that it lacks.
@@ -191,7 +197,7 @@ fn item(statement: &Statement) -> String {
     let text = escape(&statement.text);
     match statement.property {
         Property::Copyright | Property::UsageTerms => {
-            let language = escape(statement.language.as_deref().unwrap_or("x-default"));
+            let language = escape(statement.language.as_deref().unwrap_or(DEFAULT_LANGUAGE));
             format!(r#"<rdf:li xml:lang="{language}">{text}</rdf:li>"#)
         }
         Property::LicensorUrl => {

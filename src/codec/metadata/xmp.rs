@@ -40,14 +40,24 @@ pub struct Value<'a> {
 /// Shows `visit` the values of a packet, as far as it is well formed. Names outside `namespaces` are empty.
 pub fn read(packet: &[u8], namespaces: &[Namespace], visit: &mut dyn FnMut(Value<'_>)) {
     let packet = &packet[..packet.len().min(LONGEST_PACKET)];
-    let (text, ..) = encoding_rs::UTF_8.decode(packet);
+    let encoding = match packet {
+        [0, b'<', ..] => encoding_rs::UTF_16BE,
+        [b'<', 0, ..] => encoding_rs::UTF_16LE,
+        _ => encoding_rs::UTF_8,
+    };
+    let (text, ..) = encoding.decode(packet);
     let reader = NsReader::from_str(&text);
     Walk { reader, namespaces, visit, path: Vec::new(), open: Vec::new(), text: String::new() }.run();
 }
 
 /// A packet of these `rdf:Description` elements.
 pub fn packet(descriptions: &str) -> String {
-    format!("<x:xmpmeta{}><rdf:RDF{}>{descriptions}</rdf:RDF></x:xmpmeta>", META.declaration(), RDF.declaration())
+    // By these, programs find a packet in a file whose format they do not know.
+    const HEADER: &str = "<?xpacket begin=\"\u{FEFF}\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>";
+    const TRAILER: &str = r#"<?xpacket end="w"?>"#;
+    let meta = META.declaration();
+    let rdf = RDF.declaration();
+    format!("{HEADER}<x:xmpmeta{meta}><rdf:RDF{rdf}>{descriptions}</rdf:RDF></x:xmpmeta>{TRAILER}")
 }
 
 struct Walk<'a> {

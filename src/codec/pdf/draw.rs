@@ -5,16 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hayro::hayro_interpret::util::TransformExt;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
-use hayro::hayro_syntax::object::Stream;
-use hayro::hayro_syntax::object::dict::keys::CONTENTS;
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{LoadPdfError, Pdf};
 use hayro::kurbo::Affine;
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{Pixmap, RasterizerSettings, RenderContext, Resources, TargetInit};
 use hayro::{RenderCache, RenderSettings};
-use memchr::memmem;
 
+use super::inspect::{has_lost_content, is_cut_off, largest_picture_bytes};
 use super::message::{Answer, Task};
 use crate::codec::Wishes;
 use crate::codec::drawing::Axis;
@@ -38,7 +36,8 @@ pub fn answer(task: &Task, file: &[u8], answers: Answers<'_, Answer>) -> Result<
         Some(view) => draw(page, view)?,
         None => Vec::new(),
     };
-    answers(Answer { size, pages: pages.len() as u32 }, &samples);
+    let picture_bytes = call_decoder(|| largest_picture_bytes(page));
+    answers(Answer { size, pages: pages.len() as u32, picture_bytes }, &samples);
     Ok(())
 }
 
@@ -55,18 +54,12 @@ fn open(file: &[u8]) -> Result<Pdf> {
     })
 }
 
-/// The library would mend such a file, and leave out whatever is lost without a word.
-fn is_cut_off(file: &[u8]) -> bool {
-    let after_last_object = &file[memmem::rfind(file, b"endobj").unwrap_or(0)..];
-    ["startxref", "%%EOF"].iter().all(|ending| memmem::find(after_last_object, ending.as_bytes()).is_none())
-}
-
 fn draw(page: &Page<'_>, View { window, size }: View) -> Result<Vec<u8>> {
     if size.longest_side() > LONGEST_SIDE {
         let detail = format!("The page would be drawn at {size}, and the most is {LONGEST_SIDE} a side. Ask for less.");
         return Err(Error::new(ErrorKind::TooLarge, detail));
     }
-    if call_decoder(|| page.raw().get::<Stream<'_>>(CONTENTS).is_some() && page.page_stream().is_none()) {
+    if call_decoder(|| has_lost_content(page)) {
         return Err(Error::broken("the content of the PDF's page cannot be read"));
     }
     let (width, height) = page.render_dimensions();

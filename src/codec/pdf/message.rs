@@ -18,4 +18,6 @@ pub struct Answer {
     /// Of the page, in points.
     pub size: Size,
     pub pages: u32,
+    /// The memory that the page's largest picture takes.
+    pub picture_bytes: u64,
 }

@@ -23,8 +23,8 @@ pub fn photoshop_resources(file: &[u8]) -> Option<Vec<u8>> {
 /// ImageMagick's form, which GIMP and exiftool use too: a line with a name, one with a length, and lines of hex.
 fn raw_profile(file: &[u8], name: &str) -> Option<Vec<u8>> {
     let text = named(file, &format!("Raw profile type {name}"))?;
-    let words = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let digits: Vec<u8> = words.skip(2).flatten().copied().collect();
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let digits: Vec<u8> = lines.skip(2).flatten().copied().collect();
     hex::decode(digits).ok()
 }
 

@@ -87,7 +87,7 @@ fn steps(gpu: &mut Gpu) -> Result<()> {
     expect(gpu, "the pixel operations", &source, 1, steps, &wanted)
 }
 
-/// The red of sRGB is 234, 51, 35 in Display P3, and a circle over 2 x 2 pixels covers 0.79 of each.
+/// Half the red of sRGB is 117, 20, 12 in Display P3, and a circle over 2 x 2 pixels covers 0.79 of each.
 fn editing(gpu: &mut Gpu) -> Result<()> {
     let flat = |color: [u8; 4], channels| Pixels::from_fn(Size::new(2, 2), channels, |_, _| color);
     let edits = Options {
@@ -96,7 +96,7 @@ fn editing(gpu: &mut Gpu) -> Result<()> {
         radius: 1,
         ..Options::default()
     };
-    let wanted = flat([117, 26, 18, 202], Channels::Rgba);
+    let wanted = flat([117, 20, 12, 202], Channels::Rgba);
     expect(gpu, "the colour operations", &flat([255, 0, 0, 255], Channels::Rgb), 0, edits, &wanted)
 }
 

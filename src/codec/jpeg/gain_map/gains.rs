@@ -61,11 +61,15 @@ impl Gains {
     /// `block` follows the name of the standard.
     pub fn from_iso(block: &[u8]) -> Option<Self> {
         let &[0, 0, _, _, flags, ref rest @ ..] = block else { return None };
-        let mut words = rest.as_chunks::<4>().0.iter().map(|&word| f64::from(i32::from_be_bytes(word)));
+        let mut words = rest.as_chunks::<4>().0.iter().map(|&word| u32::from_be_bytes(word));
         let common = if flags & HAS_COMMON_DENOMINATOR == 0 { None } else { Some(words.next()?) };
-        let mut fraction = || Some(words.next()? / common.or_else(|| words.next())?.rem_euclid(2f64.powi(32)));
-        let headrooms = [fraction()?, fraction()?];
-        let mut channel = || Some([fraction()?, fraction()?, fraction()?, fraction()?, fraction()?]);
+        let mut fraction =
+            |read: fn(u32) -> f64| Some(read(words.next()?) / f64::from(common.or_else(|| words.next())?));
+        let unsigned = f64::from;
+        let signed = |word: u32| f64::from(word.cast_signed());
+        let headrooms = [fraction(unsigned)?, fraction(unsigned)?];
+        let mut channel =
+            || Some([fraction(signed)?, fraction(signed)?, fraction(unsigned)?, fraction(signed)?, fraction(signed)?]);
         let red = channel()?;
         let channels = if flags & IS_MULTICHANNEL == 0 { [red; 3] } else { [red, channel()?, channel()?] };
         let gains = Self { channels, headrooms, uses_base_space: flags & USES_BASE_SPACE != 0 };

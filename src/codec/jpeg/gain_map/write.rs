@@ -2,8 +2,12 @@
 
 use super::gains::{HDRGM, ISO_VERSIONS};
 use super::{GainMap, ISO_PREFIX};
+use crate::codec::color::Model;
+use crate::codec::jpeg::ColorModel;
+use crate::codec::jpeg::libjpeg::{Compression, compress};
 use crate::codec::jpeg::markers::{self, Markers, write_segment};
 use crate::codec::metadata::xmp::{self, Namespace};
+use crate::model::{Pixels, Result};
 
 const CONTAINER: Namespace = Namespace { prefix: "Container", uri: "http://ns.google.com/photos/1.0/container/" };
 const ITEM: Namespace = Namespace { prefix: "Item", uri: "http://ns.google.com/photos/1.0/container/item/" };
@@ -21,11 +25,13 @@ const ENTRIES_BYTES: usize = 32;
 const PRIMARY_PICTURE: u32 = 0x03_0000;
 
 /// A result's gain map, as it will stand in the file.
-pub struct EncodedMap(Vec<u8>);
+pub struct EncodedMap(pub Vec<u8>);
 
 impl GainMap {
-    /// `file` is a plain JPEG of this map, scaled to suit a result.
-    pub fn label(&self, mut file: Vec<u8>) -> EncodedMap {
+    /// `pixels` are this map, scaled to suit a result. Readers take three components for colours, so a grey map keeps its one.
+    pub fn encode(&self, pixels: &Pixels, quality: u8) -> Result<Vec<u8>> {
+        let model = if self.header.model == Model::Grey { ColorModel::Grey } else { ColorModel::YCbCr };
+        let mut file = compress(pixels, Compression { model, ..Compression::new(quality, (1, 1)) }, None)?;
         let mut segments = Vec::new();
         write_segment(&mut segments, markers::APP1, &[xmp::JPEG_PREFIX, xmp::packet(&self.gains.to_xmp()).as_bytes()]);
         write_segment(&mut segments, markers::APP2, &[ISO_PREFIX, &self.gains.to_iso()]);
@@ -34,7 +40,7 @@ impl GainMap {
         }
         let at = after_application_segments(&file);
         file.splice(at..at, segments);
-        EncodedMap(file)
+        Ok(file)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Makes JPEGs of many layouts, for self-tests and tests to decode. Results are [written by us](crate::codec::jpeg::write).
+//! Makes JPEGs of many layouts: gain maps, and files for self-tests and tests to decode. Results are [written by us](crate::codec::jpeg::write).
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;

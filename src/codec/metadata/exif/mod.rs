@@ -54,23 +54,39 @@ pub fn states_adobe_rgb(block: &[u8]) -> bool {
     }
 }
 
-/// The block without places, serial numbers, thumbnail, orientation, old sizes or maker notes.
-pub fn for_result(block: &[u8]) -> Option<Vec<u8>> {
+/// The block without places, serial numbers, thumbnail, maker notes or what describes the old pixels. `rights` replace its own.
+pub fn for_result(block: &[u8], rights: &Rights) -> Option<Vec<u8>> {
     let exif = parse(parsed_part(block))?;
-    let upright = Field { tag: Tag::Orientation, ifd_num: In::PRIMARY, value: Value::Short(vec![UPRIGHT]) };
-    write([&upright].into_iter().chain(exif.fields().filter(|field| is_kept(field))), exif.little_endian())
+    let mut own = rights_fields(rights);
+    own.push(field(Tag::Orientation, Value::Short(vec![UPRIGHT])));
+    let kept = exif.fields().filter(|old| is_kept(old) && own.iter().all(|new| new.tag != old.tag));
+    write(own.iter().chain(kept), exif.little_endian())
 }
 
-/// A block of nothing but the creators and the copyright, if there is either.
+/// A block of the creators and the copyright, if there is either, and of the defaults that every block must state.
 pub fn of_rights(rights: &Rights) -> Option<Vec<u8>> {
+    const INCHES: u16 = 2;
+    const CENTRED: u16 = 1;
+    let stated = Some(rights_fields(rights)).filter(|fields| !fields.is_empty())?;
+    let required = [
+        field(Tag::XResolution, Value::Rational(vec![(72, 1).into()])),
+        field(Tag::YResolution, Value::Rational(vec![(72, 1).into()])),
+        field(Tag::ResolutionUnit, Value::Short(vec![INCHES])),
+        field(Tag::YCbCrPositioning, Value::Short(vec![CENTRED])),
+    ];
+    write(stated.iter().chain(&required), false)
+}
+
+fn rights_fields(rights: &Rights) -> Vec<Field> {
     let creators: Vec<&str> = rights.texts(Property::Creator).collect();
     let copyright = rights.texts(Property::Copyright).next().unwrap_or_default();
-    let fields: Vec<Field> = [(Tag::Artist, creators.join("; ")), (Tag::Copyright, copyright.to_owned())]
-        .into_iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(tag, text)| Field { tag, ifd_num: In::PRIMARY, value: Value::Ascii(vec![text.into_bytes()]) })
-        .collect();
-    if fields.is_empty() { None } else { write(fields.iter(), false) }
+    let texts = [(Tag::Artist, creators.join("; ")), (Tag::Copyright, copyright.to_owned())];
+    let stated = texts.into_iter().filter(|(_, text)| !text.is_empty());
+    stated.map(|(tag, text)| field(tag, Value::Ascii(vec![text.into_bytes()]))).collect()
+}
+
+fn field(tag: Tag, value: Value) -> Field {
+    Field { tag, ifd_num: In::PRIMARY, value }
 }
 
 fn write<'a>(fields: impl Iterator<Item = &'a Field>, little_endian: bool) -> Option<Vec<u8>> {
@@ -87,7 +103,13 @@ fn write<'a>(fields: impl Iterator<Item = &'a Field>, little_endian: bool) -> Op
 
 fn is_kept(field: &Field) -> bool {
     /// These describe the source's pixels.
-    const OUTDATED: [Tag; 6] = [
+    const OUTDATED: [Tag; 12] = [
+        Tag::WhitePoint,
+        Tag::PrimaryChromaticities,
+        Tag::Gamma,
+        Tag::TransferFunction,
+        Tag::YCbCrCoefficients,
+        Tag::ReferenceBlackWhite,
         Tag::Orientation,
         Tag::ImageWidth,
         Tag::ImageLength,
