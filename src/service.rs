@@ -13,7 +13,7 @@ use crate::codec;
 use crate::config::{Config, StartError};
 use crate::engine::Engine;
 use crate::process::descriptors;
-use crate::server::{self, App, Patience};
+use crate::server::{self, App, Patience, Routing};
 
 /// A burst of connections waits in the kernel instead of being dropped and tried again a second later.
 const BACKLOG: u32 = 4096;
@@ -35,8 +35,13 @@ impl Server {
     pub async fn bind(config: Config) -> Result<Self, StartError> {
         let settings = &config.sections.server;
         let app = Arc::new(config.app()?);
-        let routes_metrics = settings.metrics_listen.is_none();
-        let router = server::router(&app, &config.sections.cors.origins, routes_metrics);
+        let routing = Routing {
+            has_own_routes: settings.own_routes,
+            has_metrics: settings.metrics_listen.is_none(),
+            cors_origins: &config.sections.cors.origins,
+            ignored_parameters: &settings.ignored_parameters,
+        };
+        let router = server::router(&app, &routing);
         let port = Port::open("server.listen", settings.listen)?;
         let metrics_port = match settings.metrics_listen {
             Some(address) => Some(Port::open("server.metrics_listen", address)?),
@@ -62,6 +67,7 @@ impl Server {
         // Dropping the set ends its tasks.
         let mut background = JoinSet::new();
         background.spawn(app.metrics.clone().keep_up());
+        background.spawn(app.cache.keep_up());
         if let Some(Port { listener, .. }) = metrics_port {
             let connections = patience.connections.div_ceil(CONNECTIONS_PER_SCRAPER).min(MOST_SCRAPERS);
             let for_scrapers = Patience { connections, ..patience };
@@ -77,9 +83,12 @@ impl Server {
         let drained = drain(&app, stop, config.sections.server.drain_delay);
         // The port answers the probes while the devices are being opened.
         tokio::select! {
-            () = server::serve(port.listener, router, Arc::clone(&app.engine), patience, drained) => Ok(()),
-            Err(error) = start_engine(&app, &config, port.address) => Err(error),
+            () = server::serve(port.listener, router, Arc::clone(&app.engine), patience, drained) => {}
+            Err(error) = start_engine(&app, &config, port.address) => return Err(error),
         }
+        app.cache.finish().await;
+        let _ = tokio::task::spawn_blocking(move || app.spans.finish()).await;
+        Ok(())
     }
 }
 

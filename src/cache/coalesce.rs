@@ -4,14 +4,15 @@
 //! last one leaves.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use opentelemetry::context::FutureExt as _;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::key::Key;
 use crate::model::{Error, Result};
 
 /// Holds `None` until the work has ended. Each who waits has a receiver.
@@ -19,18 +20,18 @@ type Announcer<T> = watch::Sender<Option<Result<T>>>;
 type Listener<T> = watch::Receiver<Option<Result<T>>>;
 
 #[derive(Clone)]
-pub struct Coalescer<T> {
+pub struct Coalescer<Key, T> {
     /// Only a work's own task removes its entry, and listeners are only added under this lock.
     running: Arc<Mutex<HashMap<Key, Announcer<T>>>>,
 }
 
-impl<T> Default for Coalescer<T> {
+impl<Key, T> Default for Coalescer<Key, T> {
     fn default() -> Self {
         Self { running: Arc::default() }
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> Coalescer<T> {
+impl<Key: Copy + Eq + Hash + Send + 'static, T: Clone + Send + Sync + 'static> Coalescer<Key, T> {
     /// The outcome of the work that runs under `key`. Only if there is none is `work` started.
     pub async fn share(&self, key: Key, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
         let mut listener = self.join_or_start(key, work);
@@ -47,7 +48,8 @@ impl<T: Clone + Send + Sync + 'static> Coalescer<T> {
         let (announcer, listener) = watch::channel(None);
         running.insert(key, announcer.clone());
         drop(running);
-        tokio::spawn(self.clone().run(key, work, announcer));
+        // It belongs to the trace of the request that began it.
+        tokio::spawn(self.clone().run(key, work, announcer).with_current_context());
         listener
     }
 
@@ -86,12 +88,13 @@ mod tests {
     use super::*;
     use crate::model::ErrorKind;
 
-    const KEY: Key = Key([1; 32]);
-    const OTHER_KEY: Key = Key([2; 32]);
+    type Key = u8;
+    const KEY: Key = 1;
+    const OTHER_KEY: Key = 2;
 
     #[derive(Default)]
     struct Rig {
-        coalescer: Coalescer<u32>,
+        coalescer: Coalescer<Key, u32>,
         starts: Arc<AtomicUsize>,
     }
 

@@ -1,10 +1,5 @@
-//! The digests that name a result. Each is a SHA-256 of these parts, in the encoding of [`KeyWriter`]:
-//!
-//! | Digest | Parts |
-//! |---|---|
-//! | [`Recipe`] | [`ENCODERS_VERSION`], then every option in the order in which it is written here |
-//! | [`Key`] | The recipe as bytes, the source's name, the file's path, its optional version, the list of busters |
-//! | [`Fingerprint`] | The recipe as bytes, then the file's content without a length |
+//! A result's recipe: a SHA-256 of [`ENCODERS_VERSION`], and then of every option in the order in which it is written
+//! here, in the encoding of [`KeyWriter`].
 
 use std::sync::Arc;
 
@@ -14,7 +9,6 @@ use crate::model::{
     Adjustment, Background, ColorSpace, FaceFinder, Filter, Fit, FormatChoice, KeyPart, KeyWriter, Metadata, Options,
     OutputFormat, Sizing, Subsampling, Text, Watermark,
 };
-use crate::source::{FilePath, Version};
 
 /// Raise this with any change that gives the same file and options other bytes, so that caches drop the old ones.
 const ENCODERS_VERSION: u32 = 1;
@@ -22,14 +16,6 @@ const ENCODERS_VERSION: u32 = 1;
 /// Stands for what is done to a file.
 #[derive(Clone, Copy)]
 pub struct Recipe([u8; 32]);
-
-/// Finds a result before its file has been read.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key(pub(super) [u8; 32]);
-
-/// Names a result by its file's content, so every replica has the same. Their bytes may differ, since engines do.
-#[derive(Clone, Copy)]
-pub struct Fingerprint(pub [u8; 32]);
 
 impl Recipe {
     pub fn new(options: &Options) -> Self {
@@ -43,21 +29,8 @@ impl Recipe {
         Self(Sha256::digest(key.bytes()).into())
     }
 
-    pub fn key(self, source_name: &str, path: &FilePath, version: Option<&Version>, busters: &[String]) -> Key {
-        let mut key = KeyWriter::default();
-        key.write_bytes(&self.0);
-        key.write(source_name);
-        key.write(path);
-        key.write(&version);
-        key.write(busters);
-        Key(Sha256::digest(key.bytes()).into())
-    }
-
-    pub fn fingerprint(self, file: &[u8]) -> Fingerprint {
-        let mut key = KeyWriter::default();
-        key.write_bytes(&self.0);
-        let digest = Sha256::new().chain_update(key.bytes()).chain_update(file).finalize();
-        Fingerprint(digest.into())
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
     }
 }
 
@@ -357,11 +330,7 @@ mod tests {
             ..Options::default()
         };
         let recipe = Recipe::for_encoders(1, &options);
-        let key = recipe.key("photos", &FilePath::from_encoded("a/b.jpg").unwrap(), None, &["2".to_owned()]);
-        let fingerprint = recipe.fingerprint(b"file");
         assert_eq!(hex::encode(recipe.0), "e28582b2709fae183c85f5462a22c3a38aa83efd0c694be4b8f98187708044c7");
-        assert_eq!(hex::encode(key.0), "5347045c8cd455012d608c8ac6368956e749bf5e9b48c9e6f075d1828890985a");
-        assert_eq!(hex::encode(fingerprint.0), "6344d899110386646a9570aaa36e2e52a28b5fe2c9bc9fd3b942e9a75b250d05");
     }
 
     #[test]

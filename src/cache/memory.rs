@@ -2,33 +2,43 @@
 
 use std::time::Duration;
 
-use super::key::Key;
-use super::make::Made;
+use moka::sync::Cache;
+
+use super::made::Made;
+use super::names::Key;
+use crate::engine::Times;
 
 /// What an entry takes beside the picture's bytes.
 const ENTRY_BYTES: usize = 512;
+/// The library allows no longer time.
+const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 
-#[derive(Clone)]
-pub struct Memory(moka::future::Cache<Key, Made>);
+pub struct Memory(Cache<Key, Made>);
 
 impl Memory {
-    pub fn new(most_bytes: u64, time_to_live: Duration) -> Self {
-        let builder = moka::future::Cache::builder().max_capacity(most_bytes).weigher(weigh).time_to_live(time_to_live);
-        Self(builder.build())
+    /// A result that nobody has asked for in `idle_time` is dropped.
+    pub fn new(most_bytes: u64, idle_time: Duration) -> Self {
+        Self(Cache::builder().max_capacity(most_bytes).weigher(weigh).time_to_idle(idle_time.min(CENTURY)).build())
     }
 
-    pub async fn get(&self, key: Key) -> Option<Made> {
-        self.0.get(&key).await
+    pub fn get(&self, key: Key) -> Option<Made> {
+        self.0.get(&key)
     }
 
-    pub async fn insert(&self, key: Key, made: Made) {
-        self.0.insert(key, made).await;
-        // Evicts now, so that the cache keeps to its bound between its own rounds of upkeep.
-        self.0.run_pending_tasks().await;
+    pub fn insert(&self, key: Key, made: &Made) {
+        if self.0.policy().max_capacity() != Some(0) {
+            self.0.insert(key, Made { times: Times::default(), ..made.clone() });
+            // Evicts now, so that the cache keeps to its bound between its own rounds of upkeep.
+            self.tidy();
+        }
+    }
+
+    pub fn tidy(&self) {
+        self.0.run_pending_tasks();
     }
 }
 
 fn weigh(_: &Key, made: &Made) -> u32 {
-    let bytes = made.rendered.bytes.len() + ENTRY_BYTES;
+    let bytes = made.bytes.len() + ENTRY_BYTES;
     bytes.try_into().unwrap_or(u32::MAX)
 }

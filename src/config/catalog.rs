@@ -111,7 +111,7 @@ impl WatermarkSettings {
         // The list of input formats is for what clients send.
         let limits = Limits { input_formats: Limits::none().input_formats, ..limits.clone() };
         Ok(Watermark {
-            picture: Arc::new(self.decode(&bytes, &limits)?),
+            picture: Arc::new(decode_picture(&bytes, &limits, self.scale.is_some())?),
             digest: Sha256::digest(&bytes).into(),
             gravity,
             margin: (self.margin, self.margin),
@@ -126,34 +126,35 @@ impl WatermarkSettings {
         native::fixed_gravity(self.gravity.as_deref().unwrap_or(DEFAULT_MARK_GRAVITY))
             .ok_or_else(|| Error::invalid("gravity must be center, a compass point such as southeast, or x,y in 0..1."))
     }
+}
 
-    fn decode(&self, bytes: &[u8], limits: &Limits) -> Result<Pixels> {
-        let format = codec::sniff(bytes)?;
-        let header = codec::probe(bytes, format, limits, codec::Wishes::default(), &Cancel::default())?;
-        let subject = header.subject();
-        let plan = Plan::new(&subject, &self.options_for(&subject), &Findings::default(), limits)?;
-        let view = plan::view_for(&subject, [&plan].into_iter());
-        let cancel = Cancel::default();
-        let salvage = &codec::Salvage::default();
-        let decoding =
-            Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED, salvage };
-        let pixels = codec::decode(decoding)?;
-        let conversion = header.pending_conversion().map(|conversion| &**conversion);
-        cpu::render(&pixels, view, conversion, &plan, &cancel)
-    }
+/// A picture that the settings name, at no more than a watermark's size.
+pub fn decode_picture(bytes: &[u8], limits: &Limits, will_be_scaled: bool) -> Result<Pixels> {
+    let format = codec::sniff(bytes)?;
+    let header = codec::probe(bytes, format, limits, codec::Wishes::default(), &Cancel::default())?;
+    let subject = header.subject();
+    let plan = Plan::new(&subject, &options_for(&subject, will_be_scaled), &Findings::default(), limits)?;
+    let view = plan::view_for(&subject, [&plan].into_iter());
+    let cancel = Cancel::default();
+    let salvage = &codec::Salvage::default();
+    let decoding =
+        Decoding { bytes, header: &header, view, limits, cancel: &cancel, overdraft: codec::UNBOOKED, salvage };
+    let pixels = codec::decode(decoding)?;
+    let conversion = header.pending_conversion().map(|conversion| &**conversion);
+    cpu::render(&pixels, view, conversion, &plan, &cancel)
+}
 
-    fn options_for(&self, subject: &Subject) -> Options {
-        // A drawing that will be scaled is drawn large, so that it stays sharp.
-        let side = if subject.format.is_drawing() && self.scale.is_some() {
-            LONGEST_MARK_SIDE
-        } else {
-            subject.size.longest_side().min(LONGEST_MARK_SIDE)
-        };
-        Options {
-            width: Some(side),
-            height: Some(side),
-            format: FormatChoice::Exactly(OutputFormat::Png),
-            ..Options::default()
-        }
+fn options_for(subject: &Subject, will_be_scaled: bool) -> Options {
+    // A drawing that will be scaled is drawn large, so that it stays sharp.
+    let side = if subject.format.is_drawing() && will_be_scaled {
+        LONGEST_MARK_SIDE
+    } else {
+        subject.size.longest_side().min(LONGEST_MARK_SIDE)
+    };
+    Options {
+        width: Some(side),
+        height: Some(side),
+        format: FormatChoice::Exactly(OutputFormat::Png),
+        ..Options::default()
     }
 }

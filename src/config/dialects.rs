@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -9,7 +10,7 @@ use super::error::StartError;
 use super::secrets::gather;
 use crate::dialect::{Catalog, imgproxy};
 use crate::model::{OutputFormat, Watermark};
-use crate::server::dialects::{Imaginary, Imgproxy, Secret};
+use crate::server::dialects::{Dialect, Imaginary, Imgproxy, Secret};
 
 /// The length of an HMAC-SHA256.
 const LONGEST_SIGNATURE: usize = 32;
@@ -18,12 +19,14 @@ const LONGEST_SIGNATURE: usize = 32;
 #[serde(deny_unknown_fields)]
 pub struct ImaginarySettings {
     enabled: bool,
+    prefix: String,
 }
 
 impl ImaginarySettings {
     /// `None` unless it is enabled.
-    pub fn open(&self) -> Option<Imaginary> {
-        self.enabled.then_some(Imaginary)
+    pub fn open(&self) -> Result<Option<Imaginary>, StartError> {
+        let prefix = prefix("imaginary.prefix", &self.prefix)?;
+        Ok(self.enabled.then_some(Imaginary { prefix }))
     }
 }
 
@@ -31,6 +34,7 @@ impl ImaginarySettings {
 #[serde(deny_unknown_fields)]
 pub struct ImgproxySettings {
     enabled: bool,
+    prefix: String,
     key: Option<String>,
     key_file: Option<PathBuf>,
     salt: Option<String>,
@@ -66,7 +70,12 @@ impl ImgproxySettings {
             imgproxy::check_preset(name, &settings)
                 .map_err(|error| StartError(format!("imgproxy.presets.{name}: {error}")))?;
         }
-        Ok(Some(Imgproxy { settings, secrets, signature_bytes: self.signature_size }))
+        Ok(Some(Imgproxy {
+            prefix: prefix("imgproxy.prefix", &self.prefix)?,
+            settings,
+            secrets,
+            signature_bytes: self.signature_size,
+        }))
     }
 
     fn secrets(&self) -> Result<Vec<Secret>, StartError> {
@@ -85,6 +94,33 @@ impl ImgproxySettings {
             None => Err(StartError(format!("imgproxy.watermark: there is no watermarks.{name}."))),
         }
     }
+}
+
+/// What a dialect's paths begin with: nothing, or names with a slash before each. Other slashes around it do not matter.
+pub fn prefix(setting: &str, text: &str) -> Result<String, StartError> {
+    let names: Vec<&str> = text.trim().split('/').filter(|name| !name.is_empty()).collect();
+    let is_plain = |name: &&str| name.bytes().all(|letter| letter.is_ascii_alphanumeric() || b"-_.~".contains(&letter));
+    if !names.iter().all(is_plain) {
+        return Err(StartError(format!("{setting} may have only letters, digits, '/', '-', '_', '.' and '~'.")));
+    }
+    Ok(names.iter().map(|name| format!("/{name}")).collect())
+}
+
+/// No two may have the same prefix, and none one of our own routes while those are served.
+pub fn check_prefixes(enabled: &[Arc<dyn Dialect>], has_own_routes: bool) -> Result<(), StartError> {
+    let mut taken = vec!["/healthz", "/readyz", "/metrics"];
+    if has_own_routes {
+        taken.extend(["/resize", "/variants", "/openapi.json"]);
+    }
+    for prefix in enabled.iter().map(|dialect| dialect.prefix()) {
+        if taken.contains(&prefix) {
+            return Err(StartError(format!(
+                "The prefix {prefix:?} is taken, by a route or by another enabled dialect."
+            )));
+        }
+        taken.push(prefix);
+    }
+    Ok(())
 }
 
 /// The values of a setting, which commas part, and those of its file.

@@ -10,7 +10,7 @@ use super::secrets::is_secret;
 use super::sections::Sections;
 
 /// A source's lists have no defaults that would show them to be lists.
-const LISTS_OF_A_SOURCE: [&str; 3] = [".allowed_options", ".widths", ".qualities"];
+const LISTS_OF_A_SOURCE: [&str; 4] = [".allow_addresses", ".allowed_options", ".widths", ".qualities"];
 
 #[derive(Default)]
 pub struct Layers(Figment);

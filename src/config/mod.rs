@@ -1,5 +1,6 @@
 //! Settings: the built-in defaults, then a file, then the environment, then flags.
 
+mod cache;
 mod catalog;
 mod defaults;
 mod dialects;

@@ -28,7 +28,10 @@ impl Auth {
 /// Whether a setting may hold a secret. It goes by the name alone, so that a misspelt one counts too.
 pub fn is_secret(setting: &str) -> bool {
     let last_part = setting.rsplit('.').next().unwrap_or_default();
-    setting.starts_with("auth.") || last_part.contains("key") || last_part.contains("salt")
+    setting.starts_with("auth.")
+        || setting.contains(".cloud.")
+        || last_part.contains("key")
+        || last_part.contains("salt")
 }
 
 /// An empty key or file is refused, since it would leave the server open when its operator thinks it closed.

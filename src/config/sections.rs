@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use super::error::StartError;
-use super::{catalog, dialects, secrets, sources};
+use super::{cache, catalog, dialects, secrets, sources};
 use crate::engine::{DeviceChoice, GpuSettings};
 use crate::model::{Limits, OutputFormat};
 use crate::server::Origin;
@@ -24,7 +24,7 @@ pub(crate) struct Sections {
     pub(super) auth: secrets::Auth,
     pub cors: Cors,
     pub(super) sources: BTreeMap<String, sources::SourceSettings>,
-    pub(super) cache: sources::CacheSettings,
+    pub(super) cache: cache::CacheSettings,
     pub(super) imgproxy: dialects::ImgproxySettings,
     pub(super) imaginary: dialects::ImaginarySettings,
     pub(super) presets: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
@@ -45,6 +45,8 @@ pub(crate) struct ServerSettings {
     pub drain_delay: Duration,
     #[serde(default, deserialize_with = "some_address")]
     pub metrics_listen: Option<SocketAddr>,
+    pub own_routes: bool,
+    pub ignored_parameters: Vec<String>,
 }
 
 #[derive(Deserialize)]

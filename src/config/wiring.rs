@@ -5,11 +5,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Config, Sections, StartError};
-use crate::cache::Cache;
+use super::{Config, Sections, StartError, dialects};
 use crate::dialect::Catalog;
 use crate::engine::{self, Engine};
-use crate::server::dialects::{Dialect, Imgproxy, Native};
+use crate::process::spans::Spans;
+use crate::server::dialects::{Dialect, Imgproxy, Native, NativeInfo};
 use crate::server::{Access, App, Metrics, Sources};
 
 impl Config {
@@ -40,7 +40,8 @@ impl Config {
         let access = self.access()?;
         let dialects = self.dialects(&catalog, &access)?;
         let sources = self.sources(&catalog)?;
-        let cache = Cache::new(cache.bytes.as_u64(), cache.time_to_live, engine.memory_budget());
+        let cache = cache.open(&engine)?;
+        let spans = Spans::from_environment().map_err(|cause| StartError(format!("the OTEL_* variables: {cause}")))?;
         Ok(App {
             engine,
             access,
@@ -50,24 +51,29 @@ impl Config {
             dialects,
             started: Instant::now(),
             metrics: Metrics::install(),
+            spans,
             draining: false.into(),
         })
     }
 
     /// The list of URL dialects, without those that are not enabled.
     fn dialects(&self, catalog: &Catalog, access: &Access) -> Result<Vec<Arc<dyn Dialect>>, StartError> {
+        let has_own_routes = self.sections.server.own_routes;
         let all = [
-            Some(shared(Native)),
+            has_own_routes.then(|| shared(Native)),
+            has_own_routes.then(|| shared(NativeInfo)),
             self.imgproxy(catalog, access)?.map(shared),
-            self.sections.imaginary.open().map(shared),
+            self.sections.imaginary.open()?.map(shared),
         ];
-        Ok(all.into_iter().flatten().collect())
+        let enabled: Vec<_> = all.into_iter().flatten().collect();
+        dialects::check_prefixes(&enabled, has_own_routes)?;
+        Ok(enabled)
     }
 
     fn imgproxy(&self, catalog: &Catalog, access: &Access) -> Result<Option<Imgproxy>, StartError> {
         let imgproxy = self.sections.imgproxy.open(catalog)?;
         let has_secrets = imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty());
-        if has_secrets && access.is_open() {
+        if has_secrets && access.is_open() && self.sections.server.own_routes {
             tracing::warn!(
                 "imgproxy.key guards only /imgproxy; without auth.api_keys or auth.signing_keys, /image is open"
             );
@@ -78,7 +84,7 @@ impl Config {
     fn sources(&self, catalog: &Catalog) -> Result<Sources, StartError> {
         let mut by_name = BTreeMap::new();
         for (name, settings) in &self.sections.sources {
-            by_name.insert(name.clone(), settings.open(name, catalog)?);
+            by_name.insert(name.clone(), settings.open(name, catalog, &self.sections.limits)?);
         }
         Ok(Sources::new(by_name))
     }

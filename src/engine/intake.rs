@@ -26,6 +26,7 @@ const PACE_PERIOD: Duration = Duration::from_millis(250);
 const LEAST_PACE: u64 = 64;
 
 /// A source file, whose memory is paid back when its last copy is dropped.
+#[derive(Clone)]
 pub struct File {
     booked: Bytes,
     unbooked: Bytes,

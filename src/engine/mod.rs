@@ -29,8 +29,8 @@ mod worker;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub use budget::Claim;
 use budget::Purpose;
+pub use budget::{Claim, Receipt};
 use bytes::Bytes;
 pub use device_report::device_report;
 pub use fleet::DeviceStatus;
@@ -42,7 +42,7 @@ pub use pinned_queue::Stay;
 use prepared::Prepared;
 use reservation::Reservation;
 use resources::Resources;
-pub use route::{Place, Route};
+pub use route::{Place, Places, Route};
 pub use settings::{DeviceChoice, GpuSettings};
 
 use crate::codec;
@@ -89,6 +89,23 @@ impl Engine {
     /// If `bytes` is a result, makes it a holder that is counted apart from its other copies.
     pub fn claim(&self, bytes: &mut Bytes) -> Option<Claim> {
         self.0.budget.claim(bytes)
+    }
+
+    /// Books memory if that is free now, and nobody waits for any.
+    pub fn spare_memory(&self, bytes: u64) -> Option<Receipt> {
+        let mut receipt = self.0.budget.receipt(Purpose::Work);
+        (!receipt.is_wanted() && receipt.grow_at_once(bytes).is_ok()).then_some(receipt)
+    }
+
+    /// A copy that can be kept, if there is memory to spare. The file itself may hold pinned memory, which is scarce.
+    pub fn copy_to_keep(&self, file: &File) -> Option<File> {
+        let receipt = self.spare_memory(file.bytes().len() as u64)?;
+        Some(File::new(Bytes::copy_from_slice(file.bytes()), receipt))
+    }
+
+    /// A file that the process holds anyway, and that is therefore not booked.
+    pub fn resident_file(&self, bytes: Bytes) -> File {
+        File::new(bytes, self.0.budget.receipt(Purpose::Work))
     }
 
     /// `None` while starting.

@@ -4,6 +4,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::fleet::Fleet;
 use crate::codec::Header;
 use crate::gpu::{Declined, Decoder, Encoder, Passes};
@@ -55,7 +57,33 @@ impl Route {
 
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "decode={}, resize={}, encode={}", self.decode(), self.resize(), self.encode())
+        Places::from(*self).fmt(f)
+    }
+}
+
+/// All that is told of a route, and all that is stored of it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Places {
+    decoded_on_device: bool,
+    resized_on_device: bool,
+    encoded_on_device: bool,
+}
+
+impl From<Route> for Places {
+    fn from(route: Route) -> Self {
+        Self {
+            decoded_on_device: route.decoder.is_some(),
+            resized_on_device: route.resizes_on_device,
+            encoded_on_device: route.encoder.is_some(),
+        }
+    }
+}
+
+impl fmt::Display for Places {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [decode, resize, encode] =
+            [self.decoded_on_device, self.resized_on_device, self.encoded_on_device].map(Place::of);
+        write!(f, "decode={decode}, resize={resize}, encode={encode}")
     }
 }
 

@@ -36,6 +36,24 @@ pub enum Format {
 }
 
 impl Format {
+    /// As in a Content-Type header.
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Jpeg => "image/jpeg",
+            Self::Png => "image/png",
+            Self::Webp => "image/webp",
+            Self::Gif => "image/gif",
+            Self::Tiff => "image/tiff",
+            Self::Bmp => "image/bmp",
+            Self::Ico => "image/x-icon",
+            Self::Jxl => "image/jxl",
+            Self::Svg => "image/svg+xml",
+            Self::Heic => "image/heif",
+            Self::Avif => "image/avif",
+            Self::Pdf => "application/pdf",
+        }
+    }
+
     /// Whether it has no pixels of its own, and is drawn at whatever size is needed.
     pub fn is_drawing(self) -> bool {
         matches!(self, Self::Svg | Self::Pdf)

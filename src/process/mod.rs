@@ -4,8 +4,11 @@ pub mod allocator;
 pub mod descriptors;
 mod exit;
 mod socket;
+pub mod spans;
+mod tls;
 mod usage;
 
 pub use exit::{exit_at_once, ignore_stop_signals};
 pub use socket::unacknowledged_bytes;
+pub use tls::choose_cryptography;
 pub use usage::{Usage, host_processors, memory_allowed, usage};

@@ -11,6 +11,7 @@ use super::sources::Sources;
 use crate::cache::Cache;
 use crate::dialect::Catalog;
 use crate::engine::Engine;
+use crate::process::spans::Spans;
 
 /// What every handler sees.
 pub struct App {
@@ -23,6 +24,7 @@ pub struct App {
     pub dialects: Vec<Arc<dyn Dialect>>,
     pub started: Instant,
     pub metrics: Metrics,
+    pub spans: Spans,
     pub draining: AtomicBool,
 }
 

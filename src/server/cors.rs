@@ -32,11 +32,12 @@ fn as_browsers_send(text: &str) -> Option<HeaderValue> {
 }
 
 pub fn layer(origins: &[Origin]) -> CorsLayer {
-    let exposed: [HeaderName; 8] = [
+    let exposed: [HeaderName; 9] = [
         reply::IMAGE_WIDTH,
         reply::IMAGE_HEIGHT,
         reply::ROUTE,
         reply::WARNING,
+        reply::CACHE,
         reply::SERVER_TIMING,
         observe::REQUEST_ID,
         header::RETRY_AFTER,

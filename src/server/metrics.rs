@@ -64,6 +64,14 @@ fn describe() {
     describe_counter!("pantograph_decoder_panics_total", "Third-party decoders that crashed on a file, by format.");
     describe_counter!("pantograph_fallbacks_total", "Work meant for a device that the CPU did, by reason.");
     describe_counter!("pantograph_cache_requests_total", "Results from sources that were made (miss) or shared (hit).");
+    describe_counter!("pantograph_cache_hits_total", "The hits, by the tier that had them.");
+    describe_counter!("pantograph_cache_stale_total", "Results served past their time, because their source failed.");
+    describe_counter!("pantograph_source_requests_total", "Requests to sources, by their outcome.");
+    describe_gauge!("pantograph_store_bytes", "What the folder of cache.location holds, at the most.");
+    describe_gauge!("pantograph_store_entries", "The entries in that folder, at the most.");
+    describe_counter!("pantograph_store_evictions_total", "Entries deleted to keep that folder under its cap.");
+    describe_counter!("pantograph_store_errors_total", "Failed reads, writes and deletions, and damaged entries.");
+    describe_counter!("pantograph_fallback_pictures_total", "Fallback pictures served.");
     describe_histogram!("pantograph_batch_size", "Jobs in each batch on a device.");
     describe_gauge!("pantograph_device_memory_bytes", "Memory held on a device.");
     describe_gauge!("pantograph_pool_bytes", "The part of that in pooled images.");

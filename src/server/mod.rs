@@ -21,6 +21,7 @@ mod reply;
 mod routes;
 mod schema;
 mod sources;
+mod tracking;
 mod upload;
 mod vary;
 
@@ -35,33 +36,51 @@ use self::app::Shared;
 pub use self::cors::Origin;
 pub use self::listener::{Patience, serve};
 pub use self::metrics::Metrics;
-pub use self::sources::{Served, Sources};
+pub use self::sources::{Fallback, Served, Sources};
 
-/// The service. `/metrics` is left out if it has a port of its own.
-pub fn router(app: &Arc<App>, cors_origins: &[Origin], with_metrics: bool) -> Router {
-    let mut router = Router::new()
-        .route("/resize", post(routes::resize))
-        .route("/variants", post(routes::variants))
-        .route("/info", post(routes::info))
-        .route("/healthz", get(routes::healthz))
-        .route("/readyz", get(routes::readyz))
-        .route("/openapi.json", get(openapi::document))
-        .route("/", get(routes::page));
-    for dialect in &app.dialects {
-        router = dialects::mount(router, Arc::clone(dialect));
+/// Which routes there are, and what stands before them.
+pub struct Routing<'a> {
+    /// Without them, only the probes, the metrics and the dialects are served.
+    pub has_own_routes: bool,
+    /// Not if they have a port of their own.
+    pub has_metrics: bool,
+    pub cors_origins: &'a [Origin],
+    pub ignored_parameters: &'a [String],
+}
+
+pub fn router(app: &Arc<App>, routing: &Routing<'_>) -> Router {
+    let Routing { has_own_routes, has_metrics, cors_origins, ignored_parameters } = *routing;
+    let at_the_root = app.dialects.iter().find(|dialect| dialect.prefix().is_empty());
+    let is_ours =
+        |path: &str| has_own_routes && !at_the_root.is_some_and(|dialect| dialect.takes_over().contains(&path));
+    let own_routes = [
+        ("/resize", post(routes::resize)),
+        ("/variants", post(routes::variants)),
+        ("/info", post(routes::info)),
+        ("/openapi.json", get(openapi::document)),
+        ("/", get(routes::page)),
+    ];
+    let mut router = Router::new().route("/healthz", get(routes::healthz)).route("/readyz", get(routes::readyz));
+    for (path, handler) in own_routes.into_iter().filter(|(path, _)| is_ours(path)) {
+        router = router.route(path, handler);
     }
-    if with_metrics {
+    for dialect in &app.dialects {
+        router = dialects::mount(router, Arc::clone(dialect), is_ours("/"));
+    }
+    if has_metrics {
         router = router.route("/metrics", get(routes::metrics));
     }
+    let ignored = Arc::new(tracking::Ignored(ignored_parameters.to_vec()));
     router = with_refusals(router);
     if !cors_origins.is_empty() {
         router = router.layer(cors::layer(cors_origins));
     }
     router
+        .layer(middleware::map_request_with_state(ignored, tracking::drop_parameters))
         // Outside the CORS layer, which answers preflights itself.
         .layer(middleware::map_request(host::check))
         .layer(middleware::from_fn(vary::complete))
-        .layer(middleware::from_fn(observe::observe))
+        .layer(middleware::from_fn_with_state(Arc::clone(app), observe::observe))
         .layer(middleware::from_fn(activity::track))
         .layer(middleware::from_fn(leftover::discard_leftover))
         .with_state(Arc::clone(app))

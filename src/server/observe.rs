@@ -1,15 +1,20 @@
-//! Request ids, and one line in the log and the metrics for each request.
+//! Request ids, and a line in the log, metrics and a span for each request.
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use axum::extract::{MatchedPath, Request};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
+use opentelemetry::Context;
+use opentelemetry::context::FutureExt;
+
+use super::Shared;
 use super::reply::{self, Work};
 use crate::model::{Error, ErrorKind};
+use crate::process::spans;
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The status that nginx made usual for a request that was abandoned.
@@ -18,6 +23,7 @@ const LONGEST_ID: usize = 200;
 /// Of a source or a file, in letters.
 const LONGEST_NAME: usize = 300;
 const FIRST_FAILURE: u16 = 400;
+const FIRST_OWN_FAILURE: u16 = 500;
 /// Asked for so often by machines that they are only logged at the debug level.
 const PROBES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 
@@ -41,7 +47,7 @@ impl Subject {
     }
 }
 
-pub async fn observe(mut request: Request, next: Next) -> Response {
+pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Response {
     let id = given_id(&request).unwrap_or_else(random_id);
     let mut line = Line {
         id: id.clone(),
@@ -52,10 +58,17 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         error: None,
         work: None,
         subject: Subject::default(),
+        trace: None,
     };
+    if !PROBES.contains(&line.route.as_str()) {
+        line.trace = app.spans.begin(request.headers(), line.method.as_str(), &line.route);
+    }
     request.extensions_mut().insert(line.subject.clone());
     request.extensions_mut().insert(RequestId(id.clone()));
-    let mut response = next.run(request).await;
+    let mut response = match line.trace.clone() {
+        Some(trace) => next.run(request).with_context(trace).await,
+        None => next.run(request).await,
+    };
     line.status = response.status().as_u16();
     line.error = response.extensions_mut().remove();
     line.work = response.extensions_mut().remove();
@@ -84,6 +97,7 @@ struct Line {
     error: Option<Error>,
     work: Option<Work>,
     subject: Subject,
+    trace: Option<Context>,
 }
 
 impl Line {
@@ -91,7 +105,7 @@ impl Line {
         let Self { id, method, route, status, error, work, .. } = self;
         let error = error.as_ref();
         let times = work.map(|work| work.times);
-        let failed_file = if *status >= FIRST_FAILURE { self.subject.0.get() } else { None };
+        let failed_file = if *status >= FIRST_FAILURE || error.is_some() { self.subject.0.get() } else { None };
         // The level of an event must be a constant.
         macro_rules! line {
             ($level:ident) => {
@@ -123,6 +137,18 @@ impl Line {
         }
     }
 
+    fn end_span(&self, trace: &Context) {
+        spans::note(trace, "http.response.status_code", i64::from(self.status));
+        spans::note(trace, "pantograph.request_id", self.id.clone());
+        if let Some(error) = self.error.as_ref().filter(|_| self.status >= FIRST_OWN_FAILURE) {
+            spans::note_failure(trace, &error.detail);
+        }
+        if let Some(work) = self.work.filter(|work| work.times.stages().iter().any(|(_, time)| !time.is_zero())) {
+            spans::note(trace, "pantograph.route", work.route.to_string());
+            spans::add_stages(trace, &work.times.stages());
+        }
+    }
+
     fn count(&self, elapsed: Duration) {
         let route = &self.route;
         let status = self.status.to_string();
@@ -136,6 +162,9 @@ impl Drop for Line {
         let elapsed = self.began.elapsed();
         self.log(elapsed);
         self.count(elapsed);
+        if let Some(trace) = &self.trace {
+            self.end_span(trace);
+        }
     }
 }
 

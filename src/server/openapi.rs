@@ -38,7 +38,8 @@ fn build() -> Value {
         "/resize": { "post": resize },
         "/variants": { "post": variants },
         "/info": { "post": info },
-        "/image/{source}/{path}": { "get": image() },
+        "/image/{source}/{path}": { "get": image(), "delete": purge() },
+        "/info/{source}/{path}": { "get": stored_info() },
         "/healthz": { "get": probe("Whether the process is alive.", text()) },
         "/readyz": { "get": probe("Whether the server takes work, and on which devices.", readiness) },
         "/metrics": { "get": probe("Prometheus metrics, unless they have a port of their own.", text()) },
@@ -59,10 +60,36 @@ fn upload(summary: &str, tables: &[&[Spec]], reply: Value) -> Value {
     upload
 }
 
-fn image() -> Value {
+fn of_a_file(table: &[Spec]) -> Vec<Value> {
     let mut parameters = vec![path_parameter("source"), path_parameter("path")];
-    parameters.extend(RESIZE.iter().map(parameter));
+    parameters.extend(table.iter().map(parameter));
     parameters.push(query_parameter("v", "Any text; a new one bypasses caches.", json!({ "type": "string" })));
+    parameters
+}
+
+fn stored_info() -> Value {
+    guarded(
+        "Describes a file of a source named in the settings.",
+        of_a_file(INFO),
+        of_schema("application/json", "Description"),
+    )
+}
+
+fn purge() -> Value {
+    let errors = [ErrorKind::BadRequest, ErrorKind::Unauthorized, ErrorKind::NotFound, ErrorKind::SourceFailed];
+    let mut purge =
+        operation("Forgets a source's file and its results. The source is not touched.", Value::Null, &errors);
+    if let Some(responses) = purge["responses"].as_object_mut() {
+        responses.remove("200");
+    }
+    purge["responses"]["204"] = json!({ "description": "Nothing of it is cached any more." });
+    purge["parameters"] = json!([path_parameter("source"), path_parameter("path")]);
+    purge["security"] = json!([{ "key": [] }]);
+    purge
+}
+
+fn image() -> Value {
+    let parameters = of_a_file(RESIZE);
     let mut image = guarded("Resizes and converts a file of a source named in the settings.", parameters, pictures());
     image["responses"]["304"] = json!({ "description": "If-None-Match has the picture's ETag." });
     image

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::http::HeaderValue;
+use axum::http::StatusCode;
 
 use super::access::forbidden;
+use crate::cache::{Place, Resident};
 use crate::dialect::native::Policy;
 use crate::model::{Error, ErrorKind, Result};
 use crate::source::{self, FilePath, Source};
@@ -15,14 +17,15 @@ pub struct Served {
     pub source: Arc<Source>,
     pub policy: Policy,
     pub cache_control: String,
+    pub fallback: Option<Fallback>,
 }
 
-impl Served {
-    /// `None` if `cache_control` cannot be a header's value.
-    pub fn new(source: Source, policy: Policy, cache_control: &str) -> Option<Self> {
-        HeaderValue::try_from(cache_control).ok()?;
-        Some(Self { source: Arc::new(source), policy, cache_control: cache_control.into() })
-    }
+/// Stands in for a file that is missing, failing or unreadable.
+pub struct Fallback {
+    pub picture: Resident,
+    /// In place of the error's.
+    pub status: Option<StatusCode>,
+    pub max_age: Duration,
 }
 
 impl AsRef<Source> for Served {
@@ -36,6 +39,12 @@ pub struct Located<'a> {
     pub source_name: &'a str,
     pub served: &'a Served,
     pub path: FilePath,
+}
+
+impl Located<'_> {
+    pub fn place(&self) -> Place {
+        Place { source_name: self.source_name.into(), source: Arc::clone(&self.served.source), path: self.path.clone() }
+    }
 }
 
 pub struct Sources(BTreeMap<String, Served>);
@@ -67,6 +76,9 @@ impl Sources {
         let served = &self.0[source_name];
         if served.policy.restricts() && !vouched {
             return Err(forbidden("this source restricts requests that have no key or signature; use /image"));
+        }
+        if served.source.is_wildcard() && !served.policy.public && !vouched {
+            return Err(forbidden("a wildcard source needs a key or a signature, unless it has public = true"));
         }
         Ok(Located { source_name, served, path })
     }

@@ -3,14 +3,15 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 
-use super::descriptors;
-use super::download::{Download, failed};
+use super::download::{Download, Opened, failed};
 use super::path::FilePath;
 use super::version::Version;
+use super::{About, descriptors};
 use crate::model::{Error, Result, Upstream};
 
 /// A chunk lies outside the memory budget until it has been paid for.
@@ -43,10 +44,13 @@ impl Folder {
         Ok(Version { file, length: metadata.len(), modified: metadata.modified().ok() })
     }
 
-    pub async fn open(&self, path: &FilePath) -> Result<Download> {
+    pub async fn open(&self, path: &FilePath) -> Result<Opened> {
         let found = self.resolve(path).await?;
+        // The library panics at a date that HTTP cannot state.
+        let modified = found.metadata.modified().ok().filter(|time| (UNIX_EPOCH..=SystemTime::now()).contains(time));
+        let about = About { last_modified: modified.map(httpdate::fmt_http_date), ..About::default() };
         let opened = tokio::task::spawn_blocking(move || Reader::open(&found.file)).await.map_err(Error::internal)?;
-        Ok(opened.map_err(unreadable)?.into_download())
+        Ok(Opened::File(opened.map_err(unreadable)?.into_download(), about))
     }
 }
 

@@ -1,24 +1,31 @@
 //! Turns a location into a stream of bytes. Only what lies inside a source named in the settings can be reached.
 
+mod about;
+mod address;
+mod bucket;
 mod client;
 mod descriptors;
 mod download;
 mod folder;
+mod guard;
 mod gzip;
 mod origin;
 mod path;
+mod reach;
 mod reply;
-mod s3;
 mod turns;
 mod version;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use download::{Download, too_slow};
+pub use about::About;
+pub use address::Restricted;
+pub use bucket::{Address, open_store};
+pub use download::{Download, Opened, is_takedown, too_slow};
 pub use path::FilePath;
 use turns::Turns;
-use url::Url;
 pub use version::Version;
 
 use crate::model::Result;
@@ -27,6 +34,8 @@ use crate::model::Result;
 const LOCAL: &str = "local";
 
 pub struct Source {
+    /// As the settings give it. It may hold credentials.
+    pub location: String,
     backend: Backend,
     /// For the whole of a download.
     pub timeout: Duration,
@@ -34,56 +43,85 @@ pub struct Source {
     pub turns: Turns,
 }
 
+/// How a source's server is talked to. It may hold credentials, so it cannot be printed.
+#[derive(Default)]
+pub struct Setup {
+    pub region: Option<String>,
+    pub endpoint: Option<String>,
+    /// Settings of a bucket's client, by the names that object_store gives them.
+    pub cloud: BTreeMap<String, String>,
+    pub user_agent: Option<String>,
+    /// The most that are followed.
+    pub redirects: usize,
+    pub allow_addresses: Vec<Restricted>,
+}
+
 enum Backend {
     Folder(folder::Folder),
     Origin(origin::Origin),
-    S3(s3::Bucket),
+    Bucket(bucket::Bucket),
+}
+
+impl Backend {
+    fn new(location: &str, setup: &Setup) -> Result<Self, String> {
+        if let Some(address) = Address::read(location) {
+            return Ok(Self::Bucket(bucket::Bucket::new(&address, setup)?));
+        }
+        if setup.region.is_some() || setup.endpoint.is_some() || !setup.cloud.is_empty() {
+            return Err("region, endpoint and cloud are only for s3://, gs:// and abs:// locations".into());
+        }
+        match location.split_once("://").map(|(scheme, _)| scheme.to_lowercase()).as_deref() {
+            None if location != "*" => Ok(Self::Folder(folder::Folder::new(location)?)),
+            None | Some("http" | "https") => Ok(Self::Origin(origin::Origin::new(location, setup)?)),
+            Some(other) => Err(format!("{other}:// is not a folder, http://, https://, s3://, gs:// or abs://")),
+        }
+    }
 }
 
 impl Source {
-    /// `location` is a folder, an `http(s)://` base URL or `s3://bucket/prefix`. The error says what is wrong with it.
-    pub fn new(
-        location: &str,
-        region: Option<&str>,
-        endpoint: Option<&str>,
-        timeout: Duration,
-    ) -> Result<Self, String> {
-        let url = || Url::parse(location).map_err(|error| format!("its location is not a URL: {error}"));
-        let scheme = location.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
-        if scheme.as_deref() != Some("s3") && (region.is_some() || endpoint.is_some()) {
-            return Err("region and endpoint are only for s3:// locations".into());
+    /// `location` is a folder, a base URL, a bucket with a prefix, or a wildcard. The error says what is wrong with it.
+    pub fn new(location: &str, setup: &Setup, timeout: Duration) -> Result<Self, String> {
+        let backend = Backend::new(location, setup)?;
+        let is_guarded = matches!(&backend, Backend::Origin(origin) if origin.is_wildcard());
+        if !is_guarded && !setup.allow_addresses.is_empty() {
+            return Err("allow_addresses is only for a location such as * or https://*.example.com/".into());
         }
-        let backend = match scheme.as_deref() {
-            Some("s3") => Backend::S3(s3::Bucket::new(location, region, endpoint)?),
-            Some("http" | "https") => Backend::Origin(origin::Origin::new(url()?)?),
-            Some(other) => return Err(format!("{other}:// is not a folder, http://, https:// or s3://")),
-            None => Backend::Folder(folder::Folder::new(location)?),
-        };
-        Ok(Self { backend, timeout, turns: Turns::default() })
+        Ok(Self { location: location.to_owned(), backend, timeout, turns: Turns::default() })
+    }
+
+    /// Whether clients name the host or the bucket.
+    pub fn is_wildcard(&self) -> bool {
+        match &self.backend {
+            Backend::Folder(_) => false,
+            Backend::Origin(origin) => origin.is_wildcard(),
+            Backend::Bucket(bucket) => bucket.is_wildcard(),
+        }
     }
 
     /// Something that changes when the file does, if the source can tell that for next to nothing.
     pub async fn version(&self, path: &FilePath) -> Result<Option<Version>> {
         match &self.backend {
             Backend::Folder(folder) => folder.version(path).await.map(Some),
-            Backend::Origin(_) | Backend::S3(_) => Ok(None),
+            Backend::Origin(_) | Backend::Bucket(_) => Ok(None),
         }
     }
 
-    pub async fn open(&self, path: &FilePath) -> Result<Download> {
+    /// With `known`, a server is first asked whether the file is still that one.
+    pub async fn open(&self, path: &FilePath, known: Option<&About>) -> Result<Opened> {
+        let known = known.filter(|known| known.can_be_verified());
         match &self.backend {
             Backend::Folder(folder) => folder.open(path).await,
-            Backend::Origin(origin) => origin.open(path).await,
-            Backend::S3(bucket) => bucket.open(path).await,
+            Backend::Origin(origin) => origin.open(path, known).await,
+            Backend::Bucket(bucket) => bucket.open(path, known).await,
         }
     }
 
     /// The file that a whole URL names, if it lies in this source.
-    fn locate(&self, url: &str) -> Option<FilePath> {
+    pub fn locate(&self, url: &str) -> Option<FilePath> {
         match &self.backend {
             Backend::Folder(_) => None,
             Backend::Origin(origin) => origin.locate(url),
-            Backend::S3(bucket) => bucket.locate(url),
+            Backend::Bucket(bucket) => bucket.locate(url),
         }
     }
 }
@@ -97,8 +135,10 @@ pub fn locate<'a, T: AsRef<Source>>(sources: &'a BTreeMap<String, T>, url: &str)
         return locate_local(sources, path);
     }
     let candidates = sources.iter().filter_map(|(name, source)| Some((name.as_str(), source.as_ref().locate(url)?)));
-    // Of sources that lie one inside the other, the innermost.
-    candidates.min_by_key(|(_, path)| path.names.len())
+    // Of sources that lie one inside the other, the innermost. Of wildcards, the one that says most.
+    let wildcard_rank =
+        |name: &str, path: &FilePath| path.server.as_ref().map(|_| Reverse(sources[name].as_ref().location.len()));
+    candidates.min_by_key(|(name, path)| (wildcard_rank(name, path), path.names.len()))
 }
 
 /// A literal path in the source named `local`.

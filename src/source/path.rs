@@ -3,13 +3,15 @@
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
-use url::Url;
+use url::{Position, Url};
 
 use crate::model::{Error, ErrorKind, KeyPart, KeyWriter, Result, quoted};
 
 /// A file's place in a source: names that cannot lead out of it, and perhaps an origin's query or an object's version.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilePath {
+    /// In a wildcard source: the URL up to its path, or the bucket.
+    pub(super) server: Option<String>,
     /// An empty one stands for a slash too many, which makes another key in a bucket.
     pub(super) names: Vec<String>,
     /// The whole path as a URL gave it, since origins tell `%2F` from `/`.
@@ -29,7 +31,29 @@ impl FilePath {
         if names.iter().all(String::is_empty) || names.iter().any(|name| may_lead_out(name)) {
             return Err(not_found(path));
         }
-        Ok(Self { names, encoded: None, query: None })
+        Ok(Self { server: None, names, encoded: None, query: None })
+    }
+
+    /// All of a URL, for a source that has no base.
+    pub(super) fn whole(url: &Url) -> Self {
+        let path = percent_decode_str(url.path()).decode_utf8_lossy();
+        Self {
+            server: Some(url[..Position::BeforePath].to_owned()),
+            names: path.split('/').skip(1).map(String::from).collect(),
+            encoded: Some(url.path().to_owned()),
+            query: url.query().map(String::from),
+        }
+    }
+
+    /// Writes what every way to ask for this file has in common.
+    pub fn write_name(&self, key: &mut KeyWriter) {
+        key.write(&self.server);
+        key.write(&self.filled_names().collect::<Vec<_>>()[..]);
+    }
+
+    /// An origin's query, or an object's version. With another, the same name may stand for another file.
+    pub fn query(&self) -> Option<&str> {
+        self.query.as_deref()
     }
 
     pub fn file_name(&self) -> &str {
@@ -63,7 +87,7 @@ impl FilePath {
         if names.is_empty() {
             return None;
         }
-        Some(Self { names, encoded: Some(url.path().into()), query: url.query().map(String::from) })
+        Some(Self { server: None, names, encoded: Some(url.path().into()), query: url.query().map(String::from) })
     }
 
     pub(super) fn missing(&self) -> Error {
@@ -80,7 +104,8 @@ impl fmt::Display for FilePath {
 
 impl KeyPart for FilePath {
     fn write_to(&self, key: &mut KeyWriter) {
-        let Self { names, encoded, query } = self;
+        let Self { server, names, encoded, query } = self;
+        key.write(server);
         key.write(names);
         key.write(encoded);
         key.write(query);

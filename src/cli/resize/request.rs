@@ -101,7 +101,7 @@ fn recipes(results: &[Options], has_widths: bool) -> Key {
     let mut key = KeyWriter::default();
     key.write(&has_widths);
     for options in results {
-        key.write_bytes(&Recipe::new(options).fingerprint(&[]).0);
+        key.write_bytes(Recipe::new(options).bytes());
     }
     Key::of(key.bytes())
 }

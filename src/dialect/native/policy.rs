@@ -1,7 +1,7 @@
 //! What a source's settings allow a request without a key or a signature to ask for.
 
 use super::given::{Entry, Given, find_spec, look_up};
-use super::table::RESIZE;
+use super::table::{INFO, RESIZE};
 use crate::dialect::Catalog;
 use crate::model::{Error, ErrorKind, Result};
 
@@ -19,7 +19,7 @@ impl Policy {
     /// Checks the settings, and writes each allowed option under its full name.
     pub fn checked(mut self, catalog: &Catalog) -> Result<Self> {
         for name in self.allowed_options.iter_mut().flatten() {
-            let spec = find_spec(&name.trim().to_lowercase(), &[RESIZE])?;
+            let spec = find_spec(&name.trim().to_lowercase(), &[RESIZE, INFO])?;
             *name = spec.name.to_owned();
         }
         if !self.public && self.has_lists() {
@@ -46,6 +46,15 @@ impl Policy {
         }
         given.fill_from(preset);
         Ok(given)
+    }
+
+    /// The options of `/info` cost a decode that is not cached, so a source with lists must name them.
+    pub fn check_description(&self, given: &Given, vouched: bool) -> Result<()> {
+        let is_allowed = |name: &str| self.allowed_options.iter().flatten().any(|allowed| allowed == name);
+        match given.entries.iter().find(|entry| self.restricts() && !vouched && !is_allowed(entry.spec.name)) {
+            Some(entry) => Err(forbidden(entry.spec.name, "must be among the source's allowed_options")),
+            None => Ok(()),
+        }
     }
 
     fn has_lists(&self) -> bool {
@@ -85,8 +94,8 @@ impl Policy {
         if let Some(names) = &self.allowed_options {
             return names.iter().any(|allowed| allowed == name);
         }
-        // Anyone could put words on the site's pictures, so it must be allowed by name.
-        if name == "text" {
+        // Anyone could put words on the site's pictures, or hide the preset's, so these must be allowed by name.
+        if name.starts_with("text") {
             return preset.has(name);
         }
         let size_is_fixed = self.widths.is_some() || preset.has("width") || preset.has("height");

@@ -5,30 +5,31 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 
-use super::{Dialect, Fetch, Reach, Task};
-use crate::cache::{self, Wanted};
-use crate::engine::{Order, Stay};
+use super::{Described, Dialect, Reach, Task};
+use crate::engine::{Engine, File, Order, Stay};
 use crate::model::Result;
-use crate::server::caching::{Caching, cacheable};
 use crate::server::observe::Subject;
-use crate::server::sources::Located;
 use crate::server::{App, Shared, reply, upload};
 
 /// Adds a dialect's routes. Their patterns are the `route` labels of the log and the metrics.
-pub fn mount(router: Router<Arc<App>>, dialect: Arc<dyn Dialect>) -> Router<Arc<App>> {
-    let prefix = dialect.prefix();
+/// `has_page` says whether `/` is taken.
+pub fn mount(router: Router<Arc<App>>, dialect: Arc<dyn Dialect>, has_page: bool) -> Router<Arc<App>> {
+    let prefix = dialect.prefix().to_owned();
     let reach = dialect.reach();
     let handler = move |State(app): Shared, request: Request| handle(app, dialect, request);
     match reach {
         Reach::Files => router.route(&format!("{prefix}/{{*file}}"), get(handler)),
-        Reach::Everything => router
-            .route(prefix, any(handler.clone()))
-            .route(&format!("{prefix}/"), any(handler.clone()))
-            .route(&format!("{prefix}/{{*rest}}"), any(handler)),
+        Reach::FilesToPurge => router.route(&format!("{prefix}/{{*file}}"), get(handler.clone()).delete(handler)),
+        Reach::Everything => {
+            let paths = [prefix.clone(), format!("{prefix}/"), format!("{prefix}/{{*rest}}")];
+            let is_free = |path: &&String| !(path.is_empty() || (has_page && *path == "/"));
+            paths.iter().filter(is_free).fold(router, |router, path| router.route(path, any(handler.clone())))
+        }
     }
 }
 
@@ -49,44 +50,43 @@ async fn handle(app: Arc<App>, dialect: Arc<dyn Dialect>, request: Request) -> R
         Ok(task) => task,
         Err(error) => return dialect.refuse(error),
     };
-    match carry_out(&app, task, &request, body).await {
+    match carry_out(&app, &*dialect, task, &request, body).await {
         Ok(response) => response,
         Err(error) => dialect.refuse(error),
     }
 }
 
-async fn carry_out(app: &App, task: Task<'_>, request: &Parts, body: Body) -> Result<Response> {
+async fn carry_out(app: &App, dialect: &dyn Dialect, task: Task<'_>, request: &Parts, body: Body) -> Result<Response> {
     match task {
         Task::Answer(response) => Ok(response),
-        Task::Fetch(asked) => fetch(app, *asked, request).await,
+        Task::Fetch(fetch) => fetch.carry_out(app, dialect, &request.headers).await,
         Task::Upload { options, negotiated } => {
             let file = upload::receive(&app.engine, request, body, Stay::for_result(&options)).await?.file;
             let progress = app.engine.submit(file, Order::single(app.catalog.with_faces(*options))).await?;
-            Ok(reply::picture(progress.single().await?, negotiated))
+            Ok(reply::varying(reply::picture(progress.single().await?), negotiated))
         }
-        Task::Describe { file, reply } => {
+        Task::Describe { file, busters, order, reply } => {
             let file = match file {
-                Some(file) => cache::download(&app.engine, &file.served.source, &file.path, Stay::Brief).await?,
+                Some(file) => {
+                    let seen = app.cache.look(file.place(), &busters, Stay::Brief).await?;
+                    app.cache.original(&seen).await?.file
+                }
                 None => upload::receive(&app.engine, request, body, Stay::Brief).await?.file,
             };
-            let progress = app.engine.submit(file, Order::default()).await?;
-            Ok(reply(&progress.info))
+            Ok(reply(describe(&app.engine, file, order).await?))
+        }
+        Task::Purge(file) => {
+            app.cache.purge(&file.place()).await?;
+            Ok(StatusCode::NO_CONTENT.into_response())
         }
     }
 }
 
-async fn fetch(app: &App, asked: Fetch<'_>, request: &Parts) -> Result<Response> {
-    let Fetch { file, options, negotiated, busters, expires, extra_headers } = asked;
-    let Located { source_name, served, path } = file;
-    let options = app.catalog.with_faces(options);
-    let wanted = Wanted { source_name, source: &served.source, path, options, busters };
-    let made = app.cache.get(&app.engine, wanted).await?;
-
-    let format = made.rendered.format;
-    let caching = Caching { cache_control: &served.cache_control, expires, negotiated };
-    let mut response = cacheable(made, &request.headers, caching)?;
-    if let Some(extra_headers) = extra_headers {
-        response.headers_mut().extend(extra_headers(format));
+pub async fn describe(engine: &Engine, file: File, order: Order) -> Result<Described> {
+    let mut progress = engine.submit(file, order).await?;
+    let mut outcomes = Vec::new();
+    while let Some(outcome) = progress.next().await? {
+        outcomes.push(outcome);
     }
-    Ok(response)
+    Ok(Described { info: progress.info.clone(), outcomes })
 }

@@ -6,10 +6,10 @@ use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use super::{Dialect, Fetch, Reach, Task};
+use super::{Described, Dialect, Fetch, Reach, Task};
 use crate::dialect::imaginary::{self, Operation};
 use crate::dialect::{Fields, first};
-use crate::engine::Info;
+use crate::engine::{Info, Order};
 use crate::model::{Error, ErrorKind, Format, Result, Upstream};
 use crate::process;
 use crate::server::problem::{status_of, with_error};
@@ -19,11 +19,17 @@ use crate::server::{App, upload};
 const NOT_IMPLEMENTED: [&str; 4] = ["zoom", "watermark", "watermarkimage", "form"];
 const MEBIBYTE: f64 = 1_048_576.0;
 
-pub struct Imaginary;
+pub struct Imaginary {
+    pub prefix: String,
+}
 
 impl Dialect for Imaginary {
-    fn prefix(&self) -> &'static str {
-        "/imaginary"
+    fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
+    fn takes_over(&self) -> &'static [&'static str] {
+        &["/", "/info", "/resize"]
     }
 
     fn reach(&self) -> Reach {
@@ -41,7 +47,11 @@ impl Dialect for Imaginary {
         let asked = match path.trim_matches('/') {
             "" => return Ok(Task::Answer(version())),
             "health" => return Ok(Task::Answer(health(app))),
-            "info" => return Ok(Task::Describe { file: locate(app, request, &fields, vouched)?, reply: describe }),
+            "info" => {
+                let file = locate(app, request, &fields, vouched)?;
+                let reply = Box::new(|described: Described| describe(&described.info));
+                return Ok(Task::Describe { file, busters: Vec::new(), order: Order::default(), reply });
+            }
             "pipeline" => imaginary::pipeline(&fields, &accept)?,
             route => match route.parse::<Operation>() {
                 Ok(operation) => imaginary::single(operation, &fields, &accept)?,
@@ -53,7 +63,7 @@ impl Dialect for Imaginary {
         let Some(file) = locate(app, request, &fields, vouched)? else {
             return Ok(Task::Upload { options: Box::new(options), negotiated });
         };
-        let fetch = Fetch { file, options, negotiated, busters: Vec::new(), expires: None, extra_headers: None };
+        let fetch = Fetch { negotiated, ..Fetch::new(file, options) };
         Ok(Task::Fetch(Box::new(fetch)))
     }
 

@@ -1,23 +1,22 @@
 //! imgproxy's API: its signatures, statuses and headers.
 
-use axum::body::{Body, Bytes};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::*;
-use futures_util::stream;
 use hmac::Mac;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use subtle::ConstantTimeEq;
 
-use super::{Dialect, ExtraHeaders, Fetch, Reach, Task};
+use super::{Dialect, ExtraHeaders, Fetch, Reach, Sent, Task};
 use crate::dialect::imgproxy;
-use crate::model::{Error, ErrorKind, OutputFormat, Result, Upstream};
+use crate::model::{Error, ErrorKind, Result, Upstream};
 use crate::server::access::{forbidden, signer, unix_time};
 use crate::server::problem::with_error;
 use crate::server::{App, reply, upload};
 
 pub struct Imgproxy {
+    pub prefix: String,
     pub settings: imgproxy::Settings,
     /// With none, URLs need no signature.
     pub secrets: Vec<Secret>,
@@ -30,8 +29,8 @@ pub struct Secret {
 }
 
 impl Dialect for Imgproxy {
-    fn prefix(&self) -> &'static str {
-        "/imgproxy"
+    fn prefix(&self) -> &str {
+        &self.prefix
     }
 
     fn reach(&self) -> Reach {
@@ -43,7 +42,7 @@ impl Dialect for Imgproxy {
             (&Method::GET, "" | "/" | "/health") => "imgproxy is running".into_response(),
             (&Method::GET, _) => return self.read_picture(app, &imgproxy::repair(path), request),
             // imgproxy does no work for HEAD. A stream has no length, and RFC 9110 8.6 forbids a false one.
-            (&Method::HEAD, _) => Body::from_stream(stream::empty::<Result<Bytes>>()).into_response(),
+            (&Method::HEAD, _) => reply::of_unknown_length().into_response(),
             (&Method::OPTIONS, _) => ().into_response(),
             _ => return Err(Error::invalid("only GET is served")),
         };
@@ -70,12 +69,11 @@ impl Imgproxy {
         let file = app.sources.locate(&url, vouched)?;
         let stem = asked.filename.unwrap_or_else(|| stem_of(file.path.file_name()).to_owned());
         Ok(Task::Fetch(Box::new(Fetch {
-            file,
-            options: asked.options,
             negotiated: !self.settings.auto_formats.is_empty(),
             busters: vec![asked.cache_buster],
             expires: asked.expires,
             extra_headers: Some(naming_headers(stem, asked.attachment)),
+            ..Fetch::new(file, asked.options)
         })))
     }
 
@@ -107,8 +105,12 @@ fn stem_of(file_name: &str) -> &str {
 
 /// Gives the result a file name.
 fn naming_headers(stem: String, attachment: bool) -> ExtraHeaders {
-    Box::new(move |format: OutputFormat| {
-        let name = if format == OutputFormat::Jpeg { format!("{stem}.jpg") } else { format!("{stem}.{format}") };
+    Box::new(move |sent: &Sent| {
+        let name = match sent.extension.as_deref() {
+            Some("jpeg") => format!("{stem}.jpg"),
+            Some(extension) => format!("{stem}.{extension}"),
+            None => stem,
+        };
         let mut headers = HeaderMap::new();
         reply::set_text(&mut headers, header::CONTENT_DISPOSITION, disposition(attachment, &name));
         headers

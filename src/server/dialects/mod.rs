@@ -3,33 +3,40 @@
 //! A [`Dialect`] only reads requests and words refusals. One handler does the rest for all of them. To add one, write
 //! its file here and name it in the list in `config/wiring.rs`.
 
+mod fetch;
 mod handler;
 mod imaginary;
 mod imgproxy;
 mod native;
+mod unprocessed;
 
-use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use axum::response::Response;
 
-pub use self::handler::mount;
+pub use self::fetch::{ExtraHeaders, Fetch, Sent, Skips};
+pub use self::handler::{describe, mount};
 pub use self::imaginary::Imaginary;
 pub use self::imgproxy::{Imgproxy, Secret};
-pub use self::native::Native;
+pub use self::native::{Native, NativeInfo};
 use super::App;
 use super::observe::SourceFile;
 use super::sources::Located;
-use crate::engine::Info;
-use crate::model::{Error, Options, OutputFormat, Result};
+use crate::engine::{Info, Order, Outcome};
+use crate::model::{Error, Options, Result};
 
 pub trait Dialect: Send + Sync {
-    /// What its paths begin with, such as `/image`.
-    fn prefix(&self) -> &'static str;
+    /// What its paths begin with, such as `/image`. With none, it gets the paths that no other route has.
+    fn prefix(&self) -> &str;
 
     fn reach(&self) -> Reach;
 
     /// Checks that a request is allowed, and says what it asks for. `path` is what follows the prefix.
     fn read<'a>(&self, app: &'a App, path: &'a str, request: &Parts) -> Result<Task<'a>>;
+
+    /// The paths of our own routes that it takes over when it has no prefix.
+    fn takes_over(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// The file that `path` names, if that can be told even of a request that `read` refuses. It is for the log.
     fn named_file(&self, _path: &str) -> Option<SourceFile> {
@@ -44,6 +51,8 @@ pub trait Dialect: Send + Sync {
 pub enum Reach {
     /// GET and HEAD of a path that goes on after the prefix and a slash.
     Files,
+    /// The same, and DELETE.
+    FilesToPurge,
     /// Every method and path, the bare prefix included.
     Everything,
 }
@@ -61,7 +70,20 @@ pub enum Task<'a> {
         negotiated: bool,
     },
     /// What the headers of a file say. Without a `file`, it is the request's body.
-    Describe { file: Option<Located<'a>>, reply: fn(&Info) -> Response },
+    Describe {
+        file: Option<Located<'a>>,
+        busters: Vec<String>,
+        order: Order,
+        reply: Box<dyn FnOnce(Described) -> Response + Send>,
+    },
+    /// Forget a source's file and its results.
+    Purge(Located<'a>),
+}
+
+/// What has come of an order that makes no picture.
+pub struct Described {
+    pub info: Info,
+    pub outcomes: Vec<Outcome>,
 }
 
 impl Task<'_> {
@@ -70,23 +92,9 @@ impl Task<'_> {
         let file = match self {
             Self::Fetch(fetch) => &fetch.file,
             Self::Describe { file, .. } => file.as_ref()?,
+            Self::Purge(file) => file,
             Self::Answer(_) | Self::Upload { .. } => return None,
         };
         Some(SourceFile { source: file.source_name.to_owned(), path: file.path.to_string() })
     }
 }
-
-pub struct Fetch<'a> {
-    pub file: Located<'a>,
-    pub options: Options,
-    /// Whether the Accept header had a say.
-    pub negotiated: bool,
-    /// A request with other busters does not get a result that was made for an earlier one.
-    pub busters: Vec<String>,
-    /// No cache may keep the result past this time, in Unix seconds.
-    pub expires: Option<u64>,
-    pub extra_headers: Option<ExtraHeaders>,
-}
-
-/// Makes a dialect's own headers, once the result's format is known.
-pub type ExtraHeaders = Box<dyn FnOnce(OutputFormat) -> HeaderMap + Send>;

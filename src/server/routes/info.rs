@@ -5,8 +5,9 @@ use axum::extract::{Request, State};
 use serde::Serialize;
 
 use crate::dialect::native::{Given, INFO};
-use crate::engine::{File, Order, Outcome};
+use crate::engine::{Order, Outcome};
 use crate::model::{Error, Rect, Result};
+use crate::server::dialects::{Described, describe};
 use crate::server::schema::Info;
 use crate::server::upload::Upload;
 use crate::server::{App, Shared};
@@ -44,10 +45,11 @@ impl From<Rect> for Face {
 
 pub async fn info(State(app): Shared, request: Request) -> Result<Json<Description>> {
     let Upload { file, given, .. } = Upload::read(&app, request, &[INFO]).await?;
-    describe(&app, file, order_for(&app, &given)?).await.map(Json)
+    let described = describe(&app.engine, file, order_to_describe(&app, &given)?).await?;
+    Ok(Json(described.into()))
 }
 
-fn order_for(app: &App, given: &Given) -> Result<Order> {
+pub fn order_to_describe(app: &App, given: &Given) -> Result<Order> {
     let faces = app.catalog.face_finder.clone().filter(|_| given.is_on("faces"));
     if given.is_on("faces") && faces.is_none() {
         return Err(Error::invalid("faces needs a model, and this server has none (setting faces.model)."));
@@ -56,20 +58,21 @@ fn order_for(app: &App, given: &Given) -> Result<Order> {
     Ok(Order { placeholder: given.is_on("placeholder"), faces, page, ..Order::default() })
 }
 
-async fn describe(app: &App, file: File, order: Order) -> Result<Description> {
-    let mut progress = app.engine.submit(file, order).await?;
-    let info = Info::from(&progress.info);
-    let mut description = Description { info, thumbhash: None, blurhash: None, color: None, faces: None };
-    while let Some(outcome) = progress.next().await? {
-        match outcome {
-            Outcome::Placeholder(placeholder) => {
-                description.thumbhash = Some(placeholder.thumbhash);
-                description.blurhash = Some(placeholder.blurhash);
-                description.color = Some(placeholder.color);
+impl From<Described> for Description {
+    fn from(Described { info, outcomes }: Described) -> Self {
+        let mut description =
+            Self { info: Info::from(&info), thumbhash: None, blurhash: None, color: None, faces: None };
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Placeholder(placeholder) => {
+                    description.thumbhash = Some(placeholder.thumbhash);
+                    description.blurhash = Some(placeholder.blurhash);
+                    description.color = Some(placeholder.color);
+                }
+                Outcome::Faces(faces) => description.faces = Some(faces.into_iter().map(Face::from).collect()),
+                Outcome::Rendered { .. } | Outcome::Refused { .. } => {}
             }
-            Outcome::Faces(faces) => description.faces = Some(faces.into_iter().map(Face::from).collect()),
-            Outcome::Rendered { .. } | Outcome::Refused { .. } => {}
         }
+        description
     }
-    Ok(description)
 }

@@ -8,7 +8,7 @@ mod resize;
 mod status;
 mod variants;
 
-pub use self::info::{Description, info};
+pub use self::info::{Description, info, order_to_describe};
 pub use self::manifest::Manifest;
 pub use self::page::page;
 pub use self::resize::resize;

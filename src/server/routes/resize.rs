@@ -14,5 +14,5 @@ pub async fn resize(State(app): Shared, request: Request) -> Result<Response> {
     let options = given.options(&app.catalog, &accept)?;
     let progress = app.engine.submit(file, Order::single(options)).await?;
     let rendered = progress.single().await?;
-    Ok(reply::picture(rendered, given.negotiates()))
+    Ok(reply::varying(reply::picture(rendered), given.negotiates()))
 }

@@ -34,6 +34,7 @@ pub async fn readyz(State(app): Shared) -> Result<Json<Readiness>> {
 
 pub async fn metrics(State(app): Shared) -> impl IntoResponse {
     app.engine.observe();
+    app.cache.observe();
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render())
 }
 

@@ -1,4 +1,4 @@
-//! Stands between the S3 library and the network.
+//! Stands between the object stores' library and the network.
 //!
 //! The library fails on any header that it cannot parse or finds missing, reads the body of an error without a limit,
 //! and does not tell what the store answered. So it is shown only what it needs, and the real answer is recorded.
@@ -14,7 +14,7 @@ use object_store::client::{
 };
 use parking_lot::Mutex;
 use reqwest::StatusCode;
-use reqwest::header::{CONTENT_RANGE, ETAG, HeaderMap, RANGE};
+use reqwest::header::{CONTENT_RANGE, ETAG, HeaderMap, HeaderValue, LAST_MODIFIED, RANGE};
 
 /// An error's code and region come well before this.
 const MOST_ERROR_BYTES: usize = 8 << 10;
@@ -57,11 +57,15 @@ impl Record {
 }
 
 #[derive(Clone, Debug)]
-pub struct Connector(HttpClient);
+pub struct Connector {
+    client: HttpClient,
+    needs_tag: bool,
+}
 
 impl Connector {
-    pub fn new(client: reqwest::Client) -> Self {
-        Self(HttpClient::new(client))
+    /// With `needs_tag`, the library refuses an object that has none.
+    pub fn new(client: reqwest::Client, needs_tag: bool) -> Self {
+        Self { client: HttpClient::new(client), needs_tag }
     }
 }
 
@@ -76,12 +80,12 @@ impl HttpService for Connector {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let record = request.extensions().get::<Record>().cloned();
         let Some(record) = record else {
-            // It asks for credentials.
-            return self.0.execute(request).await;
+            // It asks for credentials, or serves the stored cache.
+            return self.client.execute(request).await;
         };
         let resumes = request.headers().contains_key(RANGE);
         record.set(Exchange::Unanswered);
-        let (mut head, mut body) = self.0.execute(request).await?.into_parts();
+        let (mut head, mut body) = self.client.execute(request).await?.into_parts();
 
         let headers = std::mem::take(&mut head.headers);
         let mut answer = Answer { status: head.status, headers, error_text: String::new() };
@@ -89,17 +93,22 @@ impl HttpService for Connector {
             answer.error_text = read_beginning(body).await;
             body = HttpResponseBody::from(String::new());
         }
-        head.headers = headers_to_show(&answer, resumes);
+        head.headers = headers_to_show(&answer, resumes, self.needs_tag);
         record.set(Exchange::Answered(answer));
         Ok(HttpResponse::from_parts(head, body))
     }
 }
 
 /// Those with which the library resumes a broken transfer. It tries that if it has a tag, and needs the true length.
-fn headers_to_show(answer: &Answer, resumes: bool) -> HeaderMap {
+fn headers_to_show(answer: &Answer, resumes: bool, needs_tag: bool) -> HeaderMap {
     let length = answer.length();
     let mut shown = HeaderMap::new();
     shown.typed_insert(ContentLength(length.unwrap_or(0)));
+    // For Google and Azure it insists on both.
+    shown.insert(LAST_MODIFIED, HeaderValue::from_static("Thu, 01 Jan 1970 00:00:00 GMT"));
+    if needs_tag {
+        shown.insert(ETAG, HeaderValue::from_static("\"\""));
+    }
     if length.is_none() && !resumes {
         return shown;
     }

@@ -1,95 +1,109 @@
-//! An S3 bucket as a source, with the usual AWS credentials. An `s3://` address is no URL: its key is taken literally.
+//! A bucket of S3, Google Cloud Storage or Azure Blob Storage as a source, or every bucket of an account.
 
+mod address;
+mod cloud;
 mod exchange;
 mod refusal;
 
-use exchange::{Connector, Exchange, Record};
-use futures_util::{StreamExt, TryStreamExt};
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key};
-use object_store::path::Path;
-use object_store::{GetOptions, ObjectStore, RetryConfig};
-use reqwest::redirect::Policy;
-use url::Url;
+use std::sync::Arc;
 
-use super::client::client;
-use super::download::{Download, failed};
+pub use address::Address;
+use cloud::{Account, Cloud};
+use exchange::{Exchange, Record};
+use futures_util::{StreamExt, TryStreamExt};
+use moka::sync::Cache;
+use object_store::path::Path;
+use object_store::{GetOptions, ObjectStore};
+use reqwest::StatusCode;
+
+use super::download::{Download, Opened, failed};
 use super::path::FilePath;
-use super::{descriptors, reply};
+use super::{About, Setup, descriptors, reply};
 use crate::model::{Error, ErrorKind, Result, Upstream};
 
-const RETRIES: usize = 2;
-/// The library's choice, when nothing names one.
-const DEFAULT_REGION: &str = "us-east-1";
+/// A wildcard keeps the clients of so many buckets, each with the credentials that it has fetched.
+const MOST_CLIENTS: u64 = 256;
 
 pub struct Bucket {
-    name: String,
+    cloud: Cloud,
+    /// `None` for any.
+    name: Option<String>,
     /// Empty, or ends in a slash.
     prefix: String,
-    region: String,
-    store: AmazonS3,
+    account: Account,
+    clients: Cache<String, Arc<dyn ObjectStore>>,
 }
 
-struct Address<'a> {
-    bucket: &'a str,
-    rest: &'a str,
-}
-
-impl<'a> Address<'a> {
-    /// As in imgproxy, any number of slashes may follow the bucket.
-    fn read(text: &'a str) -> Option<Self> {
-        let (scheme, place) = text.split_once("://")?;
-        if !scheme.eq_ignore_ascii_case("s3") {
-            return None;
-        }
-        let (bucket, rest) = place.split_once('/').unwrap_or((place, ""));
-        Some(Self { bucket, rest: rest.trim_start_matches('/') })
+/// A client for the bucket at `address`, and what the keys under that begin with.
+pub fn open_store(address: &Address<'_>, setup: &Setup) -> Result<(Arc<dyn ObjectStore>, String), String> {
+    if !address.names_a_bucket() {
+        return Err("it names no bucket".into());
     }
-
-    fn names_a_bucket(&self) -> bool {
-        let is_plain = |letter: u8| letter.is_ascii_alphanumeric() || b"-_.".contains(&letter);
-        !self.bucket.is_empty() && self.bucket.bytes().all(is_plain)
-    }
+    Ok((Account::new(address.cloud, setup)?.open(address.bucket)?, address.prefix()?))
 }
 
 impl Bucket {
-    pub fn new(location: &str, region: Option<&str>, endpoint: Option<&str>) -> Result<Self, String> {
-        let address = Address::read(location).filter(Address::names_a_bucket).ok_or("its location names no bucket")?;
-        let prefix = read_prefix(address.rest)?;
-        let builder = configure(region, endpoint)?.with_bucket_name(address.bucket);
-        let region = builder.get_config_value(&Key::Region).unwrap_or_else(|| DEFAULT_REGION.to_owned());
-        let store = builder.build().map_err(|error| error.to_string())?;
-        Ok(Self { name: address.bucket.to_owned(), prefix, region, store })
+    pub fn new(address: &Address<'_>, setup: &Setup) -> Result<Self, String> {
+        let name = (address.bucket != "*").then(|| address.bucket.to_owned());
+        if name.is_some() && !address.names_a_bucket() {
+            return Err("its location names no bucket".into());
+        }
+        let prefix = address.prefix()?;
+        let account = Account::new(address.cloud, setup)?;
+        // A mistake in the credentials shows now, whichever bucket they are tried with.
+        account.open(name.as_deref().unwrap_or("any"))?;
+        Ok(Self { cloud: address.cloud, name, prefix, account, clients: Cache::new(MOST_CLIENTS) })
     }
 
-    /// The rest of an `s3://` address that lies under the prefix. As in imgproxy, what follows a `?` is a version.
+    pub fn is_wildcard(&self) -> bool {
+        self.name.is_none()
+    }
+
+    /// The rest of an address that lies under the prefix. As in imgproxy, what follows a `?` is a version.
     pub fn locate(&self, text: &str) -> Option<FilePath> {
-        let address = Address::read(text)?;
-        if !address.bucket.eq_ignore_ascii_case(&self.name) {
+        let address = Address::read(text).filter(|address| address.cloud == self.cloud && address.names_a_bucket())?;
+        if self.name.as_ref().is_some_and(|name| !address.bucket.eq_ignore_ascii_case(name)) {
             return None;
         }
         let (key, version) = address.rest.split_once('?').unwrap_or((address.rest, ""));
         let path = FilePath::new(key.strip_prefix(self.prefix.as_str())?).ok()?;
+        let server = self.is_wildcard().then(|| address.bucket.to_owned());
         let query = (!version.is_empty()).then(|| version.to_owned());
-        Some(FilePath { query, ..path })
+        Some(FilePath { server, query, ..path })
     }
 
-    pub async fn open(&self, path: &FilePath) -> Result<Download> {
+    pub async fn open(&self, path: &FilePath, known: Option<&About>) -> Result<Opened> {
         let key = self.key_of(path)?;
         let record = Record::default();
-        let mut options = GetOptions { version: path.query.clone(), ..GetOptions::default() };
+        let if_none_match = known.and_then(|known| known.etag.clone());
+        let is_conditional = if_none_match.is_some();
+        let mut options = GetOptions { version: path.query.clone(), if_none_match, ..GetOptions::default() };
         options.extensions.insert(record.clone());
-        let outcome = self.store.get_opts(&key, options).await;
+        let outcome = self.client_for(path)?.get_opts(&key, options).await;
         let exchange = record.take();
+        if is_conditional
+            && matches!(&exchange, Exchange::Answered(answer) if answer.status == StatusCode::NOT_MODIFIED)
+        {
+            return Ok(Opened::Unchanged);
+        }
         let object = match outcome {
             Ok(object) => object,
             Err(error) => return Err(self.failure(&error, exchange, path)),
         };
         let Exchange::Answered(answer) = exchange else {
-            return Err(Error::internal("the S3 client returned an object without a request"));
+            return Err(Error::internal("the bucket's client returned an object without a request"));
         };
+        let about = About::in_headers(&answer.headers);
         let chunks = object.into_stream().map_err(broke_off).boxed();
         let download = Download { length: answer.length(), chunks };
-        reply::file(answer.status, answer.headers, download).await
+        Ok(Opened::File(reply::file(answer.status, answer.headers, download).await?, about))
+    }
+
+    fn client_for(&self, path: &FilePath) -> Result<Arc<dyn ObjectStore>> {
+        let name = self.name.as_ref().or(path.server.as_ref()).ok_or_else(|| path.missing())?;
+        self.clients
+            .try_get_with_by_ref(name, || self.account.open(name))
+            .map_err(|cause| path.missing().because(cause))
     }
 
     fn key_of(&self, path: &FilePath) -> Result<Path> {
@@ -105,48 +119,17 @@ impl Bucket {
     fn failure(&self, error: &object_store::Error, exchange: Exchange, path: &FilePath) -> Error {
         let what = match exchange {
             // The answer can quote the request's credentials, so it is not logged.
-            Exchange::Answered(answer) => return refusal::explain(&answer, &self.region, path),
-            Exchange::Unanswered => "cannot be reached at its endpoint",
-            Exchange::NotBegun => "cannot be asked, because the server could get no AWS credentials",
+            Exchange::Answered(answer) => return refusal::explain(&answer, &self.account.region(), path),
+            Exchange::Unanswered => "cannot be reached at its endpoint".to_owned(),
+            Exchange::NotBegun => {
+                format!("cannot be asked, because the server could get no {} credentials", self.cloud)
+            }
         };
         if descriptors::prevented_a_connection(error) {
             return descriptors::none_left();
         }
-        failed(what, Upstream::Unreachable).because(error)
+        failed(&what, Upstream::Unreachable).because(error)
     }
-}
-
-fn read_prefix(text: &str) -> Result<String, String> {
-    let prefix = text.trim_end_matches('/');
-    if prefix.is_empty() {
-        return Ok(String::new());
-    }
-    match FilePath::new(prefix) {
-        Ok(path) if !path.has_empty_name() => Ok(format!("{prefix}/")),
-        _ => Err("its prefix may not have //, a backslash, a control character, or . or .. as a name".into()),
-    }
-}
-
-fn configure(region: Option<&str>, endpoint: Option<&str>) -> Result<AmazonS3Builder, String> {
-    // The library's own client would follow a redirect anywhere.
-    let mut builder = AmazonS3Builder::from_env()
-        .with_http_connector(Connector::new(client(Policy::none())?))
-        .with_retry(RetryConfig { max_retries: RETRIES, ..RetryConfig::default() });
-    // A secret that was saved with `echo` ends in a line break, at which the library panics.
-    for key in [Key::AccessKeyId, Key::SecretAccessKey, Key::Token] {
-        if let Some(value) = builder.get_config_value(&key) {
-            builder = builder.with_config(key, value.trim());
-        }
-    }
-    if let Some(region) = region {
-        builder = builder.with_region(region);
-    }
-    if let Some(endpoint) = endpoint {
-        let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("its endpoint must begin with http:// or https://")?;
-        builder = builder.with_config(Key::S3Endpoint, url.as_str().trim_end_matches('/'));
-    }
-    Ok(builder)
 }
 
 fn broke_off(error: object_store::Error) -> Error {
