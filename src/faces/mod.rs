@@ -20,7 +20,7 @@ use crate::model::{Channels, Error, FaceFinder, Pixels, Result, Size, Window};
 /// The longest side of the copy that is searched. Faces of about 10 of its pixels and more are found.
 pub const SIDE: u32 = 512;
 /// About how long one search of a square copy takes.
-pub const NANOSECONDS: u64 = 40_000_000;
+pub const NANOSECONDS: u64 = 50_000_000;
 /// The most memory that one search takes.
 pub const BYTES: u64 = 32 << 20;
 

@@ -10,7 +10,7 @@ mod tests;
 use self::axis::{Axis, Direction};
 use self::skin::Guess;
 use self::survey::Survey;
-use crate::model::{Framing, Pixels, Size, Window};
+use crate::model::{Framing, Pixels, Window};
 
 /// The longest side of the small copy. A larger one is reduced to this before it is scored.
 pub const SURVEY_SIDE: u32 = 160;
@@ -22,11 +22,7 @@ const GUESS_ROOM_ABOVE: f64 = 0.35;
 const GUESS_ROOM_AROUND: f64 = 0.15;
 
 /// Moves the framing's window, within its area, to where `survey` (a copy of that area) has the most to show.
-pub fn place(framing: &Framing, survey: &Pixels) -> Window {
-    place_with_faces(framing, survey, &[])
-}
-
-/// As [`place`], but `faces`, which are in the survey's pixels, come first.
+/// `faces`, which are in the survey's pixels, come first.
 pub fn place_with_faces(framing: &Framing, survey: &Pixels, faces: &[Window]) -> Window {
     let small = Survey::new(survey);
     let across = Axis::new(Direction::Across, framing, &small);
@@ -35,11 +31,11 @@ pub fn place_with_faces(framing: &Framing, survey: &Pixels, faces: &[Window]) ->
     let (left, top) = if faces.is_empty() {
         let mut guesses = skin::guess_faces(&small);
         for guess in &mut guesses {
-            guess.window = rescale(guess.window, small.size, area);
+            guess.window = guess.window.rescaled(small.size, area);
         }
         (best_offset(&across, &guesses, GUESS_ROOM_AROUND), best_offset(&down, &guesses, GUESS_ROOM_ABOVE))
     } else {
-        let faces = faces.iter().map(|&face| rescale(face, survey.size, area)).collect();
+        let faces = faces.iter().map(|face| face.rescaled(survey.size, area)).collect();
         faces::best_offsets(&across, &down, faces)
     };
     Window { x: f64::from(framing.area.x) + left, y: f64::from(framing.area.y) + top, ..framing.window }
@@ -56,10 +52,4 @@ fn best_offset(axis: &Axis, guesses: &[Guess], room_before: f64) -> f64 {
     }
     let best = scores.iter().zip(&axis.stops).max_by(|a, b| a.0.total_cmp(b.0));
     best.map_or(0.0, |(_, stop)| stop.shown.start)
-}
-
-fn rescale(window: Window, from: Size, to: Size) -> Window {
-    let across = f64::from(to.width) / f64::from(from.width);
-    let down = f64::from(to.height) / f64::from(from.height);
-    Window { x: window.x * across, y: window.y * down, width: window.width * across, height: window.height * down }
 }

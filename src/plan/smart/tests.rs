@@ -1,4 +1,4 @@
-use super::{place, place_with_faces};
+use super::place_with_faces;
 use crate::model::{Channels, Framing, Pixels, Point, Rect, Shift, Size, Window};
 
 const WIDE: Size = Size::new(480, 160);
@@ -51,6 +51,10 @@ fn with_face(picture: &Pixels, face: Window, skin: [u8; 4]) -> Pixels {
             picture.get(x, y)
         }
     })
+}
+
+fn place(framing: &Framing, survey: &Pixels) -> Window {
+    place_with_faces(framing, survey, &[])
 }
 
 fn among(size: Size, faces: &[Window]) -> Window {
