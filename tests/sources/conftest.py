@@ -1,4 +1,5 @@
 import os
+import uuid
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from PIL import Image
 
 from service import Server
 
-from . import samples
+from . import s3_server, samples, stored
 from .origin import Origin, answer
+from .published import Published
 from .samples import MAP, RED, WHITE, flat, padded, save
 
 
@@ -96,3 +98,61 @@ def site(device, folder, local, tmp_path_factory, nothing_but_loopback):
     """
     with Server(tmp_path_factory.mktemp(device), settings, device=device) as shared:
         yield shared.wait_until_ready()
+
+
+@pytest.fixture
+def photo(origin):
+    """The file `photo.png` of the source `web`."""
+    origin.routes["/base/photo.png"] = Published()
+    return origin.routes["/base/photo.png"]
+
+
+@pytest.fixture
+def start_cached(start, origin, elsewhere):
+    """Starts a replica with the public source `web`. `settings` continue the table `cache`."""
+
+    def start_server(store=None, settings="", *, time_to_live="1h", source=""):
+        whole = f"""
+            [auth]
+            api_keys = ["api-key"]
+            [sources.web]
+            location = "{origin.url}/base/"
+            public = true
+            {source}
+            [cache]
+            time_to_live = "{time_to_live}"
+            {store.settings if store else ""}
+            {settings}
+        """
+        env = {
+            "AWS_ACCESS_KEY_ID": s3_server.KEY,
+            "AWS_SECRET_ACCESS_KEY": s3_server.SECRET,
+            "AWS_METADATA_ENDPOINT": elsewhere.url,
+        }
+        return start(whole, env=env)
+
+    return start_server
+
+
+@pytest.fixture(scope="package")
+def s3_client(tmp_path_factory, nothing_but_loopback):
+    with s3_server.running(tmp_path_factory.mktemp("s3")) as client:
+        yield client
+
+
+@pytest.fixture
+def bucket_store(s3_client):
+    name = uuid.uuid4().hex
+    s3_client.create_bucket(Bucket=name)
+    return stored.Bucket(s3_client, name)
+
+
+@pytest.fixture
+def folder_store(tmp_path):
+    return stored.Folder(tmp_path / "store")
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def store(request):
+    """An empty store of each kind in turn."""
+    return request.getfixturevalue(f"{request.param}_store")
