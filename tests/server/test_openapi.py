@@ -68,7 +68,8 @@ def test_generated_options_on_a_real_picture(schema, path):
     @BOUNDED
     @given(operation.as_strategy())
     def check(case):
-        left_out = free_text | {"expires"}
+        # The picture has one page, and the server no model of faces.
+        left_out = free_text | {"expires", "page", "faces"}
         query = {name: value for name, value in (case.query or {}).items() if name not in left_out}
         if path == "/variants":
             query["widths"] = str(query.pop("width", 30))
