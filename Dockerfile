@@ -14,7 +14,7 @@ RUN cargo build --release --locked
 
 FROM ${RUNTIME_IMAGE}
 # libavif is for animated AVIF. NVIDIA's container toolkit mounts the OpenCL driver, but older versions leave
-# out the file that names it.
+# out the file that names it. Under the name imgproxy, the program behaves as with --as imgproxy.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
       ca-certificates fonts-dejavu-core fonts-noto-core libavif16 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 \
@@ -22,6 +22,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && mkdir -p /etc/OpenCL/vendors \
  && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd \
+ && ln -s pantograph /usr/local/bin/imgproxy \
  && useradd --uid 10001 --user-group --home-dir /var/cache/pantograph --shell /usr/sbin/nologin pantograph \
  && install --directory --owner pantograph --group pantograph /var/cache/pantograph
 COPY LICENSE /usr/share/doc/pantograph/copyright

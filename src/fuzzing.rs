@@ -107,7 +107,8 @@ impl Parser {
             }
             Self::Imgproxy => {
                 let path = imgproxy::repair(text);
-                let (request, _) = imgproxy::parse(&path, &Default::default(), "").ok()?;
+                let settings = imgproxy::Settings { allows_security_options: true, ..Default::default() };
+                let (request, _) = imgproxy::parse(&path, &settings, &Default::default()).ok()?;
                 Some(vec![request.options])
             }
             Self::ImaginaryPipeline => {

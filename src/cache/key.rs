@@ -243,6 +243,11 @@ impl KeyPart for FormatChoice {
                 key.write("accepted");
                 key.write(formats);
             }
+            Self::Among { accepted, others } => {
+                key.write("among");
+                key.write(accepted);
+                key.write(others);
+            }
             Self::Preferred(formats) => {
                 key.write("preferred");
                 key.write(formats);
@@ -397,6 +402,8 @@ mod tests {
             |it| it.format = FormatChoice::Accepted(vec![OutputFormat::Webp]),
             |it| it.format = FormatChoice::Preferred(vec![OutputFormat::Webp]),
             |it| it.format = FormatChoice::Preferred(Vec::new()),
+            |it| it.format = FormatChoice::Among { accepted: vec![OutputFormat::Webp], others: Vec::new() },
+            |it| it.format = FormatChoice::Among { accepted: Vec::new(), others: vec![OutputFormat::Webp] },
             |it| it.quality = Some(2),
             |it| it.format_quality = vec![(OutputFormat::Webp, 2)],
             |it| it.format_quality = vec![(OutputFormat::Webp, 3)],

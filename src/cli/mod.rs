@@ -2,6 +2,7 @@
 
 mod devices;
 mod health;
+mod imitation;
 mod log;
 mod resize;
 mod serve;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use self::imitation::Imitation;
 use crate::codec;
 use crate::config::{Config, StartError};
 
@@ -30,6 +32,9 @@ struct Arguments {
     /// A TOML file of settings
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Take another server's variables, defaults and routes [variable: PANTOGRAPH_AS]
+    #[arg(long = "as", global = true, value_name = "SERVER", value_enum, ignore_case = true)]
+    imitation: Option<Imitation>,
 }
 
 #[derive(Subcommand)]
@@ -85,5 +90,10 @@ fn load_config(arguments: &Arguments) -> Result<Config, StartError> {
     if let Some(device) = device.as_deref() {
         overrides.push(("server.device", device));
     }
-    Config::load(arguments.config.as_deref(), &overrides)
+    let file = arguments.config.as_deref();
+    let serves = matches!(arguments.command, None | Some(Command::Serve));
+    match Imitation::chosen(arguments.imitation)? {
+        Some(Imitation::Imgproxy) => Config::load_as_imgproxy(file, &overrides, serves),
+        None => Config::load(file, &overrides),
+    }
 }

@@ -11,6 +11,9 @@ use crate::service::Server;
 /// Ends the process. Once signals are watched, a blocked write would outlast SIGTERM, so only the log's thread writes.
 pub fn run(config: Config) -> ! {
     let log = log::start(&config.sections.log);
+    for warning in &config.warnings {
+        tracing::warn!("{warning}");
+    }
     let status = match serve(config) {
         Ok(()) => 0,
         Err(error) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use base64::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -27,7 +28,9 @@ const DEFAULT_MARK_GRAVITY: &str = "southeast";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WatermarkSettings {
-    file: PathBuf,
+    file: Option<PathBuf>,
+    /// The file's content in base64.
+    data: Option<String>,
     gravity: Option<String>,
     #[serde(default)]
     margin: u32,
@@ -106,8 +109,7 @@ impl WatermarkSettings {
         if !opacity_is_valid || !scale_is_valid {
             return Err(Error::invalid("opacity and scale must lie between 0 and 1."));
         }
-        let path = &self.file;
-        let bytes = std::fs::read(path).map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?;
+        let bytes = self.read_file()?;
         // The list of input formats is for what clients send.
         let limits = Limits { input_formats: Limits::none().input_formats, ..limits.clone() };
         Ok(Watermark {
@@ -120,6 +122,16 @@ impl WatermarkSettings {
             opacity,
             is_tiled: self.tile,
         })
+    }
+
+    fn read_file(&self) -> Result<Vec<u8>> {
+        match (&self.file, &self.data) {
+            (Some(path), _) => {
+                std::fs::read(path).map_err(|error| Error::invalid(format!("{}: {error}", path.display())))
+            }
+            (None, Some(data)) => BASE64_STANDARD.decode(data).map_err(|_| Error::invalid("data must be in base64.")),
+            (None, None) => Err(Error::invalid("it needs a file, or its data.")),
+        }
     }
 
     fn read_gravity(&self) -> Result<Gravity> {

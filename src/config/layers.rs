@@ -32,6 +32,10 @@ impl Layers {
         self.with(source, Serialized::default(key, value))
     }
 
+    pub fn with_value(self, source: &str, key: &str, value: serde_json::Value) -> Self {
+        self.with(source, Serialized::default(key, value))
+    }
+
     pub fn extract(&self) -> Result<Sections, StartError> {
         // Text becomes a number or a boolean only where one is wanted, so a key of digits stays text.
         self.0.extract_lossy().map_err(|error| explain(&error))

@@ -8,6 +8,8 @@ use super::error::StartError;
 use super::file::{oddity, read_text};
 use crate::server::Access;
 
+const SECRET_WORDS: [&str; 4] = ["key", "salt", "secret", "signatures"];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Auth {
@@ -30,8 +32,7 @@ pub fn is_secret(setting: &str) -> bool {
     let last_part = setting.rsplit('.').next().unwrap_or_default();
     setting.starts_with("auth.")
         || setting.contains(".cloud.")
-        || last_part.contains("key")
-        || last_part.contains("salt")
+        || SECRET_WORDS.iter().any(|word| last_part.contains(word))
 }
 
 /// An empty key or file is refused, since it would leave the server open when its operator thinks it closed.

@@ -71,8 +71,8 @@ impl Config {
     }
 
     fn imgproxy(&self, catalog: &Catalog, access: &Access) -> Result<Option<Imgproxy>, StartError> {
-        let imgproxy = self.sections.imgproxy.open(catalog)?;
-        let has_secrets = imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.secrets.is_empty());
+        let imgproxy = self.sections.imgproxy.open(catalog, &self.sections.limits)?;
+        let has_secrets = imgproxy.as_ref().is_some_and(|imgproxy| !imgproxy.guard.is_open());
         if has_secrets && access.is_open() && self.sections.server.own_routes {
             tracing::warn!(
                 "imgproxy.key guards only /imgproxy; without auth.api_keys or auth.signing_keys, /image is open"

@@ -33,6 +33,7 @@ impl Stay {
             FormatChoice::Source => None,
             FormatChoice::Exactly(format) => Some(format),
             FormatChoice::Accepted(formats) | FormatChoice::Preferred(formats) => formats.first(),
+            FormatChoice::Among { accepted, .. } => accepted.first(),
         };
         if matches!(likeliest, Some(OutputFormat::Webp | OutputFormat::Avif)) { Self::Long } else { Self::Brief }
     }

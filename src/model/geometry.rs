@@ -218,6 +218,7 @@ pub struct Framing {
     pub canvas: Size,
     pub at: Point,
     /// Moves a watermark from where its gravity and margins put it, as far as it stays on the canvas.
+    /// For a tiled one, it widens the gaps.
     pub mark_shift: Shift,
 }
 

@@ -222,6 +222,12 @@ pub enum FormatChoice {
     Accepted(Vec<OutputFormat>),
     /// The same, but a JPEG, PNG or GIF source keeps its format whatever that loses.
     Preferred(Vec<OutputFormat>),
+    /// The same, with a list in place of JPEG, PNG and GIF.
+    Among {
+        accepted: Vec<OutputFormat>,
+        /// The source's own format if it is one of these, or else the first that loses nothing, or else the first.
+        others: Vec<OutputFormat>,
+    },
 }
 
 /// The CSS filters of these names, which apply in this order.

@@ -52,6 +52,7 @@ fn choose_format(subject: &Subject, options: &Options, size: Size, transparent: 
         FormatChoice::Exactly(format) => return *format,
         FormatChoice::Source => return own_format.unwrap_or(fallback),
         FormatChoice::Accepted(accepted) | FormatChoice::Preferred(accepted) => accepted,
+        FormatChoice::Among { accepted, .. } => accepted,
     };
 
     let animated = options.animated && subject.frames > 1;
@@ -64,6 +65,11 @@ fn choose_format(subject: &Subject, options: &Options, size: Size, transparent: 
     let is_wanted = |format: OutputFormat| !(options.lossless && format == OutputFormat::Avif);
     if let Some(&best) = accepted.iter().find(|&&format| is_wanted(format) && loses_nothing(format)) {
         return best;
+    }
+    if let FormatChoice::Among { others, .. } = &options.format {
+        let own = own_format.filter(|own| others.contains(own));
+        let lossless = others.iter().copied().find(|&format| loses_nothing(format));
+        return own.or(lossless).or(others.first().copied()).unwrap_or(fallback);
     }
     let own_may_lose = matches!(options.format, FormatChoice::Preferred(_));
     if let Some(own) = own_format

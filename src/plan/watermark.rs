@@ -28,6 +28,8 @@ pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Overlay {
 
     let (share_x, share_y) = spare_shares(mark.gravity);
     let (x, y) = if mark.is_tiled {
+        margin_x += (shift.right.max(0) as u32).min(canvas.width);
+        margin_y += (shift.down.max(0) as u32).min(canvas.height);
         (margin_x / 2, margin_y / 2)
     } else {
         let x = offset(share_x, margin_x, shift.right, canvas.width - size.width);

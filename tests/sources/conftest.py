@@ -12,13 +12,15 @@ from .origin import Origin, answer
 from .published import Published
 from .samples import MAP, RED, WHITE, flat, padded, save
 
+HIDDEN = ("AWS_", "AZURE_", "GOOGLE_", "IMGPROXY_")
+
 
 @pytest.fixture(scope="package", autouse=True)
 def nothing_but_loopback():
-    """Hides the machine's proxies and AWS settings from the servers and clients."""
+    """Hides the machine's proxies, clouds and imgproxy settings from the servers and clients."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("AWS_") or name.lower().endswith("_proxy"):
+            if name.startswith(HIDDEN) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
@@ -45,6 +47,24 @@ def elsewhere():
 def start_web(start, origin):
     """Starts a server with the source `web`. `settings` continue that source's table."""
     return lambda settings="": start(f'[sources.web]\nlocation = "{origin.url}/base/"\n{settings}')
+
+
+@pytest.fixture
+def start_imgproxy(start, local):
+    """Starts a server with the source `local`. `settings` continue the table `[imgproxy]`."""
+    return lambda settings: start(f"{local}[imgproxy]\nenabled = true\n{settings}")
+
+
+@pytest.fixture
+def start_as(start, folder):
+    """Starts a server as imgproxy on `folder`. The variables' names lack their prefix."""
+
+    def start_server(settings="", env=None, **variables):
+        variables = {"LOCAL_FILESYSTEM_ROOT": folder} | variables
+        prefixed = {f"IMGPROXY_{name}": str(value) for name, value in variables.items()}
+        return start(settings, env=prefixed | (env or {}), arguments=["serve", "--as", "imgproxy"])
+
+    return start_server
 
 
 @pytest.fixture(scope="package")

@@ -36,11 +36,6 @@ def marked(x, y, side=10):
     return samples
 
 
-@pytest.fixture
-def start_imgproxy(start, local):
-    return lambda settings: start(f"{local}[imgproxy]\nenabled = true\n{settings}")
-
-
 def test_it_is_off_by_default(start, local):
     get(start(local), "w:60").problem(404, "not_found")
 
@@ -250,9 +245,9 @@ def test_presets_may_name_each_other(start_imgproxy):
 @pytest.mark.parametrize(
     "option",
     [
-        *["raw:1", "skp:png", "kcr:1", "scp:0", "ph:1", "eth:1", "t:10:ffffff", "t:10::1"],
-        *["f:jxl", "f:heic", "f:tiff", "f:bmp", "f:ico", "f:svg", "wm:1:re", "wm:1:we:-5"],
-        *["wm:0:re/wm:1", "wm:1:::::::", "rs:fit:60:60::::::", "g:fp:0.5"],
+        *["raw:1:1", "skp:doc", "t:10:white", "t:10::::"],
+        *["f:jxl", "f:heic", "f:tiff", "f:bmp", "f:ico", "f:svg", "wm:1:we:-5"],
+        *["wm:0:we:-5/wm:1", "wm:1:::::::", "rs:fit:60:60::::::", "g:fp:0.5"],
         *["saturation:2", "w:-1", "w:1:2", "rot:45", "q:101", "g:fp:2:0", "ex:1:sm", "bl:101"],
     ],
 )

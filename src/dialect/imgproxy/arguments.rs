@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::sizing::Placing;
-use crate::model::Gravity;
+use crate::model::{Color, Gravity};
 
 /// As lenient as Go's decoder.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -108,6 +108,15 @@ impl<'a> Arguments<'a> {
 
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     BASE64.decode(text.trim_end_matches('=')).ok()
+}
+
+/// Of three digits or six.
+pub fn hex_color(hex: &str) -> Option<Color> {
+    if !matches!(hex.len(), 3 | 6) {
+        return None;
+    }
+    let color = csscolorparser::parse(&format!("#{hex}")).ok()?;
+    Some(Color(color.to_rgba8()))
 }
 
 pub fn anchor(name: &str) -> Option<Gravity> {

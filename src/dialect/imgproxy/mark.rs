@@ -12,7 +12,7 @@ const TILED: &str = "re";
 pub struct Mark {
     opacity: f32,
     is_tiled: bool,
-    pub placing: Placing,
+    placing: Placing,
     /// 0 keeps the mark's own size.
     scale: f64,
 }
@@ -34,19 +34,21 @@ impl Mark {
         Some(())
     }
 
+    /// The offsets of a tiled mark are the gaps between its copies, which count rightwards and downwards.
+    pub fn placing(&self) -> Placing {
+        if self.is_tiled { Placing { gravity: Gravity::Anchor(0.0, 0.0), ..self.placing } } else { self.placing }
+    }
+
     /// `None` if it does not show. Its offsets depend on the picture, so the sizing applies them.
     pub fn watermark(&self, configured: Option<&Watermark>) -> Result<Option<Watermark>> {
         if self.opacity == 0.0 {
             return Ok(None);
         }
         let configured = configured.ok_or_else(|| unsupported("the setting imgproxy.watermark names none"))?;
-        if self.is_tiled {
-            return Err(unsupported("watermarks are not tiled"));
-        }
         if self.scale > 1.0 {
             return Err(unsupported("a watermark is no larger than the picture"));
         }
-        if self.is_moved_outwards() {
+        if !self.is_tiled && self.is_moved_outwards() {
             return Err(unsupported("a watermark is not moved over the picture's edge"));
         }
         Ok(Some(Watermark {
@@ -55,6 +57,7 @@ impl Mark {
             margins_give_way: false,
             scale: (self.scale > 0.0).then_some(self.scale),
             opacity: self.opacity * configured.opacity,
+            is_tiled: self.is_tiled,
             ..configured.clone()
         }))
     }

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod canvas;
+mod formats;
+mod locations;
 mod mark;
 mod names;
 mod options;
@@ -10,12 +12,13 @@ mod settings;
 mod sizing;
 #[cfg(test)]
 mod tests;
-mod unsupported;
+mod trim;
 
-use arguments::decode_base64;
+use arguments::{Arguments, decode_base64};
+pub use locations::Locations;
 use percent_encoding::percent_decode_str;
 pub use request::Request;
-pub use settings::Settings;
+pub use settings::{Client, Defaults, Settings};
 
 use crate::model::{Error, Result, quoted};
 
@@ -28,9 +31,10 @@ struct Source {
 
 /// Finds a mistake in a preset before a request does.
 pub fn check_preset(name: &str, settings: &Settings) -> Result<()> {
-    let mut request = Request::new(settings, "");
-    request.apply(&format!("preset:{name}"), settings)?;
-    request.finish(settings)?;
+    let client = Client::default();
+    let mut request = Request::new(settings, &client);
+    request.apply_preset(name, settings)?;
+    request.finish(settings, &client)?;
     Ok(())
 }
 
@@ -57,36 +61,45 @@ fn restore_slashes(url: &str) -> String {
 }
 
 /// Reads what follows the signature. Returns the source's URL too.
-pub fn parse(path: &str, settings: &Settings, accept: &str) -> Result<(Request, String)> {
-    let mut request = Request::new(settings, accept);
+pub fn parse(path: &str, settings: &Settings, client: &Client<'_>) -> Result<(Request, String)> {
+    let mut request = Request::new(settings, client);
     if settings.presets.contains_key("default") {
-        request.apply("preset:default", settings)?;
+        request.apply_preset("default", settings)?;
     }
     let segments: Vec<&str> = path.trim_start_matches('/').split('/').collect();
-    let option_count =
-        if settings.only_presets { 1 } else { segments.iter().take_while(|segment| segment.contains(':')).count() };
-    let (options, rest) = segments.split_at(option_count);
-    for option in options {
-        if settings.only_presets {
-            request.apply(&format!("preset:{option}"), settings)?;
-        } else {
-            request.apply(option, settings)?;
-        }
+    let option_count = apply_options(&mut request, &segments, settings)?;
+    let Source { url, extension } = read_source(&segments[option_count..], settings)?;
+    if !extension.is_empty() && !request.is_raw {
+        let known = request.formats.ask_for(Arguments(&[extension.as_str()]));
+        known.ok_or_else(|| Error::invalid(format!("{} is not a format", quoted(&extension))))?;
     }
-    let Source { mut url, extension } = read_source(rest)?;
-    if !extension.is_empty() {
-        request.apply(&format!("format:{extension}"), settings)?;
-    }
-    if !url.starts_with(&settings.base_url) {
-        url.insert_str(0, &settings.base_url);
-    }
-    Ok((request.finish(settings)?, url))
+    let request = request.finish(settings, client)?;
+    Ok((request, settings.locations.resolve(url)?))
 }
 
-fn read_source(segments: &[&str]) -> Result<Source> {
+/// Returns how many of the segments were options. There is at least one segment.
+fn apply_options(request: &mut Request, segments: &[&str], settings: &Settings) -> Result<usize> {
+    let separator = settings.separator.as_str();
+    if settings.only_presets {
+        for name in segments[0].split(separator) {
+            request.apply_preset(name, settings)?;
+        }
+        return Ok(1);
+    }
+    let count = segments.iter().take_while(|segment| segment.contains(separator)).count();
+    for option in &segments[..count] {
+        request.apply(option, settings)?;
+    }
+    Ok(count)
+}
+
+fn read_source(segments: &[&str], settings: &Settings) -> Result<Source> {
     let source = match segments {
         ["plain", rest @ ..] => decode_source(&rest.join("/"), '@', |url| Some(percent_decode_str(url).collect())),
         ["enc", ..] => return Err(Error::invalid("encrypted sources (enc) are not supported")),
+        [encoded @ .., _file_name] if settings.has_file_names && !encoded.is_empty() => {
+            decode_source(&encoded.concat(), '.', decode_base64)
+        }
         _ => decode_source(&segments.concat(), '.', decode_base64),
     };
     source.ok_or_else(|| {

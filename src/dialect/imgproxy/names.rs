@@ -1,6 +1,6 @@
 //! The names of imgproxy's options, long and short.
 
-/// Every option of the free edition, other than those that [`is_preset`] and [`is_security_option`] know.
+/// Every option of the free edition, other than the one that [`is_preset`] knows.
 #[derive(Clone, Copy, strum::EnumString)]
 pub enum Name {
     #[strum(serialize = "resize", serialize = "rs")]
@@ -81,25 +81,32 @@ pub enum Name {
     Filename,
     #[strum(serialize = "return_attachment", serialize = "att")]
     ReturnAttachment,
+    #[strum(serialize = "max_src_resolution", serialize = "msr")]
+    MaxSrcResolution,
+    #[strum(serialize = "max_src_file_size", serialize = "msfs")]
+    MaxSrcFileSize,
+    #[strum(serialize = "max_animation_frames", serialize = "maf")]
+    MaxAnimationFrames,
+    #[strum(serialize = "max_animation_frame_resolution", serialize = "mafr")]
+    MaxAnimationFrameResolution,
+    #[strum(serialize = "max_result_dimension", serialize = "mrd")]
+    MaxResultDimension,
+}
+
+impl Name {
+    /// With these, a URL would set its own limits.
+    pub fn is_security_option(self) -> bool {
+        matches!(
+            self,
+            Self::MaxSrcResolution
+                | Self::MaxSrcFileSize
+                | Self::MaxAnimationFrames
+                | Self::MaxAnimationFrameResolution
+                | Self::MaxResultDimension
+        )
+    }
 }
 
 pub fn is_preset(name: &str) -> bool {
     matches!(name, "preset" | "pr")
-}
-
-/// With these, a URL would set its own limits.
-pub fn is_security_option(name: &str) -> bool {
-    matches!(
-        name,
-        "max_src_resolution"
-            | "msr"
-            | "max_src_file_size"
-            | "msfs"
-            | "max_animation_frames"
-            | "maf"
-            | "max_animation_frame_resolution"
-            | "mafr"
-            | "max_result_dimension"
-            | "mrd"
-    )
 }

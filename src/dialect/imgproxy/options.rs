@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use percent_encoding::percent_decode_str;
 
-use super::arguments::{Arguments, LENGTHS, LONGEST, decode_base64};
+use super::arguments::{Arguments, LENGTHS, LONGEST, decode_base64, hex_color};
 use super::names::Name;
 use super::request::Request;
 use super::sizing::Geometry;
-use crate::model::{Background, Border, Color, FormatChoice, Metadata, Options, Orientation, OutputFormat, Trim};
+use crate::model::{Background, Color, Options, Orientation, OutputFormat};
 
 /// In pixels, or below 1 as a share of the side.
 const CROP_LENGTHS: RangeInclusive<f64> = 0.0..=LONGEST as f64;
@@ -17,6 +17,7 @@ const QUALITIES: RangeInclusive<u8> = 0..=100;
 const BLUR_SIGMAS: RangeInclusive<f32> = 0.0..=100.0;
 const SHARPEN_SIGMAS: RangeInclusive<f32> = 0.0..=10.0;
 const BLOCK_SIDES: RangeInclusive<u32> = 0..=16_384;
+const MEGAPIXELS: RangeInclusive<f64> = 0.0..=f64::MAX;
 
 pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>) -> Option<()> {
     let geometry = &mut request.geometry;
@@ -38,7 +39,7 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>) -> Optio
         Name::Crop => set_crop(geometry, arguments)?,
         Name::Padding => request.padding.set(arguments)?,
 
-        Name::Trim => options.trim = trim_threshold(arguments)?,
+        Name::Trim => request.trim.set(arguments)?,
         Name::AutoRotate => options.upright = arguments.only_flag()?,
         Name::Rotate => options.rotate = rotation(arguments)?,
         Name::Flip => set_flip(request, arguments)?,
@@ -48,26 +49,29 @@ pub fn set(request: &mut Request, name: Name, arguments: Arguments<'_>) -> Optio
         Name::Pixelate => options.pixelate = arguments.only_number(BLOCK_SIDES)?,
         Name::Watermark => request.mark.set(arguments)?,
 
-        Name::StripMetadata => options.metadata = if arguments.only_flag()? { Metadata::Strip } else { Metadata::Keep },
+        Name::StripMetadata => request.strips_metadata = arguments.only_flag()?,
+        Name::KeepCopyright => request.keeps_copyright = arguments.only_flag()?,
+        Name::StripColorProfile => request.strips_color_profile = arguments.only_flag()?,
+        Name::PreserveHdr => options.gain_map = arguments.only_flag()?,
+        // The picture itself is used, which shows the same as its thumbnail.
+        Name::EnforceThumbnail => _ = arguments.only_flag()?,
         Name::Quality => options.quality = unless_zero(arguments.only_number(QUALITIES)?),
         Name::FormatQuality => set_format_quality(options, arguments)?,
         Name::MaxBytes => options.max_bytes = unless_zero(arguments.only_number(0..=u64::MAX)?),
-        Name::Format => options.format = FormatChoice::Exactly(arguments.only()?.parse().ok()?),
+        Name::Format => request.formats.ask_for(arguments)?,
+        Name::SkipProcessing => request.formats.skip(arguments)?,
+        Name::Raw => request.is_raw = arguments.only_flag()?,
 
         Name::CacheBuster => request.cache_buster = arguments.only()?.to_owned(),
         Name::Expires => request.expires = expiry(arguments)?,
         Name::Filename => request.filename = Some(filename(arguments)?).filter(|name| !name.is_empty()),
         Name::ReturnAttachment => request.attachment = arguments.only_flag()?,
 
-        // Whatever of these would change the result has been refused by now.
-        Name::KeepCopyright
-        | Name::StripColorProfile
-        | Name::PreserveHdr
-        | Name::EnforceThumbnail
-        | Name::Raw
-        | Name::SkipProcessing => {
-            arguments.only_flag()?;
-        }
+        Name::MaxSrcResolution => geometry.most_megapixels = arguments.only_number(MEGAPIXELS)?,
+        Name::MaxSrcFileSize => request.most_file_bytes = arguments.only_number(0..=u64::MAX)?,
+        Name::MaxAnimationFrames => options.animated = arguments.only_number(1..=u64::MAX)? > 1,
+        Name::MaxAnimationFrameResolution => request.limits_frame_resolution = arguments.only_number(MEGAPIXELS)? > 0.0,
+        Name::MaxResultDimension => geometry.longest_side = arguments.only_number(0..=u32::MAX)?,
     }
     Some(())
 }
@@ -118,12 +122,6 @@ fn set_crop(geometry: &mut Geometry, arguments: Arguments<'_>) -> Option<()> {
     Some(())
 }
 
-/// An empty one turns trimming off.
-fn trim_threshold(arguments: Arguments<'_>) -> Option<Option<Trim>> {
-    let threshold = arguments.at_most(4)?.optional_number(0, 0.0..=f64::INFINITY)?;
-    Some(threshold.map(|level| Trim::of(Border::like_top_left(level as u16))))
-}
-
 /// A time of 0 or less never comes.
 fn expiry(arguments: Arguments<'_>) -> Option<Option<u64>> {
     let time = arguments.only_number(i128::from(i64::MIN)..=i128::from(u64::MAX))?;
@@ -145,10 +143,7 @@ fn set_flip(request: &mut Request, arguments: Arguments<'_>) -> Option<()> {
 fn background(arguments: Arguments<'_>) -> Option<Color> {
     match *arguments.0 {
         [""] => Some(Color::TRANSPARENT),
-        [hex] if matches!(hex.len(), 3 | 6) => {
-            let color = csscolorparser::parse(&format!("#{hex}")).ok()?;
-            Some(Color(color.to_rgba8()))
-        }
+        [hex] => hex_color(hex),
         [r, g, b] => Some(Color([r.parse().ok()?, g.parse().ok()?, b.parse().ok()?, u8::MAX])),
         _ => None,
     }

@@ -1,6 +1,8 @@
 //! imgproxy's size arithmetic.
 
-use crate::model::{Framing, Gravity, KeyPart, KeyWriter, Padding, Point, Rect, Result, Shift, Size, Sizing, Window};
+use crate::model::{
+    Error, Framing, Gravity, KeyPart, KeyWriter, Padding, Point, Rect, Result, Shift, Size, Sizing, Window,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
@@ -43,6 +45,10 @@ pub struct Geometry {
     pub crop_placing: Option<Placing>,
     pub padding: Padding,
     pub mark_placing: Placing,
+    /// A larger source is refused, unless it is a drawing. 0 is no limit.
+    pub most_megapixels: f64,
+    /// A larger result is shrunk. 0 is no limit.
+    pub longest_side: u32,
 }
 
 impl Default for Geometry {
@@ -62,6 +68,8 @@ impl Default for Geometry {
             crop_placing: None,
             padding: Padding::default(),
             mark_placing: Placing::default(),
+            most_megapixels: 0.0,
+            longest_side: 0,
         }
     }
 }
@@ -79,6 +87,7 @@ impl From<Size> for Sides {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Shrink {
     /// The factor by which the width shrinks.
     x: f64,
@@ -250,11 +259,20 @@ fn around(inner: Sides, ratio: f64) -> Sides {
     }
 }
 
-impl Sizing for Geometry {
-    fn frame(&self, whole: Rect, scalable: bool) -> Result<Framing> {
-        let cropped = self.cropped(whole);
+impl Geometry {
+    fn check_source(&self, size: Size) -> Result<()> {
+        let megapixels = size.area() as f64 / 1e6;
+        if self.most_megapixels == 0.0 || megapixels <= self.most_megapixels {
+            return Ok(());
+        }
+        let value = format!("{size}, {megapixels:.1} megapixels");
+        let limit = format!("{} megapixels", self.most_megapixels);
+        Err(Error::too_large("The picture", value, limit, "imgproxy.max_src_resolution"))
+    }
+
+    /// Frames the `cropped` part of the `whole` picture.
+    fn frame_at(&self, Shrink { x, y, dpr }: Shrink, cropped: Rect, whole: Rect) -> Framing {
         let source = Sides::from(cropped.size);
-        let Shrink { x, y, dpr } = self.shrink(source, scalable);
         let scaled = Sides { width: (source.width / x).round().max(1.0), height: (source.height / y).round().max(1.0) };
         let target = self.target(dpr);
         let size = self.kept(scaled, target);
@@ -276,7 +294,25 @@ impl Sizing for Geometry {
         }
         framing = framing.padded(self.scaled_padding(dpr));
         framing.mark_shift = self.mark_placing.shift(framing.canvas.into(), dpr);
-        Ok(framing)
+        framing
+    }
+}
+
+impl Sizing for Geometry {
+    fn frame(&self, whole: Rect, scalable: bool) -> Result<Framing> {
+        if !scalable {
+            self.check_source(whole.size)?;
+        }
+        let cropped = self.cropped(whole);
+        let shrink = self.shrink(cropped.size.into(), scalable);
+        let framing = self.frame_at(shrink, cropped, whole);
+        let longest_side = framing.canvas.longest_side();
+        if self.longest_side == 0 || longest_side <= self.longest_side {
+            return Ok(framing);
+        }
+        let excess = f64::from(longest_side) / f64::from(self.longest_side);
+        let further = Shrink { x: shrink.x * excess, y: shrink.y * excess, dpr: shrink.dpr / excess };
+        Ok(self.frame_at(further, cropped, whole))
     }
 
     fn write_key(&self, key: &mut KeyWriter) {
@@ -295,6 +331,8 @@ impl Sizing for Geometry {
             crop_placing,
             padding,
             mark_placing,
+            most_megapixels,
+            longest_side,
         } = self;
         key.write("imgproxy");
         key.write(resizing);
@@ -311,6 +349,8 @@ impl Sizing for Geometry {
         key.write(crop_placing);
         key.write(padding);
         key.write(mark_placing);
+        key.write(most_megapixels);
+        key.write(longest_side);
     }
 }
 
@@ -366,6 +406,8 @@ mod tests {
             |it| it.crop_placing = Some(Placing::default()),
             |it| it.padding.top = 2,
             |it| it.mark_placing.offset.0 = 2.0,
+            |it| it.most_megapixels = 2.0,
+            |it| it.longest_side = 2,
         ];
         let mut seen = HashSet::new();
         for change in changes {

@@ -1,10 +1,11 @@
 use super::*;
-use crate::model::Size;
+use crate::model::{Format, Size};
 use crate::plan::Plan;
 use crate::testing::plan;
 
 fn planned(options: &str) -> Plan {
-    let (request, _) = parse(&format!("/{options}/plain/local:///a.jpg"), &Settings::default(), "").unwrap();
+    let (request, _) =
+        parse(&format!("/{options}/plain/local:///a.jpg"), &Settings::default(), &Client::default()).unwrap();
     plan(Size::new(1200, 800), false, &request.options)
 }
 
@@ -46,7 +47,7 @@ fn offsets_round_half_to_even() {
 
 #[test]
 fn sources_are_plain_or_base64() {
-    let source = |path: &str| parse(&repair(path), &Settings::default(), "").map(|(_, url)| url).ok();
+    let source = |path: &str| parse(&repair(path), &Settings::default(), &Client::default()).map(|(_, url)| url).ok();
     let cat = Some("https://example.com/img/cat.jpg".to_owned());
     assert_eq!(source("/q:70/aHR0cHM6Ly9leGFtcGxl/LmNvbS9pbWcvY2F0LmpwZw.webp"), cat);
     assert_eq!(source("/w%3A9/plain/https:/example.com/img/cat.jpg@avif"), cat);
@@ -58,18 +59,41 @@ fn sources_are_plain_or_base64() {
 #[test]
 fn what_is_not_carried_out_is_refused_by_name() {
     for (option, named) in [
-        ("raw:1", "raw"),
-        ("skp:png", "skp"),
-        ("scp:0", "scp"),
-        ("kcr:1", "kcr"),
-        ("t:10:ffffff", "trim takes only a threshold"),
+        ("skp:doc", "skp"),
+        ("t:10:white", "white"),
         ("f:tiff", "the formats written are"),
         ("wm:1", "imgproxy.watermark"),
         ("brightness:10", "brightness"),
         ("w:9:9", "9:9"),
         ("msr:5", "msr"),
     ] {
-        let error = parse(&format!("/{option}/plain/local:///a.jpg"), &Settings::default(), "").unwrap_err();
+        let error =
+            parse(&format!("/{option}/plain/local:///a.jpg"), &Settings::default(), &Client::default()).unwrap_err();
         assert!(error.detail.contains(named), "{option}: {error}");
+    }
+}
+
+#[test]
+fn a_source_is_only_sent_as_it_is_in_the_format_that_is_asked_for() {
+    for (options, formats) in [
+        ("skp:png:jpg/skp:tiff", vec![Format::Png, Format::Jpeg, Format::Tiff]),
+        ("skp:png:jpg/f:png", vec![Format::Png]),
+        ("skp:png/f:webp", vec![]),
+        ("skp:tiff/f:tiff", vec![Format::Tiff]),
+        ("f:svg", vec![Format::Svg]),
+    ] {
+        let path = format!("/{options}/plain/local:///a.jpg");
+        let (request, _) = parse(&path, &Settings::default(), &Client::default()).unwrap();
+        assert_eq!(request.unprocessed_formats(), formats, "{options}");
+    }
+}
+
+#[test]
+fn a_result_is_shrunk_with_its_padding_to_the_longest_side() {
+    let settings = Settings { allows_security_options: true, ..Settings::default() };
+    for (options, size) in [("w:90", "90x60"), ("w:600", "300x200"), ("rs:fill:400:400/pd:100", "300x300")] {
+        let path = format!("/mrd:300/{options}/plain/local:///a.jpg");
+        let (request, _) = parse(&path, &settings, &Client::default()).unwrap();
+        assert_eq!(plan(Size::new(1200, 800), false, &request.options).size.to_string(), size, "{options}");
     }
 }

@@ -1,6 +1,6 @@
 //! Answers a request for a source's file: with its result, the file itself, or a fallback picture.
 
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::Response;
 
 use super::{Dialect, unprocessed};
@@ -20,6 +20,8 @@ pub struct Fetch<'a> {
     pub options: Options,
     /// Whether the Accept header had a say.
     pub negotiated: bool,
+    /// The names of the other headers that had one.
+    pub hints: Vec<&'static str>,
     /// A request with other busters does not get a result that was made for an earlier one.
     pub busters: Vec<String>,
     /// No cache may keep the result past this time, in Unix seconds.
@@ -78,6 +80,7 @@ impl<'a> Fetch<'a> {
             file,
             options,
             negotiated: false,
+            hints: Vec::new(),
             busters: Vec::new(),
             expires: None,
             cache_control: None,
@@ -96,6 +99,9 @@ impl<'a> Fetch<'a> {
         };
         if let Some((extra_headers, sent)) = fetch.extra_headers.zip(sent) {
             response.headers_mut().extend(extra_headers(&sent));
+        }
+        for name in fetch.hints {
+            response.headers_mut().append(header::VARY, HeaderValue::from_static(name));
         }
         Ok(reply::varying(response, fetch.negotiated))
     }
@@ -167,11 +173,15 @@ impl<'a> Fetch<'a> {
 
     fn caching(&self, fingerprint: Fingerprint, record: &Record) -> Caching {
         let caching = Caching {
-            cache_control: self.cache_control.as_ref().unwrap_or(&self.file.served.cache_control).clone(),
+            cache_control: self.cache_control(),
             etag: etag_of(fingerprint).filter(|_| self.sends_etag),
             last_modified: record.about.last_modified.clone().filter(|_| self.sends_last_modified),
         };
         self.until_it_expires(caching)
+    }
+
+    fn cache_control(&self) -> String {
+        self.cache_control.as_ref().unwrap_or(&self.file.served.cache_control).clone()
     }
 
     fn until_it_expires(&self, caching: Caching) -> Caching {
@@ -193,8 +203,7 @@ impl<'a> Fetch<'a> {
         let sent = Sent { is_fallback: true, ..Sent::of(&found) };
         let whole = with_tier(reply::cached_picture(found.made), found.tier);
 
-        let caching =
-            Caching { cache_control: self.file.served.cache_control.clone(), etag: None, last_modified: None };
+        let caching = Caching { cache_control: self.cache_control(), etag: None, last_modified: None };
         let caching = self.until_it_expires(caching.for_at_most(fallback.max_age.as_secs()));
         let mut response = caching.apply(Some(whole), &HeaderMap::new()).ok()?;
         let status: StatusCode = fallback.status.unwrap_or_else(|| dialect.refuse(error.clone()).status());

@@ -6,7 +6,7 @@
 mod fetch;
 mod handler;
 mod imaginary;
-mod imgproxy;
+pub mod imgproxy;
 mod native;
 mod unprocessed;
 
@@ -16,7 +16,7 @@ use axum::response::Response;
 pub use self::fetch::{ExtraHeaders, Fetch, Sent, Skips};
 pub use self::handler::{describe, mount};
 pub use self::imaginary::Imaginary;
-pub use self::imgproxy::{Imgproxy, Secret};
+pub use self::imgproxy::Imgproxy;
 pub use self::native::{Native, NativeInfo};
 use super::App;
 use super::observe::SourceFile;
