@@ -1,7 +1,7 @@
 //! Our own parsers as functions of arbitrary bytes, for `fuzz/` and for a quick seeded pass in the tests.
 //! Each must return without a panic.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 
@@ -10,10 +10,10 @@ use crate::codec::jpeg::{self, Structure};
 use crate::codec::metadata::exif;
 use crate::codec::{self, Wishes};
 use crate::dialect::native::{self, Given, RESIZE, VARIANTS, Variants};
-use crate::dialect::{Catalog, imaginary, imgproxy};
+use crate::dialect::{Catalog, imaginary, imgproxy, thumbor};
 use crate::gpu::{Passes, Pinned, ToPrepare};
-use crate::model::{Cancel, Format, Limits, Options, Orientation, Size, Subject, View};
-use crate::plan::{self, Axis, Findings, Plan};
+use crate::model::{Cancel, Channels, Format, Limits, Options, Orientation, Pixels, Size, Subject, View};
+use crate::plan::{self, Axis, Findings, Plan, Step};
 
 /// Larger pictures would only slow the search.
 const MOST_PIXELS: u64 = 1 << 18;
@@ -25,6 +25,7 @@ const FIRST_SVG_CHOICE: u8 = 200;
 const MOST_OVERHANG: f64 = 1e-5;
 
 static LIMITS: LazyLock<Limits> = LazyLock::new(Limits::default);
+static MARK: LazyLock<Arc<Pixels>> = LazyLock::new(|| Arc::new(Pixels::zeroed(Size::new(30, 7), Channels::Rgba)));
 
 /// The markers, the EXIF block, what the host prepares for the kernels, and the host's own unstuffing and decoding.
 pub fn jpeg(data: &[u8]) {
@@ -66,8 +67,9 @@ pub fn options(data: &[u8]) {
     let Some(results) = Parser::chosen_by(choice).parse(&text) else { return };
     let subject = subject_chosen_by(choice);
     for options in &results {
-        if let Ok(plan) = Plan::new(&subject, options, &Findings::default(), &LIMITS) {
-            check_plan(&subject, &plan);
+        let marks = (0..options.edits.len()).map(|index| (index, Arc::clone(&MARK))).collect();
+        if let Ok(plan) = Plan::new(&subject, options, &Findings { marks, ..Findings::default() }, &LIMITS) {
+            check_plan(&subject, &plan, !options.edits.is_empty());
         }
     }
 }
@@ -79,11 +81,12 @@ enum Parser {
     Imgproxy,
     ImaginaryPipeline,
     ImaginarySingle,
+    Thumbor,
 }
 
 impl Parser {
-    const ALL: [Self; 5] =
-        [Self::Resize, Self::Variants, Self::Imgproxy, Self::ImaginaryPipeline, Self::ImaginarySingle];
+    const ALL: [Self; 6] =
+        [Self::Resize, Self::Variants, Self::Imgproxy, Self::ImaginaryPipeline, Self::ImaginarySingle, Self::Thumbor];
 
     fn chosen_by(choice: u8) -> Self {
         Self::ALL[usize::from(choice) % Self::ALL.len()]
@@ -121,6 +124,10 @@ impl Parser {
                 let request = imaginary::single(operation, &fields, "").ok()?;
                 Some(vec![request.options])
             }
+            Self::Thumbor => {
+                let request = thumbor::parse(text, &Default::default(), "").ok()?;
+                Some(vec![request.options])
+            }
         }
     }
 }
@@ -140,15 +147,21 @@ fn subject_chosen_by(choice: u8) -> Subject {
     }
 }
 
-/// The scaled picture must fit its canvas, and read only what is decoded.
-fn check_plan(subject: &Subject, plan: &Plan) {
+/// The scaled picture must fit its canvas unless it is edited, and read only what is decoded.
+fn check_plan(subject: &Subject, plan: &Plan, is_edited: bool) {
     let view = plan::view_for(subject, std::iter::once(plan));
     let sampling = plan.resample.on(view);
     let scaled = plan.orientation.size(sampling.size());
     assert!(scaled.area() > 0);
-    assert!(plan.size.contains(scaled));
+    assert!(is_edited || plan.size.contains(scaled));
     check_axis(sampling.x, view.size.width);
     check_axis(sampling.y, view.size.height);
+    for step in &plan.steps {
+        if let Step::Overlay(overlay) = step {
+            check_axis(overlay.sampling.x, overlay.picture.size.width);
+            check_axis(overlay.sampling.y, overlay.picture.size.height);
+        }
+    }
 }
 
 fn check_axis(axis: Axis, pixels: u32) {
@@ -197,6 +210,32 @@ mod tests {
         }
     }
 
+    /// Its segments have an order, which shuffled words would hardly ever keep. Each `N` becomes a number.
+    fn thumbor_path(random: &mut fastrand::Rng) -> String {
+        let parts = [
+            "NxN:NxN/",
+            "adaptive-full-fit-in/",
+            "fit-in/",
+            "-NxN/",
+            "origxN/",
+            "filters:",
+            "focal(NxN:NxN):",
+            "rotate(90):",
+            "proportion(0.N):",
+            "blur(N):",
+            "upscale():",
+            "fill(blur):",
+            "round_corner(N|N,0,0,0):",
+            "watermark(m,-Np,repeat,N,N):",
+            "watermark(m,center,N,N,none,N):",
+        ];
+        let numbers = ["0", "1", "7", "300", "16384", "99999999999"];
+        let chosen: String = parts.into_iter().filter(|&part| part == "filters:" || random.bool()).collect();
+        let pieces = chosen.split('N').map(str::to_owned);
+        let path = pieces.reduce(|path, piece| path + numbers[random.usize(..numbers.len())] + &piece);
+        path.unwrap_or_default() + "strip_exif()/a"
+    }
+
     #[test]
     fn shuffled_options_cause_no_panic() {
         let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
@@ -210,6 +249,9 @@ mod tests {
             let choice = random.u8(..);
             if matches!(Parser::chosen_by(choice), Parser::Imgproxy) {
                 text.push_str("/plain/a");
+            }
+            if matches!(Parser::chosen_by(choice), Parser::Thumbor) {
+                text = thumbor_path(&mut random);
             }
             let mut data = vec![choice];
             data.extend_from_slice(text.as_bytes());

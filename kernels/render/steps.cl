@@ -33,6 +33,20 @@ PIXEL_KERNEL adjust(global const uint *params, uint first, write_only image2d_t 
     write_levels(target, below(operation->target_top, at), (float4)(color, pixel.w));
 }
 
+// A matrix on the coded values, and a share of the colour's intensity.
+PIXEL_KERNEL tone(global const uint *params, uint first, write_only image2d_t target, read_only image2d_t source) {
+    global const Operation *operation = operation_of_group(params, first);
+    int2 at = own_pixel();
+    if (!inside(at, size_of(operation))) return;
+    float4 pixel = read_pixel(source, operation->source_top, at);
+    float4 color = (float4)(pixel.xyz, 1.0f);
+    global const float *rows = operation->recoloring;
+    float3 mixed = (float3)(dot(vload4(0, rows), color), dot(vload4(1, rows), color), dot(vload4(2, rows), color));
+    float intensity = sqrt(dot(pixel.xyz * pixel.xyz, (float3)(0.299f, 0.587f, 0.114f)));
+    mixed = clamp(mixed + operation->amount * intensity, 0.0f, 1.0f);
+    write_levels(target, below(operation->target_top, at), (float4)(mixed, pixel.w));
+}
+
 // A matrix on linear light.
 PIXEL_KERNEL recolor(global const uint *params, uint first, write_only image2d_t target, read_only image2d_t source,
                      read_only image1d_buffer_t to_linear) {
@@ -75,6 +89,7 @@ PIXEL_KERNEL extend(global const uint *params, uint first, write_only image2d_t 
     int4 place = as_int4(vload4(0, operation->place));
     float4 pixel = vload4(0, operation->background);
     if (inside(at - place.xy, place.zw)) {
+        if (operation->hides_background) pixel = (float4)(0.0f);
         pixel = covered(pixel, read_pixel(source, operation->source_top, at - place.xy), 1.0f);
     }
     write_levels(target, below(operation->target_top, at), pixel);
@@ -89,8 +104,14 @@ PIXEL_KERNEL overlay(global const uint *params, uint first, write_only image2d_t
     float4 pixel = read_pixel(source, operation->source_top, at);
     // Before the first copy, the remainder is not used.
     int2 offset = at - place.xy, on_mark = offset % as_int2(vload2(0, operation->period));
-    if (offset.x >= 0 && offset.y >= 0 && inside(on_mark, place.zw)) {
-        pixel = covered(pixel, read_pixel(mark, operation->second_top, on_mark), operation->amount);
+    int2 end = as_int2(vload2(0, operation->end));
+    if (offset.x >= 0 && offset.y >= 0 && inside(on_mark, place.zw) && inside(at, end)) {
+        float4 top = read_pixel(mark, operation->second_top, on_mark);
+        if (operation->erases) {
+            pixel = straight((1.0f - top.w) * premultiplied(pixel));
+        } else {
+            pixel = covered(pixel, top, operation->amount);
+        }
     }
     write_levels(target, below(operation->target_top, at), pixel);
 }

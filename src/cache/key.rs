@@ -80,6 +80,7 @@ impl KeyPart for Options {
             colorspace,
             gain_map,
             face_finder,
+            edits,
         } = self;
         key.write(width);
         key.write(height);
@@ -124,6 +125,10 @@ impl KeyPart for Options {
         key.write(colorspace);
         key.write(gain_map);
         key.write(face_finder);
+        // Nothing follows them, so they can be left out where there are none.
+        if !edits.is_empty() {
+            key.write(edits);
+        }
     }
 }
 
@@ -285,7 +290,7 @@ mod tests {
 
     use super::*;
     use crate::dialect::imgproxy;
-    use crate::model::{Border, Trim};
+    use crate::model::{Border, Edit, Trim};
     use crate::model::{Channels, Color, Gravity, Orientation, Pixels, Rect, Size};
 
     fn mark() -> Watermark {
@@ -371,6 +376,9 @@ mod tests {
             |it| it.sharpen = 2.0,
             |it| it.pixelate = 2,
             |it| it.grayscale = true,
+            |it| it.edits = vec![Edit::Enlarge],
+            |it| it.edits = vec![Edit::Enlarge, Edit::Shrink(0.5)],
+            |it| it.edits = vec![Edit::Shrink(0.5), Edit::Enlarge],
             |it| it.background = Background::Color(Color::WHITE),
             |it| it.background = Background::Blur,
             |it| it.page = 2,

@@ -11,6 +11,7 @@ mod layers;
 mod secrets;
 mod sections;
 mod sources;
+mod thumbor;
 mod variables;
 mod wiring;
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use super::error::StartError;
-use super::{cache, catalog, dialects, imgproxy, secrets, sources};
+use super::{cache, catalog, dialects, imgproxy, secrets, sources, thumbor};
 use crate::engine::{DeviceChoice, GpuSettings};
 use crate::model::{Limits, OutputFormat};
 use crate::server::Origin;
@@ -27,6 +27,7 @@ pub(crate) struct Sections {
     pub(super) cache: cache::CacheSettings,
     pub(super) imgproxy: imgproxy::ImgproxySettings,
     pub(super) imaginary: dialects::ImaginarySettings,
+    pub(super) thumbor: thumbor::ThumborSettings,
     pub(super) presets: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
     pub(super) watermarks: BTreeMap<String, catalog::WatermarkSettings>,
     pub(super) faces: catalog::FaceSettings,

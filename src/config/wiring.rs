@@ -9,7 +9,7 @@ use super::{Config, Sections, StartError, dialects};
 use crate::dialect::Catalog;
 use crate::engine::{self, Engine};
 use crate::process::spans::Spans;
-use crate::server::dialects::{Dialect, Imgproxy, Native, NativeInfo};
+use crate::server::dialects::{Dialect, Imgproxy, Native, NativeInfo, Thumbor};
 use crate::server::{Access, App, Metrics, Sources};
 
 impl Config {
@@ -38,8 +38,8 @@ impl Config {
         let engine = Engine::new(limits.clone());
         let catalog = self.catalog()?;
         let access = self.access()?;
-        let dialects = self.dialects(&catalog, &access)?;
         let sources = self.sources(&catalog)?;
+        let dialects = self.dialects(&catalog, &access, &sources)?;
         let cache = cache.open(&engine)?;
         let spans = Spans::from_environment().map_err(|cause| StartError(format!("the OTEL_* variables: {cause}")))?;
         Ok(App {
@@ -57,13 +57,19 @@ impl Config {
     }
 
     /// The list of URL dialects, without those that are not enabled.
-    fn dialects(&self, catalog: &Catalog, access: &Access) -> Result<Vec<Arc<dyn Dialect>>, StartError> {
+    fn dialects(
+        &self,
+        catalog: &Catalog,
+        access: &Access,
+        sources: &Sources,
+    ) -> Result<Vec<Arc<dyn Dialect>>, StartError> {
         let has_own_routes = self.sections.server.own_routes;
         let all = [
             has_own_routes.then(|| shared(Native)),
             has_own_routes.then(|| shared(NativeInfo)),
             self.imgproxy(catalog, access)?.map(shared),
             self.sections.imaginary.open()?.map(shared),
+            self.thumbor(access, sources)?.map(shared),
         ];
         let enabled: Vec<_> = all.into_iter().flatten().collect();
         dialects::check_prefixes(&enabled, has_own_routes)?;
@@ -79,6 +85,15 @@ impl Config {
             );
         }
         Ok(imgproxy)
+    }
+
+    fn thumbor(&self, access: &Access, sources: &Sources) -> Result<Option<Thumbor>, StartError> {
+        let thumbor = self.sections.thumbor.open(access, sources)?;
+        let needs_signatures = thumbor.as_ref().is_some_and(|thumbor| !thumbor.allows_unsafe);
+        if needs_signatures && access.is_open() && self.sections.server.own_routes {
+            tracing::warn!("thumbor.key guards only thumbor's URLs; set server.own_routes = false, or /image is open");
+        }
+        Ok(thumbor)
     }
 
     fn sources(&self, catalog: &Catalog) -> Result<Sources, StartError> {

@@ -20,7 +20,26 @@ const PIXEL_NANOSECONDS: u64 = 6;
 
 /// The memory that [`render`](super::render) needs beside its source.
 pub fn render_bytes(view: View, plan: &Plan) -> u64 {
-    let sampling = plan.resample.on(view);
+    let copies = if plan.steps.is_empty() { 2 } else { 3 };
+    let results = Channels::Rgba.count() as u64 * copies * largest_area(plan);
+    scaling_bytes(&plan.resample.on(view)) + results + step_bytes(plan)
+}
+
+/// What the steps need on the host beside the picture, on either engine.
+pub fn step_bytes(plan: &Plan) -> u64 {
+    let bytes_of = |step: &Step| match step {
+        Step::Scale(sampling) | Step::Overlay(Overlay { sampling, .. }) => scaling_bytes(sampling),
+        Step::Corners(corners) => corners.bytes(),
+        _ => 0,
+    };
+    plan.steps.iter().map(bytes_of).sum()
+}
+
+fn largest_area(plan: &Plan) -> u64 {
+    plan.stages().map(Size::area).fold(plan.size.area(), u64::max)
+}
+
+fn scaling_bytes(sampling: &Sampling) -> u64 {
     let from = sampling.area().size;
     let to = sampling.size();
 
@@ -29,20 +48,22 @@ pub fn render_bytes(view: View, plan: &Plan) -> u64 {
     let after_horizontal_pass = Size::new(to.width, from.height).area();
     let between_passes = Channels::Rgb.count() as u64 * after_vertical_pass.max(after_horizontal_pass);
 
-    let copies = if plan.steps.is_empty() { 2 } else { 3 };
-    let results = Channels::Rgba.count() as u64 * copies * plan.size.area();
-
     let sides = u64::from(from.longest_side()) + u64::from(to.longest_side());
     let weights = WEIGHT_BYTES_PER_PIXEL_OF_SIDE * sides;
 
-    between_passes + results + weights
+    between_passes + weights
 }
 
 /// For one frame.
 pub fn render_nanoseconds(view: View, has_alpha: bool, plan: &Plan) -> u64 {
     let sampling = plan.resample.on(view);
     let turning = if plan.orientation == Orientation::NORMAL { 0 } else { PIXEL_NANOSECONDS * sampling.size().area() };
-    let steps: u64 = plan.steps.iter().map(|step| step_nanoseconds(step, plan.size)).sum();
+    let mut size = sampling.size();
+    let mut steps = 0;
+    for step in &plan.steps {
+        size = step.new_size().unwrap_or(size);
+        steps += step_nanoseconds(step, size);
+    }
     resample_nanoseconds(&sampling, has_alpha).saturating_add(turning + steps)
 }
 
@@ -92,8 +113,12 @@ fn convolve_nanoseconds(Taps { x, y }: &Taps) -> u64 {
 fn step_nanoseconds(step: &Step, size: Size) -> u64 {
     let each_pixel = PIXEL_NANOSECONDS * size.area();
     match step {
-        Step::Convolve(taps) | Step::Sharpen(taps) => convolve_nanoseconds(taps) + each_pixel,
+        Step::Convolve(taps) | Step::Sharpen { blur: taps, .. } => convolve_nanoseconds(taps) + each_pixel,
         Step::Recolor(_) | Step::Adjust(_) | Step::Grayscale | Step::Round(_) | Step::Extend { .. } => each_pixel,
+        Step::Turn(_) | Step::Tone(_) | Step::Surround { .. } => each_pixel,
+        Step::Scale(sampling) => resample_nanoseconds(sampling, true),
+        // They are drawn, and then laid on.
+        Step::Corners(corners) => 2 * PIXEL_NANOSECONDS * corners.pixels(),
         Step::Backdrop(Backdrop { shrink, blur, enlarge, .. }) => {
             resample_nanoseconds(shrink, true)
                 + convolve_nanoseconds(blur)

@@ -8,7 +8,7 @@ mod steps;
 mod tone;
 mod trim;
 
-pub use cost::{WEIGHT_BYTES_PER_PIXEL_OF_SIDE, render_bytes, render_nanoseconds, trim_nanoseconds};
+pub use cost::{WEIGHT_BYTES_PER_PIXEL_OF_SIDE, render_bytes, render_nanoseconds, step_bytes, trim_nanoseconds};
 pub use resample::halve;
 pub use trim::find_content;
 

@@ -4,7 +4,7 @@ use super::convolve::convolve;
 use super::resample::resample;
 use super::tone;
 use crate::model::{Cancel, Channels, Color, Orientation, Pixels, Point, Result, Size};
-use crate::plan::{Backdrop, Overlay, SHARPEN_AMOUNT, Step};
+use crate::plan::{Backdrop, Overlay, Step};
 
 pub fn turn(picture: Pixels, orientation: Orientation, cancel: &Cancel) -> Result<Pixels> {
     if orientation == Orientation::NORMAL {
@@ -27,23 +27,35 @@ pub fn turn(picture: Pixels, orientation: Orientation, cancel: &Cancel) -> Resul
 pub fn apply(mut picture: Pixels, step: &Step, cancel: &Cancel) -> Result<Pixels> {
     match step {
         Step::Convolve(taps) => picture = convolve(&picture, taps, false, cancel)?,
-        Step::Sharpen(taps) => {
-            let blurred = convolve(&picture, taps, false, cancel)?;
-            sharpen(&mut picture, &blurred);
+        Step::Sharpen { blur, amount } => {
+            let blurred = convolve(&picture, blur, false, cancel)?;
+            sharpen(&mut picture, &blurred, *amount);
         }
+        Step::Scale(sampling) => picture = resample(&picture, sampling, cancel)?,
+        Step::Turn(orientation) => picture = turn(picture, *orientation, cancel)?,
+        Step::Tone(change) => tone::tone(&mut picture, change, cancel)?,
         Step::Recolor(recoloring) => tone::recolor(&mut picture, recoloring, cancel)?,
         Step::Adjust(adjustment) => tone::adjust(&mut picture, *adjustment, cancel)?,
         Step::Grayscale => tone::grayscale(&mut picture, cancel)?,
         Step::Round(radius) => picture = round_corners(picture, *radius, cancel)?,
         Step::Backdrop(backdrop) => picture = lay_on_backdrop(picture, backdrop, cancel)?,
         Step::Extend { canvas, at, background } => picture = extend(&picture, *canvas, *at, *background, cancel)?,
+        Step::Surround { canvas, at, background } => picture = surround(&picture, *canvas, *at, *background, cancel)?,
+        Step::Corners(corners) => {
+            if corners.are_cut_away() {
+                picture = picture.into_channels(Channels::Rgba);
+            }
+            for corner in corners.overlays() {
+                lay_on_mark(&mut picture, corner, cancel)?;
+            }
+        }
         Step::Overlay(mark) => lay_on_mark(&mut picture, mark, cancel)?,
         Step::Write { caption, recoloring } => lay_on_mark(&mut picture, &caption.overlay(*recoloring), cancel)?,
     }
     Ok(picture)
 }
 
-fn sharpen(picture: &mut Pixels, blurred: &Pixels) {
+fn sharpen(picture: &mut Pixels, blurred: &Pixels, amount: f32) {
     let channels = picture.channels.count();
     let pixels = picture.data.chunks_exact_mut(channels);
     let blurred_pixels = blurred.data.chunks_exact(channels);
@@ -51,7 +63,7 @@ fn sharpen(picture: &mut Pixels, blurred: &Pixels) {
         for (sample, &blurred_sample) in pixel[..3].iter_mut().zip(blurred_pixel) {
             let level = f32::from(*sample);
             let detail = level - f32::from(blurred_sample);
-            *sample = (level + SHARPEN_AMOUNT * detail + 0.5) as u8;
+            *sample = (level + amount * detail + 0.5) as u8;
         }
     }
 }
@@ -93,12 +105,29 @@ fn lay_on_mark(picture: &mut Pixels, mark: &Overlay, cancel: &Cancel) -> Result<
         tone::recolor(&mut scaled, recoloring, cancel)?;
     }
     let period = mark.period.unwrap_or(picture.size);
-    for y in (mark.at.y..picture.size.height).step_by(period.height as usize) {
-        for x in (mark.at.x..picture.size.width).step_by(period.width as usize) {
-            overlay(picture, &scaled, Point { x, y }, mark.opacity, cancel)?;
+    let end = mark.end.unwrap_or(Point { x: picture.size.width, y: picture.size.height });
+    for y in (mark.at.y..end.y).step_by(period.height as usize) {
+        for x in (mark.at.x..end.x).step_by(period.width as usize) {
+            if mark.erases {
+                blend(picture, &scaled, Point { x, y }, cancel, erased)?;
+            } else {
+                overlay(picture, &scaled, Point { x, y }, mark.opacity, cancel)?;
+            }
         }
     }
     Ok(())
+}
+
+fn erased(top: Color, Color([red, green, blue, alpha]): Color) -> Color {
+    let left = (f32::from(alpha) * f32::from(u8::MAX - top.alpha()) / 255.0 + 0.5) as u8;
+    if left == 0 { Color::TRANSPARENT } else { Color([red, green, blue, left]) }
+}
+
+fn surround(picture: &Pixels, canvas: Size, at: Point, background: Color, cancel: &Cancel) -> Result<Pixels> {
+    let Color(fill) = background.over(Color::TRANSPARENT, 1.0);
+    let mut surrounded = Pixels::from_fn(canvas, Channels::Rgba, |_, _| fill);
+    blend(&mut surrounded, picture, at, cancel, |top, _| top)?;
+    Ok(surrounded)
 }
 
 fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color, cancel: &Cancel) -> Result<Pixels> {
@@ -111,6 +140,17 @@ fn extend(picture: &Pixels, canvas: Size, at: Point, background: Color, cancel: 
 }
 
 fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32, cancel: &Cancel) -> Result<()> {
+    blend(picture, top, at, cancel, |color, under| color.over(under, opacity))
+}
+
+/// `mix` is given a pixel of `top` and the one under it.
+fn blend(
+    picture: &mut Pixels,
+    top: &Pixels,
+    at: Point,
+    cancel: &Cancel,
+    mix: impl Fn(Color, Color) -> Color,
+) -> Result<()> {
     let stride = picture.stride();
     let channels = picture.channels.count();
     let rows = picture.data.chunks_exact_mut(stride).skip(at.y as usize);
@@ -120,7 +160,7 @@ fn overlay(picture: &mut Pixels, top: &Pixels, at: Point, opacity: f32, cancel: 
             cancel.check()?;
             let alpha = pixel.get(3).copied().unwrap_or(u8::MAX);
             let under = Color([pixel[0], pixel[1], pixel[2], alpha]);
-            let Color(mixed) = Color(top.get(x, y)).over(under, opacity);
+            let Color(mixed) = mix(Color(top.get(x, y)), under);
             // A loop, because a copy of three or four bytes would be a call for every pixel.
             for (sample, level) in pixel.iter_mut().zip(mixed) {
                 *sample = level;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::model::{Adjustment, Cancel, Pixels, Recoloring, Result, level_of_light, light_of_level};
+use crate::model::{Adjustment, Cancel, Pixels, Recoloring, Result, Tone, level_of_light, light_of_level};
 
 /// The shares of red, green and blue in luma, from BT.709.
 const LUMA: [f32; 3] = [0.2126, 0.7152, 0.0722];
@@ -35,6 +35,10 @@ pub fn adjust(picture: &mut Pixels, adjustment: Adjustment, cancel: &Cancel) -> 
         let grey = luma(color);
         color.map(|level| (grey + adjustment.saturation * (level - grey) + 0.5) as u8)
     })
+}
+
+pub fn tone(picture: &mut Pixels, tone: &Tone, cancel: &Cancel) -> Result<()> {
+    change_each(picture, cancel, |color| tone.of(color))
 }
 
 pub fn grayscale(picture: &mut Pixels, cancel: &Cancel) -> Result<()> {

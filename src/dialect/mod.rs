@@ -4,6 +4,7 @@ mod accept;
 pub mod imaginary;
 pub mod imgproxy;
 pub mod native;
+pub mod thumbor;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -5,8 +5,8 @@ use super::route::{Place, Planned, Route, Router};
 use crate::codec::{self, Header};
 use crate::cpu;
 use crate::gpu::{Decoder, Encoder};
-use crate::model::{FaceFinder, Format, View};
-use crate::plan::Plan;
+use crate::model::{FaceFinder, Format, Size, View};
+use crate::plan::{Plan, Step};
 
 /// Tables, headers and other small things.
 const BASE_BYTES: u64 = 256 << 10;
@@ -18,6 +18,8 @@ const MEDIUM_UP_TO_NANOSECONDS: u64 = 500_000_000;
 const ROW_PIXELS: u64 = 8;
 /// For a frame of any size: an encoder's set-up, and perhaps a trip to a device.
 const FRAME_NANOSECONDS: u64 = 200_000;
+/// For drawing one pixel of a corner, which the host does for a device too.
+const CORNER_NANOSECONDS: u64 = 6;
 /// How often a search for `max_bytes` encodes, at the most.
 const SEARCH_TRIES: u64 = 8;
 
@@ -130,8 +132,15 @@ impl Estimate<'_> {
     }
 
     fn add_resizing_on_device(&mut self, plan: &Plan) {
-        let sides = u64::from(self.view.size.longest_side()) + u64::from(plan.size.longest_side());
+        let longest_side = plan.stages().map(Size::longest_side).fold(plan.size.longest_side(), u32::max);
+        let sides = u64::from(self.view.size.longest_side()) + u64::from(longest_side);
         self.hold(4 * plan.size.area() + cpu::WEIGHT_BYTES_PER_PIXEL_OF_SIDE * sides);
+        self.hold(cpu::step_bytes(plan));
+        for step in &plan.steps {
+            if let Step::Corners(corners) = step {
+                self.spend(CORNER_NANOSECONDS * corners.pixels());
+            }
+        }
     }
 
     /// With `others`, a smaller result may be made of this one.

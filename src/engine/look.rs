@@ -1,22 +1,26 @@
-//! Finds out what `trim` and smart gravity need to know. Results that ask the same question share its answer.
+//! Finds out what `trim`, smart gravity and edits need to know. Results that ask the same question share its answer.
 
 use std::slice;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::frames::each_frame;
+use super::marks;
 use super::prepared::{Prepared, view_for};
 use super::renderer::{Renderer, Request};
 use super::route::{Key, Planned};
 use crate::codec::Decoding;
-use crate::model::{Border, FaceFinder, Gravity, Options, Orientation, Pixels, Rect, Result, View, Window};
+use crate::model::{Border, Edit, FaceFinder, Gravity, Options, Orientation, Pixels, Rect, Result, View, Window};
 use crate::plan::{Findings, Plan, SURVEY_SIDE};
 
 /// A drawing is searched for its border at no more than this size.
 const TRIM_DRAWING_SIDE: u32 = 2048;
+/// The mean colour is that of a copy of this size.
+const MEAN_SIDE: u32 = 32;
 
 pub fn is_needed(options: &Options) -> bool {
-    options.trim.is_some() || options.gravity == Gravity::Smart
+    let needs_pixels = |edit: &Edit| edit.needs_mean() || matches!(edit, Edit::Mark(_));
+    options.trim.is_some() || options.gravity == Gravity::Smart || options.edits.iter().any(needs_pixels)
 }
 
 /// One for each of the order's results.
@@ -35,9 +39,25 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
             findings.survey = Some(survey.pixels);
             findings.faces = survey.faces;
         }
+        if options.edits.iter().any(Edit::needs_mean) {
+            let plan = Plan::placeholder(&job.header.subject(), options, &findings, MEAN_SIDE)?;
+            findings.mean = mean_of(&make_survey(job, looker.renderer, plan, None)?.pixels);
+        }
+        for (index, edit) in options.edits.iter().enumerate() {
+            if let Edit::Mark(mark) = edit {
+                findings.marks.insert(index, marks::decode(job, looker.renderer, decoding, mark)?);
+            }
+        }
         all.push(findings);
     }
     Ok(all)
+}
+
+fn mean_of(picture: &Pixels) -> [u8; 3] {
+    std::array::from_fn(|channel| {
+        let levels = picture.data.iter().skip(channel).step_by(picture.channels.count());
+        (levels.map(|&level| u64::from(level)).sum::<u64>() / picture.size.area()) as u8
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -12,6 +12,7 @@ mod gain_maps;
 mod intake;
 mod lanes;
 mod look;
+mod marks;
 mod order;
 mod pinned_queue;
 mod pipeline;

@@ -96,6 +96,8 @@ pub enum Key {
     /// The small copy that smart gravity looks at.
     Survey,
     GainMap,
+    /// A picture that an edit lays on a result.
+    Mark,
 }
 
 #[derive(Clone)]

@@ -1,6 +1,7 @@
 //! The words that every other layer uses: options, sizes, pixels, limits and errors.
 
 mod cancel;
+mod edit;
 mod error;
 mod face_finder;
 mod format;
@@ -17,6 +18,7 @@ mod subject;
 mod trim;
 
 pub use cancel::{Cancel, CancelOnDrop};
+pub use edit::{Distance, Edit, Mark, MarkFile, Paint, Position, Tone};
 pub use error::{Error, ErrorKind, Result, Upstream, quoted};
 pub use face_finder::FaceFinder;
 pub use format::{Encoding, Format, OutputFormat, Palette, Subsampling};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use strum::{Display, EnumString, VariantArray};
 
 use super::{
-    Color, FaceFinder, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Subsampling, Trim,
+    Color, Edit, FaceFinder, Framing, KeyWriter, Orientation, OutputFormat, Padding, Pixels, Rect, Result, Size,
+    Subsampling, Trim,
 };
 
 /// How to make one result of a picture. The default keeps its size and format.
@@ -48,6 +49,8 @@ pub struct Options {
     pub fast_decode: bool,
     /// Resample in linear light.
     pub linear: bool,
+    /// Made in this order, after the scaling and before all that follows. They take the place of any padding.
+    pub edits: Vec<Edit>,
     /// The sigma of a Gaussian, in the result's pixels.
     pub blur: f32,
     /// The sigma of an unsharp mask.
@@ -121,6 +124,7 @@ impl Default for Options {
             filter: Filter::Lanczos3,
             fast_decode: true,
             linear: false,
+            edits: Vec::new(),
             blur: 0.0,
             sharpen: 0.0,
             pixelate: 1,
@@ -154,6 +158,12 @@ impl Default for Options {
 pub trait Sizing: Debug + Send + Sync {
     /// Frames `area`, the picture as turned and trimmed. A `scalable` source loses nothing by being enlarged.
     fn frame(&self, area: Rect, scalable: bool) -> Result<Framing>;
+
+    /// The same, with the bounds that edits refer to. `whole` is the picture's size before it was trimmed.
+    fn frame_with_bounds(&self, area: Rect, _whole: Size, scalable: bool) -> Result<(Framing, Size)> {
+        let framing = self.frame(area, scalable)?;
+        Ok((framing, framing.canvas))
+    }
 
     /// Writes a tag that no other implementation uses, then every field that affects the framing.
     fn write_key(&self, key: &mut KeyWriter);

@@ -61,7 +61,9 @@ impl Caption {
             recoloring,
             at: *at,
             period: None,
+            end: None,
             opacity: f32::from(self.text.color.alpha()) / 255.0,
+            erases: false,
         }
     }
 

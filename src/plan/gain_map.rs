@@ -50,12 +50,16 @@ impl Plan {
 fn step_for_map(step: &Step, neutral: Color) -> Option<Step> {
     let recoloring = Some(Recoloring::flat(neutral));
     match step {
-        Step::Recolor(_) | Step::Sharpen(_) => None,
-        Step::Convolve(_) | Step::Grayscale | Step::Round(_) | Step::Backdrop(_) => Some(step.clone()),
+        Step::Recolor(_) | Step::Sharpen { .. } | Step::Tone(_) | Step::Corners(_) => None,
+        Step::Convolve(_) | Step::Scale(_) | Step::Turn(_) | Step::Grayscale | Step::Round(_) | Step::Backdrop(_) => {
+            Some(step.clone())
+        }
         Step::Adjust(Adjustment { saturation, .. }) => {
             (*saturation < 1.0).then_some(Step::Adjust(Adjustment { saturation: *saturation, ..Adjustment::NONE }))
         }
-        Step::Extend { canvas, at, .. } => Some(Step::Extend { canvas: *canvas, at: *at, background: neutral }),
+        Step::Extend { canvas, at, .. } | Step::Surround { canvas, at, .. } => {
+            Some(Step::Extend { canvas: *canvas, at: *at, background: neutral })
+        }
         Step::Overlay(overlay) => Some(Step::Overlay(Overlay { recoloring, ..overlay.clone() })),
         Step::Write { caption, .. } => Some(Step::Write { caption: caption.clone(), recoloring }),
     }

@@ -3,11 +3,14 @@
 mod backdrop;
 mod bundles;
 mod caption;
+mod corners;
+mod edits;
 mod encoding;
 mod filters;
 mod framing;
 mod gain_map;
 mod lettering;
+mod marks;
 mod renditions;
 mod resample;
 mod smart;
@@ -18,21 +21,26 @@ mod view;
 mod watermark;
 mod weights;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 pub use backdrop::Backdrop;
 pub use bundles::Bundles;
 pub use caption::{Caption, LARGEST_TEXT_SIZE};
+pub use corners::Corners;
+use edits::Edited;
 pub use gain_map::MapOutline;
 pub use renditions::{Rendition, Start, renditions};
 pub use resample::{Axis, Resample, Sampling};
 pub use smart::SURVEY_SIDE;
 use steps::Ground;
-pub use steps::{Overlay, SHARPEN_AMOUNT, Step};
+pub use steps::{Overlay, Step};
 pub use view::view_for;
 pub use weights::{Taps, Weights};
 
 use crate::model::{
     ColorSpace, Encoding, Error, ErrorKind, Framing, Gamut, Gravity, Limits, Metadata, Options, Orientation,
-    OutputFormat, Palette, Pixels, Rect, Result, Size, Subject, Window,
+    OutputFormat, Palette, Pixels, Point, Rect, Result, Size, Subject, Window,
 };
 
 /// What only the pixels can tell, for the options that depend on them.
@@ -44,6 +52,10 @@ pub struct Findings {
     pub survey: Option<Pixels>,
     /// In the survey's pixels.
     pub faces: Vec<Window>,
+    /// The mean colour of what the result shows, in sRGB.
+    pub mean: [u8; 3],
+    /// The pixels of the marks, by the index of each one's edit.
+    pub marks: BTreeMap<usize, Arc<Pixels>>,
 }
 
 /// How one result is made from a decoded source: resample, turn, the steps in order, encode.
@@ -66,21 +78,31 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(subject: &Subject, options: &Options, findings: &Findings, limits: &Limits) -> Result<Self> {
-        let (orientation, framing) = frame(subject, options, findings)?;
-        let ground = Ground::new(options, &framing, subject.has_alpha);
+        let (orientation, mut framing, bounds) = frame(subject, options, findings)?;
+        let mut edited = Edited::new(subject, Resample::new(&framing, orientation, subject.size, options), orientation);
+        if !options.edits.is_empty() {
+            edited.apply(&options.edits, bounds, findings);
+            framing = Framing { size: edited.size, canvas: edited.size, at: Point::default(), ..framing };
+        }
+        let Edited { resample, orientation, mut steps, has_alpha, .. } = edited;
+        let ground = Ground::new(options, &framing, has_alpha);
         let encoding = encoding::choose(subject, options, framing.canvas, ground.leaves_alpha(), limits);
         let format = encoding.format();
         let animated = options.animated && subject.frames > 1 && format.holds_animation();
         let frames = if animated { subject.frames } else { 1 };
         limits.check_result(framing.canvas, frames)?;
+        for stage in stages(&resample, &steps) {
+            limits.check_result(stage, frames)?;
+        }
         check_format(format, framing.canvas, options, limits)?;
 
         let ground = ground.in_format(format);
         let gamut = choose_gamut(subject, options, format, animated);
+        steps.extend(steps::list(subject, options, &framing, ground, gamut)?);
         Ok(Self {
-            resample: Resample::new(&framing, orientation, subject.size, options),
+            resample,
             orientation,
-            steps: steps::list(subject, options, &framing, ground, gamut)?,
+            steps,
             size: framing.canvas,
             has_alpha: ground.leaves_alpha(),
             gamut,
@@ -93,6 +115,11 @@ impl Plan {
         })
     }
 
+    /// The sizes that the picture has on its way, some perhaps transposed. With edits, the last need not be the largest.
+    pub fn stages(&self) -> impl Iterator<Item = Size> {
+        stages(&self.resample, &self.steps)
+    }
+
     /// The text that it writes, which the host draws whichever engine lays it on.
     pub fn caption(&self) -> Option<&Caption> {
         self.steps.iter().find_map(|step| match step {
@@ -103,14 +130,14 @@ impl Plan {
 
     /// A small copy, no side above `side`, of all that `options` may show: turned, trimmed and cropped.
     pub fn survey(subject: &Subject, options: &Options, findings: &Findings, side: u32) -> Result<Self> {
-        let (orientation, framing) = frame(subject, options, findings)?;
+        let (orientation, framing, _) = frame(subject, options, findings)?;
         let whole_area = Framing { window: framing.area.into(), size: framing.area.size, ..framing };
         Ok(Self::small_copy(subject, orientation, &whole_area, side))
     }
 
     /// A small copy of what `options` do show, without their steps.
     pub fn placeholder(subject: &Subject, options: &Options, findings: &Findings, side: u32) -> Result<Self> {
-        let (orientation, framing) = frame(subject, options, findings)?;
+        let (orientation, framing, _) = frame(subject, options, findings)?;
         Ok(Self::small_copy(subject, orientation, &framing, side))
     }
 
@@ -134,6 +161,10 @@ impl Plan {
             keeps_gain_map: false,
         }
     }
+}
+
+fn stages(resample: &Resample, steps: &[Step]) -> impl Iterator<Item = Size> {
+    std::iter::once(resample.size).chain(steps.iter().filter_map(Step::new_size))
 }
 
 fn choose_gamut(subject: &Subject, options: &Options, format: OutputFormat, animated: bool) -> Gamut {
@@ -162,21 +193,21 @@ fn check_format(format: OutputFormat, size: Size, options: &Options, limits: &Li
     Ok(())
 }
 
-/// How the source is turned, and what the result shows of it once it is.
-fn frame(subject: &Subject, options: &Options, findings: &Findings) -> Result<(Orientation, Framing)> {
+/// How the source is turned, what the result shows of it once it is, and the bounds for its edits.
+fn frame(subject: &Subject, options: &Options, findings: &Findings) -> Result<(Orientation, Framing, Size)> {
     let own_orientation = if options.upright { subject.orientation } else { Orientation::NORMAL };
     let orientation = own_orientation.then(options.rotate).then(options.flip);
     let content = findings.content.unwrap_or(Rect::whole(subject.size));
     let area = orientation.rect(content, subject.size);
     let scalable = subject.format.is_drawing();
-    let mut framing = match &options.sizing {
-        Some(sizing) => sizing.frame(area, scalable)?,
-        None => framing::native(options, area, scalable)?,
+    let (mut framing, bounds) = match &options.sizing {
+        Some(sizing) => sizing.frame_with_bounds(area, orientation.size(subject.size), scalable)?,
+        None => framing::native(options, area, scalable).map(|framing| (framing, framing.canvas))?,
     };
     if options.gravity == Gravity::Smart
         && let Some(survey) = &findings.survey
     {
         framing.window = smart::place_with_faces(&framing, survey, &findings.faces);
     }
-    Ok((orientation, framing))
+    Ok((orientation, framing, bounds))
 }

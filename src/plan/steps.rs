@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Backdrop, Caption, Sampling, Taps, Weights, watermark};
+use super::{Backdrop, Caption, Corners, Sampling, Taps, Weights, watermark};
 use crate::model::{
-    Adjustment, Background, Color, Framing, Gamut, Options, OutputFormat, Pixels, Point, Recoloring, Result, Size,
-    Subject,
+    Adjustment, Background, Color, Framing, Gamut, Options, Orientation, OutputFormat, Pixels, Point, Recoloring,
+    Result, Size, Subject, Tone,
 };
 
-/// Sharpening adds this much of the difference between a picture and its blur.
-pub const SHARPEN_AMOUNT: f32 = 1.0;
+/// That of the option `sharpen`.
+const SHARPEN_AMOUNT: f32 = 1.0;
 /// A narrower Gaussian changes no 8-bit sample.
 const LEAST_SIGMA: f32 = 0.2;
 
@@ -18,8 +18,15 @@ pub enum Step {
     Recolor(Recoloring),
     /// A separable filter, with alpha premultiplied.
     Convolve(Taps),
-    /// An unsharp mask with this blur.
-    Sharpen(Taps),
+    /// An unsharp mask: adds so much of the difference between the picture and its blur.
+    Sharpen {
+        blur: Taps,
+        amount: f32,
+    },
+    /// Scales the picture again, or cuts it.
+    Scale(Sampling),
+    Turn(Orientation),
+    Tone(Tone),
     Adjust(Adjustment),
     Grayscale,
     /// Makes the corners transparent, outside circles of this radius.
@@ -32,12 +39,31 @@ pub enum Step {
         at: Point,
         background: Color,
     },
+    /// The same, but the colour does not show through the picture.
+    Surround {
+        canvas: Size,
+        at: Point,
+        background: Color,
+    },
     Overlay(Overlay),
+    /// The same as their overlays.
+    Corners(Arc<Corners>),
     /// The same as an overlay of the caption's letters.
     Write {
         caption: Arc<Caption>,
         recoloring: Option<Recoloring>,
     },
+}
+
+impl Step {
+    /// The size that it gives the picture, if it has one of its own. A turn has none.
+    pub fn new_size(&self) -> Option<Size> {
+        match self {
+            Self::Scale(sampling) | Self::Backdrop(Backdrop { enlarge: sampling, .. }) => Some(sampling.size()),
+            Self::Extend { canvas, .. } | Self::Surround { canvas, .. } => Some(*canvas),
+            _ => None,
+        }
+    }
 }
 
 /// Scales another picture and lays it on this one.
@@ -50,7 +76,11 @@ pub struct Overlay {
     pub at: Point,
     /// It is repeated at these distances, rightwards and downwards.
     pub period: Option<Size>,
+    /// The copies end before this column and this row, if not with the picture.
+    pub end: Option<Point>,
     pub opacity: f32,
+    /// Whether it makes what it covers transparent, and is not seen itself.
+    pub erases: bool,
 }
 
 /// What lies behind a framed picture.
@@ -120,7 +150,7 @@ fn add_filters(steps: &mut Vec<Step>, options: &Options, size: Size) {
     }
     if options.sharpen >= LEAST_SIGMA {
         let blur = on_both_axes(size, |side| Weights::gaussian(side, options.sharpen));
-        steps.push(Step::Sharpen(blur));
+        steps.push(Step::Sharpen { blur, amount: SHARPEN_AMOUNT });
     }
     if options.pixelate > 1 {
         let shrink = on_both_axes(size, |side| Weights::block_means(side, options.pixelate));

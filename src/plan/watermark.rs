@@ -42,7 +42,9 @@ pub fn overlay(mark: &Watermark, canvas: Size, shift: Shift) -> Overlay {
         recoloring: None,
         at: Point { x, y },
         period: mark.is_tiled.then(|| Size::new(size.width + margin_x, size.height + margin_y)),
+        end: None,
         opacity: mark.opacity,
+        erases: false,
     }
 }
 

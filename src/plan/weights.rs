@@ -150,7 +150,12 @@ impl Weights {
     }
 
     pub fn gaussian(length: u32, sigma: f32) -> Arc<Self> {
-        let radius = (sigma * GAUSSIAN_REACH).ceil().max(1.0) as i32;
+        Self::gaussian_within(length, sigma, (sigma * GAUSSIAN_REACH).ceil().max(1.0) as u32)
+    }
+
+    /// One that is cut off `radius` pixels from its centre.
+    pub fn gaussian_within(length: u32, sigma: f32, radius: u32) -> Arc<Self> {
+        let radius = radius as i32;
         let bell: Vec<f32> = (-radius..=radius).map(|at| (-0.5 * (at as f32 / sigma).powi(2)).exp()).collect();
         let total: f32 = bell.iter().sum();
         let values = bell.iter().map(|weight| weight / total).collect();

@@ -70,6 +70,12 @@ impl Sources {
         self.admit(source_name, path, vouched)
     }
 
+    /// The file at this percent-encoded path in the source of this name.
+    pub fn locate_in(&self, name: &str, path: &str, vouched: bool) -> Result<Located<'_>> {
+        let (source_name, _) = self.0.get_key_value(name).ok_or_else(outside)?;
+        self.admit(source_name, FilePath::from_encoded(path)?, vouched)
+    }
+
     /// Other servers' options cannot be held to a public source's rules, so such a source is only for a request that
     /// is `vouched` for.
     fn admit<'a>(&'a self, source_name: &'a str, path: FilePath, vouched: bool) -> Result<Located<'a>> {

@@ -68,6 +68,11 @@ impl<'a> Renderer<'a> {
         Renderer { other_bytes, ..Renderer::new(source, router, self.device.clone(), self.account) }
     }
 
+    /// Counts memory that is in use until the job ends, and that no plan tells of.
+    pub fn hold(&mut self, bytes: u64) {
+        self.other_bytes += bytes;
+    }
+
     /// A drawing is made anew for each view; any other source keeps the one that it began with.
     pub fn look_at(&mut self, view: View) -> Result<()> {
         if self.source.header().format.is_drawing() && view != self.view() {

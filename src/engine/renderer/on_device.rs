@@ -91,7 +91,9 @@ impl Renderer<'_> {
         let mut keys: Vec<usize> = (0..request.planned.len()).collect();
         loop {
             // A first look spares working out the weights of a picture that cannot fit.
-            if keys.iter().all(|&key| ready.capacity.holds_picture(request.planned[key].plan.size)) {
+            let holds =
+                |&key: &usize| request.planned[key].plan.stages().all(|size| ready.capacity.holds_picture(size));
+            if keys.iter().all(holds) {
                 let job = Job::new(input.clone(), &self.targets(&request.planned, &keys), request.trim, keep);
                 if job.fits(&ready.capacity) {
                     return Some(job);

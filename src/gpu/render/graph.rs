@@ -12,7 +12,7 @@ use crate::codec::color::Conversion;
 use crate::gpu::job::{Input, Shape};
 use crate::gpu::runtime::{Needs, Texel};
 use crate::model::{Filter, Orientation, Size};
-use crate::plan::{Rendition, Sampling, Start, Taps};
+use crate::plan::{Rendition, Sampling, Start, Taps, Weights};
 
 /// Getting a pixel of the input onto the device takes about as long as reading this many.
 const READS_A_SOURCE_PIXEL: u64 = 8;
@@ -163,6 +163,13 @@ impl Graph {
     /// A separable filter, and nothing else.
     pub(super) fn filter(&mut self, source: NodeId, taps: &Taps) -> NodeId {
         self.convolve(source, taps, &PLAIN)
+    }
+
+    /// A filter's last pass can turn its result, so this is one that only copies.
+    pub(super) fn turn(&mut self, source: NodeId, turn: Orientation) -> NodeId {
+        let size = self.node(source).size;
+        let copying = Taps { x: Weights::repeats(size.width, 1), y: Weights::repeats(size.height, 1) };
+        self.convolve(source, &copying, &Treatment { turn, ..PLAIN })
     }
 
     fn convolve(&mut self, source: NodeId, taps: &Taps, treatment: &Treatment) -> NodeId {

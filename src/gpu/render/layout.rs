@@ -49,13 +49,19 @@ shared_with_kernels! {
         place: [u32; 4],
         /// The distances at which it is repeated.
         period: [u32; 2],
+        /// The column and the row before which its copies end.
+        end: [u32; 2],
+        /// For `overlay`: what it covers becomes transparent.
+        erases: u32,
+        /// For `extend`: the background does not show through it.
+        hides_background: u32,
         background: [f32; 4],
-        /// Of sharpening; or a mark's opacity, or the radius of the corners.
+        /// Of sharpening; or a mark's opacity, the radius of the corners, or a `Tone`'s intensity.
         amount: f32,
         brightness: f32,
         contrast: f32,
         saturation: f32,
-        /// A `Recoloring`, by rows.
+        /// A `Recoloring` or a `Tone`, by rows.
         recoloring: [f32; 12],
     }
 }

@@ -24,6 +24,7 @@ pub enum Routine {
     SampleLinear,
     Sharpen,
     Recolor,
+    Tone,
     Adjust,
     Grayscale,
     RoundCorners,

@@ -9,8 +9,8 @@ use crate::gpu::job::{Input, Job, Upload};
 use crate::gpu::runtime::Result;
 use crate::gpu::self_test::{expect_pixels, failed, rendition};
 use crate::model::{
-    Adjustment, Background, Border, Channels, Color, ColorSpace, Filter, Gravity, Options, Padding, Pixels, Rect, Size,
-    Watermark,
+    Adjustment, Background, Border, Channels, Color, ColorSpace, Edit, Filter, Gravity, Options, Orientation, Padding,
+    Pixels, Rect, Size, Tone, Watermark,
 };
 
 /// Half floats and the sampler's 8-bit weights may each cost a level.
@@ -25,7 +25,8 @@ pub fn self_test(gpu: &mut Gpu) -> Result<()> {
     linear_sampler(gpu)?;
     trimming(gpu)?;
     steps(gpu)?;
-    editing(gpu)
+    editing(gpu)?;
+    toning(gpu)
 }
 
 fn grey(width: u32, height: u32, level: fn(u32, u32) -> u32) -> Pixels {
@@ -98,6 +99,13 @@ fn editing(gpu: &mut Gpu) -> Result<()> {
     };
     let wanted = flat([117, 20, 12, 202], Channels::Rgba);
     expect(gpu, "the colour operations", &flat([255, 0, 0, 255], Channels::Rgb), 0, edits, &wanted)
+}
+
+/// A grey's intensity is its level, so a quarter of each is left, and 51 levels are added.
+fn toning(gpu: &mut Gpu) -> Result<()> {
+    let tone = Tone { intensity: -0.25, ..Tone::by_channel([0.5; 3], [0.2; 3]) };
+    let edits = Options { edits: vec![Edit::Tone(tone), Edit::Turn(Orientation::clockwise(1))], ..Options::default() };
+    expect(gpu, "a change of tone", &grey(2, 1, |x, _| 100 + 100 * x), 0, edits, &grey(1, 2, |_, y| 76 + 25 * y))
 }
 
 fn expect(gpu: &mut Gpu, what: &str, source: &Pixels, halvings: u32, options: Options, wanted: &Pixels) -> Result<()> {

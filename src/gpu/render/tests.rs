@@ -1,11 +1,15 @@
 use std::sync::Arc;
 
 use crate::cpu;
+use crate::dialect::thumbor;
 use crate::gpu::sabotage::Poison;
 use crate::gpu::tests::{Bench, on_white, watermark};
 use crate::gpu::{Input, Job, Target};
-use crate::model::{Border, Cancel, Channels, Color, Options, Pixels, Rect, Reference, Size, View, Watermark};
-use crate::plan::{Rendition, Start};
+use crate::model::{
+    Border, Cancel, Channels, Color, FormatChoice, Limits, Options, OutputFormat, Pixels, Rect, Reference, Size, View,
+    Watermark,
+};
+use crate::plan::{Findings, Plan, Rendition, Start};
 use crate::testing::{self, Tolerance, options, photo};
 
 fn check_parity(bench: &mut Bench, source: &Pixels, options: &Options, tolerance: Tolerance, what: &str) {
@@ -72,6 +76,62 @@ fn simulated_edits_agree_with_the_cpu() {
     let mut bench = Bench::new(64);
     let query = "colorspace=p3&contrast=0.8&radius=6&padding=3,0&background=blur";
     check_parity(&mut bench, &photo(Size::new(21, 14), Channels::Rgb, 1), &options(query), Tolerance::ENGINES, query);
+}
+
+/// `path` is one of thumbor's, whose filters are edits. Every watermark is the same small picture.
+fn check_edits(bench: &mut Bench, source: &Pixels, path: &str, tolerance: Tolerance) {
+    let request = thumbor::parse(&format!("{path}/a"), &thumbor::Settings::default(), "").unwrap();
+    let options = Options { format: FormatChoice::Exactly(OutputFormat::Png), ..request.options };
+    let mark = Arc::new(photo(Size::new(9, 5), Channels::Rgba, 2));
+    let marks = request.marks.iter().map(|(index, _)| (*index, Arc::clone(&mark))).collect();
+    let findings = Findings { marks, mean: [90, 120, 30], ..Findings::default() };
+    let subject = testing::subject(source.size, source.has_alpha());
+    let plan = Arc::new(Plan::new(&subject, &options, &findings, &Limits::default()).unwrap());
+    assert!(!plan.steps.is_empty(), "{path} has no steps");
+
+    let view = View::whole(source.size);
+    let wanted = cpu::render(source, view, None, &plan, &Cancel::default()).unwrap();
+    let rendition = Rendition { start: Start::Source { halvings: 0 }, view, plan };
+    let got = bench.pixels(bench.upload(source), Target { key: 0, rendition, encoder: None }).unwrap();
+    tolerance.check(&got, &wanted, &format!("{path} on {source:?}"));
+}
+
+#[test]
+fn every_edit_agrees_with_the_cpu() {
+    let mut bench = Bench::new(64);
+    bench.poison(Poison::Byte(0xFF));
+    let paths = [
+        "filters:brightness(20):contrast(-30):rgb(10,-20,5)",
+        "filters:saturation(1.7)",
+        "filters:colorize(20,50,80,ff8800):grayscale()",
+        "filters:grayscale():rotate(90)",
+        "filters:blur(5,2):rotate(180)",
+        "filters:sharpen(1,0.5,true)",
+        "filters:grayscale():proportion(0.6)",
+        "fit-in/160x160/filters:grayscale():upscale()",
+        "fit-in/120x90/filters:fill(teal)",
+        "fit-in/120x90/filters:fill(ff000080,true)",
+        "fit-in/120x90/filters:rotate(90):fill(auto)",
+        "fit-in/120x90/filters:fill(blur)",
+        "fit-in/120x90/filters:fill(transparent):background_color(red)",
+        "filters:round_corner(30|12,255,0,0)",
+        "filters:round_corner(20,0,0,0,true):blur(2)",
+        "filters:watermark(m,repeat,repeat,0)",
+        "filters:watermark(m,repeat,-10p,0):watermark(m,center,-3,0,150)",
+    ];
+    for path in paths {
+        for channels in [Channels::Rgb, Channels::Rgba] {
+            check_edits(&mut bench, &photo(Size::new(101, 67), channels, 1), path, Tolerance::ENGINES_ROUNDED);
+        }
+    }
+}
+
+#[test]
+fn simulated_edits_in_order_agree_with_the_cpu() {
+    let mut bench = Bench::new(64);
+    let path =
+        "fit-in/24x24/filters:saturation(0.5):rotate(90):round_corner(5,0,0,0,1):fill(red):watermark(m,repeat,2,0)";
+    check_edits(&mut bench, &photo(Size::new(21, 14), Channels::Rgb, 1), path, Tolerance::ENGINES_ROUNDED);
 }
 
 #[test]

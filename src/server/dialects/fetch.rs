@@ -6,7 +6,7 @@ use axum::response::Response;
 use super::{Dialect, unprocessed};
 use crate::cache::{Fingerprint, Found, Recipe, Record, Seen, Tier};
 use crate::engine::Stay;
-use crate::model::{Error, ErrorKind, Format, Options, Result, Size};
+use crate::model::{Edit, Error, ErrorKind, Format, MarkFile, Options, Result, Size};
 use crate::server::access::unix_time;
 use crate::server::caching::{Caching, etag_of, warn_of_staleness};
 use crate::server::sources::Located;
@@ -18,6 +18,8 @@ const STALE_MAX_AGE: u64 = 60;
 pub struct Fetch<'a> {
     pub file: Located<'a>,
     pub options: Options,
+    /// The files of the marks among the edits, each with its edit's index.
+    pub marks: Vec<(usize, Located<'a>)>,
     /// Whether the Accept header had a say.
     pub negotiated: bool,
     /// The names of the other headers that had one.
@@ -79,6 +81,7 @@ impl<'a> Fetch<'a> {
         Self {
             file,
             options,
+            marks: Vec::new(),
             negotiated: false,
             hints: Vec::new(),
             busters: Vec::new(),
@@ -92,7 +95,13 @@ impl<'a> Fetch<'a> {
     }
 
     pub(super) async fn carry_out(self, app: &App, dialect: &dyn Dialect, request: &HeaderMap) -> Result<Response> {
-        let fetch = Self { options: app.catalog.with_faces(self.options), ..self };
+        let mut fetch = Self { options: app.catalog.with_faces(self.options), ..self };
+        for (index, located) in &fetch.marks {
+            let file = fetch_mark(app, located).await.map_err(blame_the_mark)?;
+            if let Some(Edit::Mark(mark)) = fetch.options.edits.get_mut(*index) {
+                mark.file = file;
+            }
+        }
         let (mut response, sent) = match fetch.serve(app, request).await {
             Ok(answer) => answer,
             Err(error) => fetch.fall_back(app, dialect, &error).await.ok_or(error)?,
@@ -212,6 +221,22 @@ impl<'a> Fetch<'a> {
         response.extensions_mut().insert(error.clone());
         metrics::counter!("pantograph_fallback_pictures_total").increment(1);
         Some((response, Some(sent)))
+    }
+}
+
+async fn fetch_mark(app: &App, mark: &Located<'_>) -> Result<MarkFile> {
+    let seen = app.cache.look(mark.place(), &[], Stay::Brief).await?;
+    let original = app.cache.original(&seen).await?;
+    // It must not hold pinned memory while the picture waits for some.
+    let file = app.engine.copy_to_keep(&original.file).unwrap_or(original.file);
+    Ok(MarkFile { bytes: file.bytes().clone(), digest: original.record.digest })
+}
+
+/// A watermark that is not there is a mistake in the URL, and must not look like a missing picture.
+fn blame_the_mark(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::NotFound => Error::invalid(format!("A watermark cannot be used. {}", error.detail)),
+        _ => error,
     }
 }
 

@@ -8,6 +8,7 @@ mod handler;
 mod imaginary;
 pub mod imgproxy;
 mod native;
+mod thumbor;
 mod unprocessed;
 
 use axum::http::request::Parts;
@@ -18,6 +19,7 @@ pub use self::handler::{describe, mount};
 pub use self::imaginary::Imaginary;
 pub use self::imgproxy::Imgproxy;
 pub use self::native::{Native, NativeInfo};
+pub use self::thumbor::Thumbor;
 use super::App;
 use super::observe::SourceFile;
 use super::sources::Located;
