@@ -20,7 +20,7 @@ pub async fn ask(engine: &Engine, place: &Place, known: Option<&Record>, stay: S
         Ok((_, Some(_))) => "downloaded",
         Ok((_, None)) => "unchanged",
         Err(error) => {
-            spans::note_failure(&trace, &error.detail);
+            spans::note_failure(&trace, error.kind.into());
             "failed"
         }
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use moka::sync::Cache;
 
@@ -18,6 +18,8 @@ use crate::source::is_takedown;
 
 /// Long enough for the sizes that a page and its CDN ask for.
 const ORIGINALS_STAY: Duration = Duration::from_secs(20);
+/// How long a source that has failed is left alone, if there is something stale to serve meanwhile.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 /// What a record takes in memory, about.
 const RECORD_BYTES: u64 = 768;
 /// Records may take one part in this many beside the results.
@@ -41,6 +43,8 @@ struct Known {
     record: Arc<Record>,
     /// Whether the store has had it. If that then lacks it, another replica may have purged it.
     was_stored: Arc<AtomicBool>,
+    /// Why its source has failed, and until when that is taken for its answer.
+    failure: Option<(Error, Instant)>,
 }
 
 #[derive(Clone)]
@@ -114,11 +118,14 @@ impl Files {
 
     /// A record that is fresh, or else the best that can be had.
     pub async fn look(self: &Arc<Self>, asked: &Asked) -> Result<Sighting> {
-        match self.in_memory(asked).filter(|known| self.is_fresh(&known.record)) {
-            Some(known) => Ok(Sighting { record: known.record, file: None, failure: None }),
-            None => {
-                self.asking.share(self.question(asked, false), Arc::clone(self).bring_up_to_date(asked.clone())).await
+        match self.in_memory(asked) {
+            Some(Known { record, .. }) if self.is_fresh(&record) => Ok(Sighting { record, file: None, failure: None }),
+            Some(Known { record, failure: Some((error, until)), .. })
+                if Instant::now() < until && self.may_be_stale(&record) =>
+            {
+                Ok(Sighting { record, file: None, failure: Some(error) })
             }
+            _ => self.asking.share(self.question(asked, false), Arc::clone(self).bring_up_to_date(asked.clone())).await,
         }
     }
 
@@ -161,17 +168,30 @@ impl Files {
         if let Some(record) = known.clone().filter(|record| self.is_fresh(record)) {
             return Ok(Sighting { record, file: None, failure: None });
         }
+        // One request finds out whether a source is still failing, and the others do not wait for that.
+        self.put_off_asking(&asked, None, asked.place.source.timeout);
         let error = match self.ask(&asked, known.as_deref(), known.is_some()).await {
             Ok(sighting) => return Ok(sighting),
             Err(error) => error,
         };
-        let may_be_stale = |record: &Arc<Record>| {
-            let is_young = record.checked.is_within(self.time_to_live.saturating_add(self.stale_for));
-            error.kind == ErrorKind::SourceFailed && is_young && self.counts(record, &asked)
+        let stale = known.filter(|record| self.may_be_stale(record) && self.counts(record, &asked));
+        let Some(record) = stale.filter(|_| error.kind == ErrorKind::SourceFailed) else {
+            self.put_off_asking(&asked, None, Duration::ZERO);
+            return Err(error);
         };
-        match known.filter(may_be_stale) {
-            Some(record) => Ok(Sighting { record, file: None, failure: Some(error) }),
-            None => Err(error),
+        self.put_off_asking(&asked, Some(error.clone()), self.time_to_live.min(PAUSE_AFTER_FAILURE));
+        Ok(Sighting { record, file: None, failure: Some(error) })
+    }
+
+    fn may_be_stale(&self, record: &Record) -> bool {
+        record.checked.is_within(self.time_to_live.saturating_add(self.stale_for))
+    }
+
+    /// Takes a failure for the source's answer for so long: this one, or else the last if there was one.
+    fn put_off_asking(&self, asked: &Asked, failure: Option<Error>, time: Duration) {
+        let Some(known) = self.records.get(&asked.key) else { return };
+        if let Some(error) = failure.or_else(|| known.failure.clone().map(|(error, _)| error)) {
+            self.records.insert(asked.key, Known { failure: Some((error, Instant::now() + time)), ..known });
         }
     }
 
@@ -184,12 +204,18 @@ impl Files {
         };
         match stored {
             Lookup::Found(record, _) if self.counts(&record, asked) => {
-                if let Some(ours) = ours.filter(|ours| ours.record.checked > record.checked) {
-                    return Some(ours.record);
+                if let Some(ours) = ours.as_ref().filter(|ours| ours.record.checked > record.checked) {
+                    return Some(Arc::clone(&ours.record));
                 }
                 let record = Arc::new(record);
-                self.records
-                    .insert(asked.key, Known { record: Arc::clone(&record), was_stored: Arc::new(true.into()) });
+                self.records.insert(
+                    asked.key,
+                    Known {
+                        record: Arc::clone(&record),
+                        was_stored: Arc::new(true.into()),
+                        failure: ours.and_then(|ours| ours.failure),
+                    },
+                );
                 Some(record)
             }
             Lookup::Absent if ours.as_ref().is_some_and(|ours| ours.was_stored.load(Ordering::Relaxed)) => {
@@ -212,16 +238,19 @@ impl Files {
             }
         };
         let record = Arc::new(record);
-        self.remember(asked, &record);
         if let Some(file) = file.as_ref().filter(|_| !asked.is_local) {
             self.keep(asked.key, &record, file);
         }
+        self.remember(asked, &record);
         Ok(Sighting { record, file, failure: None })
     }
 
     fn remember(&self, asked: &Asked, record: &Arc<Record>) {
         let was_stored = Arc::new(AtomicBool::new(false));
-        self.records.insert(asked.key, Known { record: Arc::clone(record), was_stored: Arc::clone(&was_stored) });
+        self.records.insert(
+            asked.key,
+            Known { record: Arc::clone(record), was_stored: Arc::clone(&was_stored), failure: None },
+        );
         if let Some(store) = &self.store {
             let note = move || was_stored.store(true, Ordering::Relaxed);
             store.write(asked.name(), record.checked, &**record, bytes::Bytes::new(), note);
@@ -241,8 +270,8 @@ impl Files {
     pub fn take_down(&self, place: &Place, was_served: bool) {
         let lineage = Lineage::of(place);
         let lineage = if place.path.query().is_some() { lineage } else { lineage.with_any_query() };
-        let is_new = self.forgotten.add(lineage);
-        if let Some(store) = self.store.as_ref().filter(|_| was_served || is_new) {
+        self.forgotten.add(lineage);
+        if let Some(store) = &self.store {
             store.delete_later(lineage, was_served);
         }
     }

@@ -38,11 +38,8 @@ impl Forgotten {
         Self { times: builder.eviction_listener(raise_horizon).build(), horizon }
     }
 
-    /// Returns whether it is the first time.
-    pub fn add(&self, lineage: Lineage) -> bool {
-        let is_new = !self.times.contains_key(&lineage);
+    pub fn add(&self, lineage: Lineage) {
         self.times.insert(lineage, Time::now());
-        is_new
     }
 
     pub fn when(&self, lineage: Lineage) -> Time {

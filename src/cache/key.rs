@@ -308,7 +308,12 @@ mod tests {
 
     fn imgproxy_sizing(option: &str) -> Option<Arc<dyn Sizing>> {
         let path = format!("/{option}/plain/local:///a.jpg");
-        let (request, _) = imgproxy::parse(&path, &imgproxy::Settings::default(), "").unwrap();
+        let (request, _) = imgproxy::parse(
+            &path,
+            &imgproxy::Settings::default(),
+            &imgproxy::Client { accept: "", dpr: None, width: None },
+        )
+        .unwrap();
         request.options.sizing
     }
 

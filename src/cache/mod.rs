@@ -141,6 +141,7 @@ impl Cache {
         self.0.forgotten.add(lineage);
         let Some(store) = &self.0.store else { return Ok(()) };
         store.delete(lineage).await.map_err(|cause| {
+            store.delete_later(lineage, true);
             let detail = "This replica has forgotten the file, but it could not be deleted from cache.location.";
             Error::new(ErrorKind::SourceFailed, detail).because(cause)
         })

@@ -39,7 +39,8 @@ pub fn check_prefixes(enabled: &[Arc<dyn Dialect>], has_own_routes: bool) -> Res
         taken.extend(["/resize", "/variants", "/openapi.json"]);
     }
     for prefix in enabled.iter().map(|dialect| dialect.prefix()) {
-        if taken.contains(&prefix) {
+        let hides_a_source = has_own_routes && ["/image/", "/info/"].iter().any(|ours| prefix.starts_with(ours));
+        if taken.contains(&prefix) || hides_a_source {
             return Err(StartError(format!(
                 "The prefix {prefix:?} is taken, by a route or by another enabled dialect."
             )));

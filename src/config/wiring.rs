@@ -10,7 +10,7 @@ use crate::dialect::Catalog;
 use crate::engine::{self, Engine};
 use crate::process::spans::Spans;
 use crate::server::dialects::{Dialect, Imgproxy, Native, NativeInfo, Thumbor};
-use crate::server::{Access, App, Metrics, Sources};
+use crate::server::{Access, App, Ignored, Metrics, Sources};
 
 impl Config {
     /// Where the server listens.
@@ -20,7 +20,10 @@ impl Config {
 
     /// A path and query with its signature, made with the first of `auth.signing_keys`.
     pub(crate) fn sign(&self, path: &str) -> Result<String, StartError> {
-        self.access()?.sign(path).map_err(|cause| StartError(cause.into()))
+        // The server drops these before it checks a signature.
+        let ignored = Ignored(self.sections.server.ignored_parameters.clone());
+        let bare = path.parse().ok().and_then(|uri| ignored.dropped_from(&uri)).map(|uri| uri.to_string());
+        self.access()?.sign(bare.as_deref().unwrap_or(path)).map_err(|cause| StartError(cause.into()))
     }
 
     /// Self-tests every OpenCL device, and says of each whether it is usable, or why not and what would mend it.

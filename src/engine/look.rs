@@ -34,7 +34,7 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
                 looker.content(Search { border: trim.border, in_every_frame: looker.is_animated(options) })?;
             findings.content = content.map(|content| trim.keeps(content, job.header.size));
         }
-        if options.gravity == Gravity::Smart {
+        if Plan::has_a_choice(&job.header.subject(), options, &findings)? {
             let survey = looker.survey(options, &findings)?;
             findings.survey = Some(survey.pixels);
             findings.faces = survey.faces;

@@ -45,7 +45,7 @@ impl Prepared {
         let largest = planned.iter().map(|planned| planned.plan.size).fold(header.size, larger);
         let router = Router::new(resources.fleet.get(), &header, largest);
         let cost = cost::estimate(&header, view, &to_render, trims, &router);
-        let cost = face_finder(&order).map_or(cost, |finder| cost.with_faces(finder));
+        let cost = face_finder(&subject, &order).map_or(cost, |finder| cost.with_faces(finder));
         let bytes = cost.bytes.saturating_add(file.bytes().len() as u64);
         if !to_render.is_empty() {
             resources.limits.check_source(view.size, 1)?;
@@ -61,15 +61,19 @@ impl Prepared {
     }
 }
 
-fn face_finder(order: &Order) -> Option<&dyn FaceFinder> {
-    let of_results = order.results.iter().find_map(|options| options.face_finder.as_deref());
+fn face_finder<'a>(subject: &Subject, order: &'a Order) -> Option<&'a dyn FaceFinder> {
+    let may_search = |options: &&Options| {
+        options.face_finder.is_some()
+            && (options.trim.is_some() || Plan::has_a_choice(subject, options, &Findings::default()).unwrap_or(true))
+    };
+    let of_results = order.results.iter().filter(may_search).find_map(|options| options.face_finder.as_deref());
     order.faces.as_deref().or(of_results)
 }
 
 /// A search for faces needs more of the source than a thumbnail does, so it counts when the decode is chosen.
 fn with_surveys_for_faces(subject: &Subject, order: &Order, planned: &[Planned]) -> Result<Vec<Planned>> {
     let mut all = planned.to_vec();
-    if let Some(finder) = face_finder(order) {
+    if let Some(finder) = face_finder(subject, order) {
         let plain = Options::default();
         let options = order.results.iter().find(|options| options.face_finder.is_some()).unwrap_or(&plain);
         // A decode leaves the filter twice the pixels that it makes, and the finder can do without those.

@@ -39,6 +39,8 @@ pub struct Error {
     pub private: Option<String>,
     #[serde(skip)]
     pub upstream: Option<Upstream>,
+    /// Whether the source is fine, and what was asked of it is too large.
+    pub is_about_the_result: bool,
 }
 
 /// What a source did, for the dialects that pass it on.
@@ -52,11 +54,15 @@ pub enum Upstream {
 
 impl Error {
     pub fn new(kind: ErrorKind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), private: None, upstream: None }
+        Self { kind, detail: detail.into(), private: None, upstream: None, is_about_the_result: false }
     }
 
     pub fn because(self, cause: impl Display) -> Self {
         Self { private: Some(cause.to_string()), ..self }
+    }
+
+    pub fn about_the_result(self) -> Self {
+        Self { is_about_the_result: true, ..self }
     }
 
     pub fn invalid(detail: impl Into<String>) -> Self {

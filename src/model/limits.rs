@@ -88,10 +88,12 @@ impl Limits {
 
     pub fn check_avif(&self, size: Size) -> Result<()> {
         check_pixels("The AVIF result", size, 1, self.avif_megapixels, "limits.avif_megapixels")
+            .map_err(Error::about_the_result)
     }
 
     pub fn check_result(&self, size: Size, frames: u32) -> Result<()> {
         check_pixels("The result", size, frames, self.result_megapixels, "limits.result_megapixels")
+            .map_err(Error::about_the_result)
     }
 }
 

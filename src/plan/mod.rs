@@ -128,6 +128,12 @@ impl Plan {
         })
     }
 
+    /// Whether `options` show only a part of what they may, so that smart gravity has something to choose.
+    pub fn has_a_choice(subject: &Subject, options: &Options, findings: &Findings) -> Result<bool> {
+        let (_, Framing { area, window, .. }, _) = frame(subject, options, findings)?;
+        Ok(options.gravity == Gravity::Smart && window.rounded().size != area.size)
+    }
+
     /// A small copy, no side above `side`, of all that `options` may show: turned, trimmed and cropped.
     pub fn survey(subject: &Subject, options: &Options, findings: &Findings, side: u32) -> Result<Self> {
         let (orientation, framing, _) = frame(subject, options, findings)?;
@@ -182,7 +188,7 @@ fn check_format(format: OutputFormat, size: Size, options: &Options, limits: &Li
     let longest = format.longest_side();
     if size.longest_side() > longest {
         let detail = format!("The result is {size}, and {format} holds {longest} pixels a side. Ask for less.");
-        return Err(Error::new(ErrorKind::TooLarge, detail));
+        return Err(Error::new(ErrorKind::TooLarge, detail).about_the_result());
     }
     if options.must_interlace && format == OutputFormat::Png {
         return Err(Error::invalid("interlace is not supported for PNG."));

@@ -7,7 +7,7 @@ use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{Span, SpanBuilder, SpanKind, Status, TraceContextExt, TracerProvider};
 use opentelemetry::{Context, KeyValue};
 use opentelemetry_http::{HeaderExtractor, HeaderInjector};
-use opentelemetry_otlp::SpanExporter;
+use opentelemetry_otlp::{Protocol, SpanExporter, WithExportConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
@@ -15,6 +15,7 @@ use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
 const NAME: &str = "pantograph";
 const ENDPOINT_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
 const PROTOCOL_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL"];
+const KNOWN_METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const LAST_SPANS_WAIT: Duration = Duration::from_secs(2);
 
 /// Sends spans to the collector that the standard variables name, if they name one. It sets nothing global, since a
@@ -28,10 +29,15 @@ impl Spans {
             return Ok(Self(None));
         }
         if is_set(&PROTOCOL_VARIABLES, "grpc") {
-            return Err("OTLP over gRPC is not spoken. Use http/protobuf, which is usually on port 4318".into());
+            tracing::warn!(
+                "no spans are sent, since OTLP over gRPC is not spoken; use http/protobuf, usually on port 4318"
+            );
+            return Ok(Self(None));
         }
+        let protocol = if is_set(&PROTOCOL_VARIABLES, "http/json") { Protocol::HttpJson } else { Protocol::HttpBinary };
         super::choose_cryptography();
-        let exporter = SpanExporter::builder().with_http().build().map_err(|error| error.to_string())?;
+        let exporter =
+            SpanExporter::builder().with_http().with_protocol(protocol).build().map_err(|error| error.to_string())?;
         let provider = SdkTracerProvider::builder().with_resource(resource()).with_batch_exporter(exporter).build();
         let tracer = provider.tracer(NAME);
         Ok(Self(Some((provider, tracer))))
@@ -42,6 +48,8 @@ impl Spans {
         let from_client =
             || TraceContextPropagator::new().extract_with_context(&Context::new(), &HeaderExtractor(headers));
         let Some((_, tracer)) = &self.0 else { return headers.contains_key("traceparent").then(from_client) };
+        // A client can make up methods, and a collector keeps figures for each name.
+        let method = if KNOWN_METHODS.contains(&method) { method } else { "_OTHER" };
         let attributes =
             [KeyValue::new("http.request.method", method.to_owned()), KeyValue::new("http.route", route.to_owned())];
         let builder = SpanBuilder::from_name(format!("{method} {route}")).with_kind(SpanKind::Server);
@@ -112,6 +120,7 @@ pub fn note(trace: &Context, key: &'static str, value: impl Into<opentelemetry::
     trace.span().set_attribute(KeyValue::new(key, value));
 }
 
-pub fn note_failure(trace: &Context, cause: &str) {
-    trace.span().set_status(Status::error(cause.to_owned()));
+/// `code` is the error's. Its words may quote a path, which is for our own log only.
+pub fn note_failure(trace: &Context, code: &'static str) {
+    trace.span().set_status(Status::error(code));
 }

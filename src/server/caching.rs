@@ -6,6 +6,7 @@ use axum::response::Response;
 use base64::prelude::*;
 use headers::{ContentLength, ETag, HeaderMapExt, IfMatch, IfModifiedSince, IfNoneMatch};
 
+use super::access::unix_time;
 use super::reply;
 use crate::cache::Fingerprint;
 use crate::model::{Error, ErrorKind, Result};
@@ -25,6 +26,14 @@ impl Caching {
     /// No cache may keep it for longer.
     pub fn for_at_most(self, seconds: u64) -> Self {
         Self { cache_control: capped(&self.cache_control, seconds), ..self }
+    }
+
+    /// No cache may keep it past this time, in Unix seconds.
+    pub fn until(self, expires: Option<u64>) -> Self {
+        match expires {
+            Some(time) => self.for_at_most(time.saturating_sub(unix_time())),
+            None => self,
+        }
     }
 
     /// Whether the client names this very picture. It can only have got the tag with the picture, so that need not be made.

@@ -37,6 +37,7 @@ pub use self::cors::Origin;
 pub use self::listener::{Patience, serve};
 pub use self::metrics::Metrics;
 pub use self::sources::{Fallback, Served, Sources};
+pub use self::tracking::Ignored;
 
 /// Which routes there are, and what stands before them.
 pub struct Routing<'a> {
@@ -70,7 +71,7 @@ pub fn router(app: &Arc<App>, routing: &Routing<'_>) -> Router {
     if has_metrics {
         router = router.route("/metrics", get(routes::metrics));
     }
-    let ignored = Arc::new(tracking::Ignored(ignored_parameters.to_vec()));
+    let ignored = Arc::new(Ignored(ignored_parameters.to_vec()));
     router = with_refusals(router);
     if !cors_origins.is_empty() {
         router = router.layer(cors::layer(cors_origins));

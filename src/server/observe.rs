@@ -141,7 +141,7 @@ impl Line {
         spans::note(trace, "http.response.status_code", i64::from(self.status));
         spans::note(trace, "pantograph.request_id", self.id.clone());
         if let Some(error) = self.error.as_ref().filter(|_| self.status >= FIRST_OWN_FAILURE) {
-            spans::note_failure(trace, &error.detail);
+            spans::note_failure(trace, error.kind.into());
         }
         if let Some(work) = self.work.filter(|work| work.times.stages().iter().any(|(_, time)| !time.is_zero())) {
             spans::note(trace, "pantograph.route", work.route.to_string());

@@ -18,7 +18,7 @@ impl Ignored {
     }
 
     /// `None` if there is nothing to drop. The rest stays exactly as it was sent, since it may be signed.
-    fn dropped_from(&self, uri: &Uri) -> Option<Uri> {
+    pub fn dropped_from(&self, uri: &Uri) -> Option<Uri> {
         let is_ignored = |field: &&str| {
             self.holds(&percent_decode_str(field.split('=').next().unwrap_or_default()).decode_utf8_lossy())
         };

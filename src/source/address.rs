@@ -18,13 +18,14 @@ pub enum Restricted {
 use Restricted::{LinkLocal, Loopback, Private};
 
 /// From IANA's registry of special-purpose addresses. The first network that holds an address counts.
-const IPV4_NETWORKS: [([u8; 4], u32, Restricted); 16] = [
+const IPV4_NETWORKS: [([u8; 4], u32, Restricted); 17] = [
     // Linux takes 0.0.0.0 for this host.
     ([0, 0, 0, 0], 8, Loopback),
     ([127, 0, 0, 0], 8, Loopback),
     ([169, 254, 0, 0], 16, LinkLocal),
-    // Azure's and Alibaba Cloud's metadata services lie outside the link-local network.
+    // Azure's, Oracle's and Alibaba Cloud's metadata services lie outside the link-local network.
     ([168, 63, 129, 16], 32, LinkLocal),
+    ([192, 0, 0, 192], 32, LinkLocal),
     ([100, 100, 100, 200], 32, LinkLocal),
     ([10, 0, 0, 0], 8, Private),
     ([100, 64, 0, 0], 10, Private),
@@ -81,7 +82,7 @@ mod tests {
         let loopback = "127.0.0.1 127.255.255.254 0.0.0.0 0.1.2.3 :: ::1 ::ffff:127.0.0.1 ::127.0.0.1 64:ff9b::7f00:1 2002:7f00:1::";
         let link_local = "169.254.169.254 168.63.129.16 100.100.100.200 fe80::1 febf::1 fd00:ec2::254 ::ffff:169.254.0.1 \
                           ::ffff:0:a9fe:1";
-        let private = "10.0.0.1 100.64.0.0 172.16.0.0 172.31.255.255 192.168.1.1 192.0.0.192 198.19.0.1 224.0.0.1 \
+        let private = "10.0.0.1 100.64.0.0 172.16.0.0 172.31.255.255 192.168.1.1 192.0.0.170 198.19.0.1 224.0.0.1 \
                        255.255.255.255 fc00::1 fd12::1 fec0::1 ff02::1 2001::1 2001:db8::1 64:ff9b:1::1 ::ffff:10.0.0.1";
         for (addresses, kind) in
             [(public, None), (loopback, Some(Loopback)), (link_local, Some(LinkLocal)), (private, Some(Private))]

@@ -17,6 +17,7 @@ pub fn builder(setup: &Setup, redirects: Policy) -> ClientBuilder {
     process::choose_cryptography();
     Client::builder()
         .redirect(redirects)
+        .referer(false)
         .user_agent(setup.user_agent.as_deref().unwrap_or(USER_AGENT))
         .connect_timeout(CONNECT_TIMEOUT)
         .pool_max_idle_per_host(MOST_IDLE_CONNECTIONS)

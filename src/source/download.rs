@@ -27,5 +27,5 @@ pub fn too_slow() -> Error {
 
 /// Whether a source has said that the file is gone, or may no longer be had.
 pub fn is_takedown(error: &Error) -> bool {
-    error.kind == ErrorKind::NotFound || matches!(error.upstream, Some(Upstream::Status(403 | 404 | 410)))
+    error.kind == ErrorKind::NotFound || matches!(error.upstream, Some(Upstream::Status(403 | 404 | 410 | 451)))
 }

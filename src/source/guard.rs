@@ -1,13 +1,17 @@
 //! Keeps a wildcard source from restricted addresses. It is the client's resolver, so what it judges is what is connected to.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::sync::Semaphore;
 use url::{Host, Url};
 
 use super::address::{Restricted, restriction};
 use crate::model::{Error, ErrorKind};
+
+/// A lookup keeps its thread however long it takes, and clients choose the names.
+static LOOKUPS: Semaphore = Semaphore::const_new(128);
 
 #[derive(Clone)]
 pub struct Guard {
@@ -48,7 +52,12 @@ impl Resolve for Guard {
     fn resolve(&self, name: Name) -> Resolving {
         let guard = self.clone();
         Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            let turn = LOOKUPS.acquire().await?;
+            let look_up = move || {
+                let _held = turn;
+                (name.as_str(), 0).to_socket_addrs()
+            };
+            let found = tokio::task::spawn_blocking(look_up).await??.collect();
             Ok(Box::new(guard.sift(found)?.into_iter()) as Addrs)
         })
     }

@@ -38,12 +38,18 @@ impl Bounds {
         self.guard.as_ref().map_or(Ok(()), |guard| guard.check_literal(url))
     }
 
-    fn judge(&self, redirect: Attempt<'_>) -> Action {
-        if self.reach.locate(redirect.url()).is_none() || redirect.previous().len() > self.most_redirects {
-            return redirect.stop();
+    /// Whether a redirect is followed, after `earlier` requests.
+    fn follows(&self, url: &Url, earlier: usize) -> Result<bool, Refused> {
+        if self.reach.locate(url).is_none() || earlier > self.most_redirects {
+            return Ok(false);
         }
-        match self.check(redirect.url()) {
-            Ok(()) => redirect.follow(),
+        self.check(url).map(|()| true)
+    }
+
+    fn judge(&self, redirect: Attempt<'_>) -> Action {
+        match self.follows(redirect.url(), redirect.previous().len()) {
+            Ok(true) => redirect.follow(),
+            Ok(false) => redirect.stop(),
             Err(refusal) => redirect.error(refusal),
         }
     }
@@ -164,4 +170,20 @@ fn not_reached(error: reqwest::Error) -> Error {
 /// The URL may hold credentials, so it is kept out of the log too.
 fn broke(what: &str, error: reqwest::Error) -> Error {
     failed(what, Upstream::Unreachable).because(format!("{:?}", error.without_url()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_redirect_is_held_to_the_guard_and_the_count() {
+        let bounds = Bounds { reach: Reach::Anywhere, guard: Some(Guard::new(&[])), most_redirects: 2 };
+        let follows = |url: &str, earlier| bounds.follows(&Url::parse(url).unwrap(), earlier).ok();
+        assert_eq!(follows("https://example.com/a.jpg", 2), Some(true));
+        assert_eq!(follows("https://example.com/a.jpg", 3), Some(false));
+        assert_eq!(follows("ftp://example.com/a.jpg", 1), Some(false));
+        assert_eq!(follows("http://127.0.0.1/a.jpg", 1), None);
+        assert_eq!(follows("http://[fe80::1]/a.jpg", 1), None);
+    }
 }

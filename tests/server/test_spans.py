@@ -271,7 +271,6 @@ def test_a_collector_that_hangs_holds_up_neither_requests_nor_the_exit(start_tra
     assert len(collector.exports) == 1
 
 
-def test_grpc_is_refused_by_name(start_traced):
-    server = start_traced(OTEL_EXPORTER_OTLP_PROTOCOL="grpc", wait=False)
-    assert server.process.wait(10) != 0
+def test_grpc_gets_a_warning_and_the_server_still_starts(start_traced):
+    server = start_traced(OTEL_EXPORTER_OTLP_PROTOCOL="grpc")
     assert "http/protobuf" in server.log

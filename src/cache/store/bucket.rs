@@ -1,11 +1,12 @@
 //! A bucket as a store. Its own lifecycle rule bounds it, since counting it would cost a request for each thousand entries.
 
+use std::future::ready;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, PutPayload};
 use tokio::time::timeout;
@@ -61,17 +62,16 @@ impl Bucket {
     pub async fn delete(&self, lineage: Lineage) -> io::Result<()> {
         let folder = self.folder_of(lineage);
         let prefix = query_part(lineage);
-        let is_meant = |path: &Path| {
-            path.filename()
-                .is_some_and(|own| own.starts_with(&prefix) && is_own_part(own) && *path == folder.clone().join(own))
+        let listing = self.client.list(Some(&folder)).map_ok(|object| object.location);
+        let is_meant = move |path: &Path| {
+            let is_ours = |own: &str| own.starts_with(&prefix) && is_own_part(own) && *path == folder.clone().join(own);
+            ready(path.filename().is_some_and(is_ours))
         };
-        let mut listing = self.client.list(Some(&folder));
-        while let Some(object) = listing.try_next().await.map_err(failure)? {
-            if is_meant(&object.location) {
-                match self.client.delete(&object.location).await {
-                    Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-                    Err(error) => return Err(failure(error)),
-                }
+        let mut deletions = self.client.delete_stream(listing.try_filter(is_meant).boxed());
+        while let Some(outcome) = deletions.next().await {
+            match outcome {
+                Ok(_) | Err(object_store::Error::NotFound { .. }) => {}
+                Err(error) => return Err(failure(error)),
             }
         }
         Ok(())

@@ -17,6 +17,8 @@ use crate::engine::Engine;
 const LEDGER: &str = "usage";
 /// Held by the one replica that is surveying.
 const SURVEY_LOCK: &str = "survey.lock";
+/// Shared by those who have been given room, until they have filled it.
+const WRITING_LOCK: &str = "writing.lock";
 /// A full folder gives up one part in this many, so that surveys are rare. No entry is larger than that.
 const PARTS_TO_FREE: u64 = 5;
 /// A file's time of modification stands for its last use, to within this.
@@ -71,9 +73,7 @@ impl Folder {
         let subfolder = self.subfolder(name.lineage);
         fs::create_dir_all(&subfolder)?;
         let replaced = fs::symlink_metadata(&path).map(|old| usage_of(old.len())).unwrap_or_default();
-        if !self.make_room(needed.minus(replaced))? {
-            return Ok(false);
-        }
+        let Some(_room) = self.make_room(needed.minus(replaced))? else { return Ok(false) };
         let draft = subfolder.join(format!("{:0DRAFT_DIGITS$x}{DRAFT_ENDING}", fastrand::u64(..)));
         let mut file = File::create_new(&draft)?;
         let written = parts.iter().try_for_each(|part| file.write_all(part)).and_then(|()| fs::rename(&draft, &path));
@@ -99,14 +99,15 @@ impl Folder {
         self.survey(self.most_bytes)
     }
 
-    fn make_room(&self, needed: Usage) -> io::Result<bool> {
-        if self.reserve(needed)? {
-            return Ok(true);
+    /// The lock must be held until the room has been filled.
+    fn make_room(&self, needed: Usage) -> io::Result<Option<File>> {
+        if let Some(lock) = self.reserve(needed)? {
+            return Ok(Some(lock));
         }
         let _alone = ledger::lock(&self.root.join(SURVEY_LOCK))?;
         // Whoever held the lock has probably made room.
-        if self.reserve(needed)? {
-            return Ok(true);
+        if let Some(lock) = self.reserve(needed)? {
+            return Ok(Some(lock));
         }
         self.survey(self.goal_bytes())?;
         self.reserve(needed)
@@ -116,18 +117,21 @@ impl Folder {
         self.most_bytes - self.most_bytes / PARTS_TO_FREE
     }
 
-    fn reserve(&self, needed: Usage) -> io::Result<bool> {
+    fn reserve(&self, needed: Usage) -> io::Result<Option<File>> {
+        let writing = ledger::open(&self.root.join(WRITING_LOCK))?;
+        writing.lock_shared()?;
         let mut ledger = self.ledger()?;
-        let Some(usage) = ledger.read().map(|usage| usage.plus(needed)).filter(|usage| usage.bytes <= self.most_bytes)
-        else {
-            return Ok(false);
-        };
-        self.enter(&mut ledger, usage).map(|()| true)
+        match ledger.read().map(|usage| usage.plus(needed)) {
+            Some(usage) if usage.bytes <= self.most_bytes => self.enter(&mut ledger, usage).map(|()| Some(writing)),
+            _ => Ok(None),
+        }
     }
 
     /// Others go on writing meanwhile, and what they add is counted on top.
     fn survey(&self, most_bytes: u64) -> io::Result<()> {
+        let nobody_writes = ledger::lock(&self.root.join(WRITING_LOCK))?;
         let before = self.ledger()?.read();
+        drop(nobody_writes);
         let found = survey::survey(&self.root, most_bytes, self.goal_bytes());
         let mut ledger = self.ledger()?;
         let added = ledger.read().zip(before).map(|(after, before)| after.minus(before)).unwrap_or_default();

@@ -30,9 +30,13 @@ impl Usage {
 /// The file, which is locked until this is dropped.
 pub struct Ledger(File);
 
+pub fn open(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
 /// Waits for whoever else has it.
 pub fn lock(path: &Path) -> io::Result<File> {
-    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    let file = open(path)?;
     file.lock()?;
     Ok(file)
 }

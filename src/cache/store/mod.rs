@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 pub use entry::Name;
+use moka::sync::Cache;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,6 +41,10 @@ const PARTS_OF_THE_BUDGET: u64 = 16;
 const BACKLOG_UNIT: u64 = 4096;
 /// For deleting after a 404, of which any client can cause any number.
 const MOST_IDLE_DELETIONS: usize = 4;
+/// The pause doubles after each, so they span 17 minutes.
+const MOST_DELETION_ATTEMPTS: u32 = 10;
+const MOST_EMPTIED: u64 = 10_000;
+const EMPTIED_FOR: Duration = Duration::from_secs(60);
 
 pub enum Lookup<T> {
     /// The label and the body.
@@ -68,6 +73,8 @@ pub struct Store {
     backlog: Arc<Semaphore>,
     writers: Semaphore,
     idle_deletions: Arc<Semaphore>,
+    /// Files whose entries have just been deleted, so that the next 404 need not look for any.
+    emptied: Cache<Lineage, ()>,
     changes: TaskTracker,
     last_warning: Mutex<Option<Instant>>,
 }
@@ -84,6 +91,7 @@ impl Store {
             reads: Arc::new(Semaphore::new(MOST_READS)),
             backlog: Arc::new(Semaphore::new(backlog as usize)),
             idle_deletions: Arc::new(Semaphore::new(MOST_IDLE_DELETIONS)),
+            emptied: Cache::builder().max_capacity(MOST_EMPTIED).time_to_live(EMPTIED_FOR).build(),
             changes: TaskTracker::new(),
             last_warning: Mutex::default(),
         })
@@ -117,7 +125,11 @@ impl Store {
             return Lookup::Unknown;
         };
         entry.truncate(body_bytes);
-        Lookup::Found(label, if entry.is_empty() { Bytes::new() } else { receipt.attach(entry) })
+        if entry.is_empty() {
+            self.note_entry(name.lineage);
+            return Lookup::Found(label, Bytes::new());
+        }
+        Lookup::Found(label, receipt.attach(entry))
     }
 
     async fn try_to_read(&self, name: Name) -> io::Result<Option<Booked>> {
@@ -156,6 +168,7 @@ impl Store {
     ) {
         let units = (body.len() as u64 / BACKLOG_UNIT + 1).try_into().unwrap_or(u32::MAX);
         let Ok(place_in_backlog) = Arc::clone(&self.backlog).try_acquire_many_owned(units) else { return };
+        self.note_entry(name.lineage);
         let store = Arc::clone(self);
         let label = label.clone();
         self.changes.spawn(async move {
@@ -183,19 +196,44 @@ impl Store {
     }
 
     pub async fn delete(&self, lineage: Lineage) -> io::Result<()> {
-        self.shelf.delete(lineage).await.inspect_err(|error| self.report("delete", error))
+        self.emptied.insert(lineage, ());
+        let outcome = self.shelf.delete(lineage).await;
+        if let Err(error) = &outcome {
+            self.emptied.invalidate(&lineage);
+            self.report("delete", error);
+        }
+        outcome
     }
 
-    /// Unless it `is_likely_there`, this is dropped when many others are under way.
+    /// If it `is_likely_there`, this is tried for some minutes. Otherwise it is dropped when many others are under way.
     pub fn delete_later(self: &Arc<Self>, lineage: Lineage, is_likely_there: bool) {
         let turn = Arc::clone(&self.idle_deletions).try_acquire_owned();
-        if turn.is_ok() || is_likely_there {
-            let store = Arc::clone(self);
-            self.changes.spawn(async move {
-                let _held = turn;
-                let _ = store.delete(lineage).await;
-            });
+        if !is_likely_there && (turn.is_err() || self.emptied.contains_key(&lineage)) {
+            return;
         }
+        let store = Arc::clone(self);
+        self.changes.spawn(async move {
+            let is_done = store.delete(lineage).await.is_ok();
+            drop(turn);
+            if is_likely_there && !is_done {
+                tokio::spawn(store.keep_deleting(lineage));
+            }
+        });
+    }
+
+    async fn keep_deleting(self: Arc<Self>, lineage: Lineage) {
+        for attempt in 0..MOST_DELETION_ATTEMPTS {
+            tokio::time::sleep(PROBE_EVERY * (1 << attempt)).await;
+            if self.delete(lineage).await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    /// Notes that a file has an entry, or is about to get one.
+    fn note_entry(&self, lineage: Lineage) {
+        self.emptied.invalidate(&lineage);
+        self.emptied.invalidate(&lineage.with_any_query());
     }
 
     pub async fn finish(&self) {

@@ -7,7 +7,6 @@ use super::{Dialect, unprocessed};
 use crate::cache::{Fingerprint, Found, Recipe, Record, Seen, Tier};
 use crate::engine::Stay;
 use crate::model::{Edit, Error, ErrorKind, Format, MarkFile, Options, Result, Size};
-use crate::server::access::unix_time;
 use crate::server::caching::{Caching, etag_of, warn_of_staleness};
 use crate::server::sources::Located;
 use crate::server::{App, reply};
@@ -186,18 +185,11 @@ impl<'a> Fetch<'a> {
             etag: etag_of(fingerprint).filter(|_| self.sends_etag),
             last_modified: record.about.last_modified.clone().filter(|_| self.sends_last_modified),
         };
-        self.until_it_expires(caching)
+        caching.until(self.expires)
     }
 
     fn cache_control(&self) -> String {
         self.cache_control.as_ref().unwrap_or(&self.file.served.cache_control).clone()
-    }
-
-    fn until_it_expires(&self, caching: Caching) -> Caching {
-        match self.expires {
-            Some(time) => caching.for_at_most(time.saturating_sub(unix_time())),
-            None => caching,
-        }
     }
 
     /// `None` if there is no fallback picture for this error, or if the options do not suit that either.
@@ -213,7 +205,7 @@ impl<'a> Fetch<'a> {
         let whole = with_tier(reply::cached_picture(found.made), found.tier);
 
         let caching = Caching { cache_control: self.cache_control(), etag: None, last_modified: None };
-        let caching = self.until_it_expires(caching.for_at_most(fallback.max_age.as_secs()));
+        let caching = caching.for_at_most(fallback.max_age.as_secs()).until(self.expires);
         let mut response = caching.apply(Some(whole), &HeaderMap::new()).ok()?;
         let status: StatusCode = fallback.status.unwrap_or_else(|| dialect.refuse(error.clone()).status());
         *response.status_mut() = status;
@@ -243,6 +235,7 @@ fn blame_the_mark(error: Error) -> Error {
 fn is_about_the_file(error: &Error) -> bool {
     use ErrorKind::{BrokenImage, NotFound, SourceFailed, TooLarge, UnsupportedFormat};
     matches!(error.kind, NotFound | SourceFailed | UnsupportedFormat | BrokenImage | TooLarge)
+        && !error.is_about_the_result
 }
 
 fn with_tier(mut response: Response, tier: Tier) -> Response {

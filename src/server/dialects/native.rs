@@ -1,8 +1,8 @@
 //! Our own URLs: `/image/<source>/<path>` and `/info/<source>/<path>`.
 
 use axum::Json;
-use axum::http::Method;
 use axum::http::request::Parts;
+use axum::http::{Method, header};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::percent_decode_str;
 
@@ -11,6 +11,7 @@ use crate::dialect::Fields;
 use crate::dialect::native::{Given, INFO, RESIZE, query_fields};
 use crate::model::{Error, ErrorKind, Result, quoted};
 use crate::server::access::{Admission, Grant};
+use crate::server::caching::Caching;
 use crate::server::observe::SourceFile;
 use crate::server::routes::{Description, order_to_describe};
 use crate::server::sources::{Located, Served};
@@ -80,11 +81,15 @@ impl Dialect for NativeInfo {
         let admitted = Admitted::new(app, path, request)?;
         let given = Given::read(&admitted.fields, &[INFO])?;
         admitted.served.policy.check_description(&given, admitted.is_vouched_for)?;
+        let caching = Caching { cache_control: admitted.served.cache_control.clone(), etag: None, last_modified: None };
+        let cache_control = caching.until(admitted.expires).cache_control;
         Ok(Task::Describe {
             file: Some(admitted.file()?),
             busters: admitted.busters,
             order: order_to_describe(app, &given)?,
-            reply: Box::new(|described| Json(Description::from(described)).into_response()),
+            reply: Box::new(|described| {
+                ([(header::CACHE_CONTROL, cache_control)], Json(Description::from(described))).into_response()
+            }),
         })
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
-use object_store::azure::MicrosoftAzureBuilder;
-use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as AmazonKey};
+use object_store::azure::{AzureConfigKey as AzureKey, MicrosoftAzureBuilder};
+use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
 use object_store::{ObjectStore, RetryConfig};
 use reqwest::redirect::Policy;
 use url::Url;
@@ -43,27 +43,41 @@ impl Account {
         let endpoint = setup.endpoint.as_deref().map(read_endpoint).transpose()?;
         // The three builders share no trait.
         macro_rules! configured {
-            ($builder:ty, $with_endpoint:expr) => {{
-                let mut builder = <$builder>::from_env().with_http_connector(connector).with_retry(retry);
+            ($builder:expr, $secrets:expr, $with_endpoint:expr) => {{
+                let mut builder = $builder.with_http_connector(connector).with_retry(retry);
                 for (key, value) in &setup.cloud {
                     let key = key.parse().map_err(|_| format!("cloud.{key} is not a setting of {cloud}"))?;
                     builder = builder.with_config(key, value.trim());
                 }
-                endpoint.into_iter().fold(builder, $with_endpoint)
+                // A secret that was saved with `echo` ends in a line break, at which the library panics.
+                for key in $secrets {
+                    if let Some(value) = builder.get_config_value(&key) {
+                        builder = builder.with_config(key, value.trim());
+                    }
+                }
+                Box::new(endpoint.into_iter().fold(builder, $with_endpoint))
             }};
         }
         Ok(match cloud {
             Cloud::Amazon => {
-                let builder =
-                    configured!(AmazonS3Builder, |it, url| it.with_config(AmazonS3ConfigKey::S3Endpoint, url));
-                Self::Amazon(Box::new(
-                    setup.region.iter().fold(with_trimmed_secrets(builder), |it, name| it.with_region(name)),
-                ))
+                let builder = setup.region.iter().fold(AmazonS3Builder::from_env(), |it, name| it.with_region(name));
+                let secrets = [AmazonKey::AccessKeyId, AmazonKey::SecretAccessKey, AmazonKey::Token];
+                Self::Amazon(configured!(builder, secrets, |it, url| it.with_config(AmazonKey::S3Endpoint, url)))
             }
             Cloud::Google => {
-                Self::Google(Box::new(configured!(GoogleCloudStorageBuilder, |it, url| it.with_base_url(&url))))
+                let builder = GoogleCloudStorageBuilder::from_env();
+                Self::Google(configured!(builder, [GoogleConfigKey::BearerToken], |it, url| it.with_base_url(&url)))
             }
-            Cloud::Azure => Self::Azure(Box::new(configured!(MicrosoftAzureBuilder, |it, url| it.with_endpoint(url)))),
+            Cloud::Azure => {
+                let secrets = [
+                    AzureKey::AccountName,
+                    AzureKey::AccessKey,
+                    AzureKey::Token,
+                    AzureKey::SasKey,
+                    AzureKey::ClientSecret,
+                ];
+                Self::Azure(configured!(azure_from_variables(), secrets, |it, url| it.with_endpoint(url)))
+            }
         })
     }
 
@@ -79,18 +93,19 @@ impl Account {
     /// The one that requests are signed for, in the cloud that has such a thing.
     pub fn region(&self) -> String {
         let named = match self {
-            Self::Amazon(builder) => builder.get_config_value(&AmazonS3ConfigKey::Region),
+            Self::Amazon(builder) => builder.get_config_value(&AmazonKey::Region),
             Self::Google(_) | Self::Azure(_) => None,
         };
         named.unwrap_or_else(|| DEFAULT_REGION.to_owned())
     }
 }
 
-/// A secret that was saved with `echo` ends in a line break, at which the library panics.
-fn with_trimmed_secrets(mut builder: AmazonS3Builder) -> AmazonS3Builder {
-    for key in [AmazonS3ConfigKey::AccessKeyId, AmazonS3ConfigKey::SecretAccessKey, AmazonS3ConfigKey::Token] {
-        if let Some(value) = builder.get_config_value(&key) {
-            builder = builder.with_config(key, value.trim());
+/// Azure's own command line has shorter names for two variables than the library has.
+fn azure_from_variables() -> MicrosoftAzureBuilder {
+    let mut builder = MicrosoftAzureBuilder::from_env();
+    for (name, key) in [("AZURE_STORAGE_ACCOUNT", AzureKey::AccountName), ("AZURE_STORAGE_KEY", AzureKey::AccessKey)] {
+        if let (None, Ok(value)) = (builder.get_config_value(&key), std::env::var(name)) {
+            builder = builder.with_config(key, value);
         }
     }
     builder

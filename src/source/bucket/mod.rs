@@ -76,15 +76,18 @@ impl Bucket {
         let key = self.key_of(path)?;
         let record = Record::default();
         let if_none_match = known.and_then(|known| known.etag.clone());
-        let is_conditional = if_none_match.is_some();
-        let mut options = GetOptions { version: path.query.clone(), if_none_match, ..GetOptions::default() };
+        let date = known.and_then(About::telling_date).filter(|_| if_none_match.is_none());
+        let if_modified_since = date.and_then(|date| httpdate::parse_http_date(date).ok()).map(Into::into);
+        let mut options =
+            GetOptions { version: path.query.clone(), if_none_match, if_modified_since, ..GetOptions::default() };
         options.extensions.insert(record.clone());
         let outcome = self.client_for(path)?.get_opts(&key, options).await;
         let exchange = record.take();
-        if is_conditional
-            && matches!(&exchange, Exchange::Answered(answer) if answer.status == StatusCode::NOT_MODIFIED)
+        if let (Some(known), Exchange::Answered(answer)) = (known, &exchange)
+            && answer.status == StatusCode::NOT_MODIFIED
         {
-            return Ok(Opened::Unchanged);
+            let is_confirmed = known.is_confirmed_by(&answer.headers);
+            return if is_confirmed { Ok(Opened::Unchanged) } else { Box::pin(self.open(path, None)).await };
         }
         let object = match outcome {
             Ok(object) => object,

@@ -17,7 +17,9 @@ pub fn explain(answer: &Answer, region: &str, path: &FilePath) -> Error {
     }
     let code = element(answer, "Code");
     match answer.status {
-        StatusCode::NOT_FOUND if code == Some("NoSuchBucket") => failed("has no such bucket", Upstream::Status(404)),
+        StatusCode::NOT_FOUND if matches!(code, Some("NoSuchBucket" | "ContainerNotFound")) => {
+            failed("has no such bucket", Upstream::Status(404))
+        }
         StatusCode::NOT_FOUND => path.missing(),
         StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => failed(denial(code), Upstream::Status(403)),
         status => {

@@ -78,7 +78,7 @@ impl Imgproxy {
         Ok(Task::Fetch(Box::new(Fetch {
             negotiated: self.negotiates(),
             hints: self.headers.hints(),
-            busters: vec![asked.cache_buster],
+            busters: Some(asked.cache_buster).into_iter().filter(|buster| !buster.is_empty()).collect(),
             expires: asked.expires,
             cache_control: self.headers.cache_control.clone(),
             sends_etag: self.headers.etag,
