@@ -14,8 +14,8 @@ DOCUMENTED = {
 }
 # Tables whose entries the operator names.
 NAMED = {"presets", "watermarks", "sources", "imgproxy.presets"}
-# Entries that hold a request's options, and not settings.
-FREE = {"presets.<name>", "imgproxy.presets.<name>"}
+# Entries that hold a request's options or a library's, and not settings.
+FREE = {"presets.<name>", "imgproxy.presets.<name>", "sources.<name>.cloud"}
 
 
 def flattened(table, path=""):

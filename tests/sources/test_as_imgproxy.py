@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from urllib.request import urlopen
 
 import pytest
 
@@ -41,6 +42,13 @@ def test_a_prefix_and_a_second_health_path(start_as):
     server = start_as(PATH_PREFIX="/pictures/", HEALTH_CHECK_PATH="status")
     for path in "/health", "/status", "/_/plain/local:///map.png":
         assert (server.get(f"/pictures{path}").status, server.get(path).status) == (200, 404)
+
+
+def test_the_metrics_may_have_their_own_port(start_as):
+    address = f"{HOST}:{free_port()}"
+    assert start_as(PROMETHEUS_BIND=address).get("/metrics").status == 404
+    with urlopen(f"http://{address}/metrics", timeout=PATIENCE) as reply:
+        assert b"pantograph_" in reply.read()
 
 
 def test_the_health_command_finds_the_port(start_as, tmp_path):

@@ -3,7 +3,7 @@
 import base64
 import json
 
-from .origin import answer, redirect
+from .origin import answer, redirect, silent
 from .samples import MAP, PNG, assert_shows
 from .test_imgproxy import KEY, SALT, signed
 
@@ -91,6 +91,11 @@ def test_redirects_and_the_user_agent(start_as, origin):
     assert_shows(fetch(server, f"{origin.url}/one"), MAP)
     assert origin.last_headers["User-Agent"] == "shop/4"
     assert fetch(server, f"{origin.url}/three").status == 404
+
+
+def test_a_download_has_its_timeout(start_as, origin):
+    origin.routes["/slow"] = silent
+    assert fetch(start_as(DOWNLOAD_TIMEOUT=1, **LOOPBACK), f"{origin.url}/slow").status == 504
 
 
 def stored(origin, *paths):

@@ -8,7 +8,7 @@ from PIL import Image
 from service import HOST, run
 
 from .origin import answer
-from .samples import MAP, PNG, RED, assert_shows, flat, opened
+from .samples import MAP, PNG, RED, assert_shows, flat, opened, pixels
 from .test_imgproxy import marked
 from .test_imgproxy_options import MODERN, credited, kept
 from .test_imgproxy_unprocessed import DRAWING, is_sandboxed
@@ -67,6 +67,20 @@ def test_animations_and_limits(start_as):
     assert get(summed, "w:60", "moving.gif").status == 422
     small = start_as(MAX_SRC_FILE_SIZE=len(PNG))
     assert (get(small, "w:60").status, get(small, "w:60", "noise.png").status) == (200, 422)
+
+
+def test_linear_light(start_as, site):
+    ours = site.get("/image/local/noise.png?width=30&linear=true")
+    reply = get(start_as(USE_LINEAR_COLORSPACE="true"), "w:30", "noise.png")
+    assert_shows(reply, pixels(ours), within=2)
+
+
+def test_keeping_the_copyright_keeps_a_job_on_the_device(start, device, tmp_path):
+    (tmp_path / "map.jpg").write_bytes(credited())
+    env = {"PANTOGRAPH_AS": "imgproxy", "IMGPROXY_LOCAL_FILESYSTEM_ROOT": str(tmp_path)}
+    reply = get(start(device=device, env=env), "w:60", "map.jpg")
+    assert kept(reply) == {"The owner"}
+    assert set(reply.route.values()) == {"host" if device == "cpu" else "device"}
 
 
 def test_headers(start_as):

@@ -71,3 +71,5 @@ def test_client_hints_give_way_to_the_url(start_imgproxy):
         assert reply.size[0] == width, (options, hints)
         varies = set(reply.headers["Vary"].split(", "))
         assert varies == {"Accept", "Sec-CH-DPR", "DPR", "Sec-CH-Width", "Width"}
+        again = get(server, options, headers=hints | {"If-None-Match": reply.headers["ETag"]})
+        assert (again.status, again.headers["Vary"]) == (304, reply.headers["Vary"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from pictures.gain_maps import has_map, in_xmp, joined
 from pictures.test_wide_color import WIDE, is_p3
 
 from .samples import MAP, RED, WHITE, assert_shows, flat, opened, padded, save
@@ -52,6 +53,12 @@ def test_a_wide_gamut_may_be_kept(start_with):
     server = start_with(WIDE)
     assert is_p3(get(server, "scp:0").body)
     assert "icc_profile" not in opened(get(server, "scp:1")).info
+
+
+def test_a_gain_map_may_be_kept(start_with):
+    server = start_with(joined(save(MAP, "JPEG"), save(MAP[..., 0], "JPEG"), in_xmp()))
+    assert has_map(get(server, "w:60/ph:1").body)
+    assert not has_map(get(server, "w:60").body)
 
 
 def test_options_that_find_nothing_to_keep_change_nothing(site):
