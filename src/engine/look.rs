@@ -53,11 +53,18 @@ pub fn look(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>)
     Ok(all)
 }
 
+/// Each pixel counts as far as it shows.
 fn mean_of(picture: &Pixels) -> [u8; 3] {
-    std::array::from_fn(|channel| {
-        let levels = picture.data.iter().skip(channel).step_by(picture.channels.count());
-        (levels.map(|&level| u64::from(level)).sum::<u64>() / picture.size.area()) as u8
-    })
+    let mut sums = [0u64; 3];
+    let mut cover = 0u64;
+    for pixel in picture.data.chunks_exact(picture.channels.count()) {
+        let alpha = u64::from(pixel.get(3).copied().unwrap_or(u8::MAX));
+        cover += alpha;
+        for (sum, &level) in sums.iter_mut().zip(pixel) {
+            *sum += alpha * u64::from(level);
+        }
+    }
+    sums.map(|sum| (sum / cover.max(1)) as u8)
 }
 
 #[derive(Clone, Copy, PartialEq)]

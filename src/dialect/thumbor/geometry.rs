@@ -95,7 +95,16 @@ impl Geometry {
         let target = completed(asked, source);
 
         if let Some(fit_in) = self.fit_in {
-            let (scaled, bounds) = fit_in.fit(source, asked, target, scalable);
+            let (asked, target) = if fit_in.is_adaptive && lie_across(source, target) {
+                // In the bounds, `orig` then stands for the other side.
+                let width = self.asked(self.height, source.width, whole.height);
+                let height = self.asked(self.width, source.height, whole.width);
+                (Size::new(width, height), target.transposed())
+            } else {
+                (asked, target)
+            };
+            let scaled = fit_in.scale(source, target, scalable);
+            let bounds = scaled.map_or(asked, |size| covering_both(asked, size));
             let size = scaled.unwrap_or(source);
             return Layout { crop, focal_points, cut: None, is_scaled: scaled.is_some(), size, bounds };
         }
@@ -177,15 +186,10 @@ impl Sizing for Geometry {
 }
 
 impl FitIn {
-    /// The size to scale to, if any, and the bounds. `target` is what is `asked`, with its free side filled in.
-    fn fit(self, source: Size, mut asked: Size, mut target: Size, scalable: bool) -> (Option<Size>, Size) {
-        let lies_across = source.width.cmp(&source.height).reverse() == target.width.cmp(&target.height);
-        if self.is_adaptive && lies_across && source.width != source.height {
-            asked = asked.transposed();
-            target = target.transposed();
-        }
+    /// The size to scale to, if any.
+    fn scale(self, source: Size, target: Size, scalable: bool) -> Option<Size> {
         if !self.is_full && !scalable && target.contains(source) {
-            return (None, asked);
+            return None;
         }
         let shrink_across = f64::from(source.width) / f64::from(target.width);
         let shrink_down = f64::from(source.height) / f64::from(target.height);
@@ -195,7 +199,7 @@ impl FitIn {
         } else {
             Size::new(rounded(in_proportion(source.width, target.height, source.height) + NUDGE), target.height)
         };
-        (Some(size), Size::new(asked.width.max(size.width), asked.height.max(size.height)))
+        Some(size)
     }
 }
 
@@ -213,6 +217,15 @@ impl FocalPoint {
     pub fn weight(&self) -> f64 {
         self.width as f64 * self.height as f64
     }
+}
+
+/// Whether one is wide and the other tall.
+fn lie_across(one: Size, other: Size) -> bool {
+    one.width != one.height && one.width.cmp(&one.height) == other.height.cmp(&other.width)
+}
+
+fn covering_both(one: Size, other: Size) -> Size {
+    Size::new(one.width.max(other.width), one.height.max(other.height))
 }
 
 /// `part` is counted from the corner of `whole`.
