@@ -1,6 +1,8 @@
 """Results past their time, while the origin fails."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -117,3 +119,36 @@ def test_a_failing_origin_is_not_asked_for_every_request(start_cached, photo):
     assert eventually(lambda: is_stale(server.get(PHOTO)))
     assert all(is_stale(server.get(PHOTO)) for _ in range(20))
     assert photo.sent.count(503) < 10
+
+
+def test_only_one_request_waits_to_see_if_the_origin_is_back(start_cached, origin, photo):
+    server = start_cached(time_to_live=BRIEF, source='timeout = "10m"')
+    server.get(PHOTO)
+    photo.status = 503
+    let_expire()
+    assert is_stale(server.get(PHOTO))
+    origin.routes["/base/photo.png"] = silent
+    let_expire()
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(server.get, PHOTO)
+        assert eventually(lambda: len(origin.requests) == 3)
+        assert is_stale(server.get(PHOTO))
+        assert not asking.done()
+        origin.released.set()
+    assert is_stale(asking.result())
+
+
+def test_a_client_that_leaves_does_not_keep_a_result_stale(start_cached, origin, photo):
+    server = start_cached(time_to_live=BRIEF, source='timeout = "10m"')
+    server.get(PHOTO)
+    photo.status = 503
+    let_expire()
+    assert is_stale(server.get(PHOTO))
+    origin.routes["/base/photo.png"] = silent
+    let_expire()
+    with closing(server.connect()) as client:
+        client.request("GET", PHOTO)
+        assert eventually(lambda: len(origin.requests) == 3)
+    photo.status = 404
+    origin.routes["/base/photo.png"] = photo
+    assert eventually(lambda: server.get(PHOTO).status == 404, 5)

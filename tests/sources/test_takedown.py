@@ -43,7 +43,7 @@ def assert_nothing_is_served(server, photo):
     server.get("/info/web/photo.png").problem(502, "source_failed")
 
 
-@pytest.mark.parametrize(("status", "ours"), [(404, 404), (410, 404), (403, 502)])
+@pytest.mark.parametrize(("status", "ours"), [(404, 404), (410, 404), (403, 502), (451, 502)])
 def test_a_withdrawn_file_is_not_stale(start_cached, photo, folder_store, status, ours):
     server = start_cached(folder_store, time_to_live=BRIEF)
     fill(server, folder_store)
@@ -82,21 +82,28 @@ def test_a_second_takedown_empties_the_store_too(start_cached, photo, folder_sto
     assert_nothing_is_served(start_cached(folder_store), photo)
 
 
-def test_a_deletion_that_failed_is_tried_again(start_cached, photo, folder_store):
+@pytest.mark.parametrize("how", ["404", "DELETE"])
+def test_a_deletion_that_failed_is_tried_again(start_cached, photo, folder_store, how):
     server = start_cached(folder_store)
     fill(server, folder_store)
     away = folder_store.root.rename(folder_store.path / "away")
     folder_store.root.write_text("in the way")
-    photo.status = 404
-    server.get(PHOTO, v=2).problem(404, "not_found")
+    if how == "DELETE":
+        reply = server.request("DELETE", PHOTO, None, BEARER)
+        assert "cache.location" in reply.problem(502, "source_failed")
+    else:
+        photo.status = 404
+        server.get(PHOTO, v=2).problem(404, "not_found")
     assert eventually(lambda: metric(server, "store_errors_total", operation="delete"))
     assert_nothing_is_served(server, photo)
 
     folder_store.root.unlink()
     away.rename(folder_store.root)
     assert_nothing_is_served(server, photo)
-    photo.status = 404
-    assert eventually(lambda: server.get(PHOTO).status == 404 and folder_store.holds(0), 5)
+    if how == "404":
+        photo.status = 404
+        server.get(PHOTO).problem(404, "not_found")
+    assert eventually(lambda: folder_store.holds(0))
 
 
 def test_a_file_that_comes_back_is_served_and_stored_again(start_cached, photo, folder_store):
@@ -167,6 +174,7 @@ def test_delete_reaches_every_spelling_and_dialect(start_cached, origin, photo):
     paths = [
         "/image/web/ph%6Fto.png",
         f"/imgproxy/_/w:30/plain/{url}",
+        f"/imgproxy/_/raw:1/plain/{url}",
         f"/imgproxy/_/w:30/plain/{quote(url + '?size=big', safe='')}",
         f"/imaginary/resize?width=30&url={url}",
     ]
@@ -188,15 +196,6 @@ def test_delete_always_needs_a_key(start, origin, photo):
             server.request("DELETE", path, None, headers).problem(401, "unauthorized")
         assert tier(server.get(PHOTO)) == "memory"
     server.request("DELETE", "/image/no/a", None, BEARER).problem(404, "not_found")
-
-
-def test_delete_says_when_the_store_could_not_follow(start_cached, photo, folder_store):
-    folder_store.path.write_text("in the way")
-    server = start_cached(folder_store)
-    server.get(PHOTO, width=30)
-    reply = server.request("DELETE", PHOTO, None, BEARER)
-    assert "cache.location" in reply.problem(502, "source_failed")
-    assert_nothing_is_served(server, photo)
 
 
 def test_a_download_that_began_before_delete_leaves_nothing(start_cached, origin, photo, store):
