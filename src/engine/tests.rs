@@ -290,7 +290,8 @@ async fn an_upload_for_a_quick_result_does_not_wait_for_the_pinned_memory_of_slo
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_rest_of_a_device_serves_when_a_pass_fails_its_self_test() {
-    let engine = start_sabotaged(Sabotage::miscompiling("(0.299f, 0.587f", "(0.299f, 0.387f")).await;
+    let engine =
+        start_sabotaged(Sabotage::miscompiling("? (float3)(0.299f, 0.587f", "? (float3)(0.299f, 0.387f")).await;
     let file = jpeg(Compression::new(80, (2, 2)));
     assert_eq!(route(&engine, &file, "w=20").await, "decode=device, resize=device, encode=host");
 }

@@ -127,6 +127,6 @@ fn a_stream_that_outgrows_its_room_is_declined_alone() {
 
 #[test]
 fn an_encoder_that_is_miscompiled_or_does_not_compile_is_left_out_alone() {
-    assert_eq!(left_out_with("(0.299f, 0.587f", "(0.299f, 0.387f").unwrap(), ["jpeg_encode"]);
+    assert_eq!(left_out_with("? (float3)(0.299f, 0.587f", "? (float3)(0.299f, 0.387f").unwrap(), ["jpeg_encode"]);
     assert_eq!(left_out_with("void put_word", "no such type put_word").unwrap(), ["jpeg_encode"]);
 }

@@ -51,7 +51,8 @@ fn every_filter_and_step_agrees_with_the_cpu() {
     ];
     for query in scalings.chain(steps.map(String::from)) {
         for channels in [Channels::Rgb, Channels::Rgba] {
-            let rounded = query.contains("sharpen") || (channels == Channels::Rgb && query.contains("filter"));
+            let scales = query.contains("filter") || query.contains("background=blur");
+            let rounded = query.contains("sharpen") || (channels == Channels::Rgb && scales);
             let tolerance = if rounded { Tolerance::ENGINES_ROUNDED } else { Tolerance::ENGINES };
             check_parity(&mut bench, &photo(Size::new(101, 67), channels, 1), &options(&query), tolerance, &query);
         }
