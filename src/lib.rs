@@ -1,4 +1,4 @@
-//! An HTTP image-processing service that decodes, resizes and encodes JPEG on the GPU.
+//! An HTTP image-processing service that resizes pictures and encodes JPEG, WebP and AVIF on the GPU.
 //!
 //! Most people run the `pantograph` program. A Rust program can also resize pictures itself, with an [`Engine`]:
 //!
@@ -26,7 +26,7 @@
 //! # }
 //! ```
 //!
-//! SVG, HEIC and AVIF files are decoded in a helper process, for which `pantograph` must then be on the `PATH`.
+//! SVG, PDF, HEIC and AVIF files are decoded in a helper process, for which `pantograph` must then be on the `PATH`.
 //! JPEG XL is too, if it is there; otherwise it is read in this process, where only its samples are held to the budget.
 
 mod cache;

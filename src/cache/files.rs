@@ -83,6 +83,25 @@ struct Question {
     needs_the_file: bool,
 }
 
+/// While one request finds out whether a source is still failing, the others do not wait for that.
+struct Asking<'a> {
+    files: &'a Files,
+    asked: &'a Asked,
+}
+
+impl<'a> Asking<'a> {
+    fn begin(files: &'a Files, asked: &'a Asked) -> Self {
+        files.put_off_asking(asked, None, asked.place.source.timeout);
+        Self { files, asked }
+    }
+}
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.files.put_off_asking(self.asked, None, Duration::ZERO);
+    }
+}
+
 impl Asked {
     pub async fn new(place: Place, busters: &[String], stay: Stay) -> Result<Self> {
         let lineage = Lineage::of(&place);
@@ -168,15 +187,15 @@ impl Files {
         if let Some(record) = known.clone().filter(|record| self.is_fresh(record)) {
             return Ok(Sighting { record, file: None, failure: None });
         }
-        // One request finds out whether a source is still failing, and the others do not wait for that.
-        self.put_off_asking(&asked, None, asked.place.source.timeout);
-        let error = match self.ask(&asked, known.as_deref(), known.is_some()).await {
+        let asking = Asking::begin(&self, &asked);
+        let outcome = self.ask(&asked, known.as_deref(), known.is_some()).await;
+        drop(asking);
+        let error = match outcome {
             Ok(sighting) => return Ok(sighting),
             Err(error) => error,
         };
         let stale = known.filter(|record| self.may_be_stale(record) && self.counts(record, &asked));
         let Some(record) = stale.filter(|_| error.kind == ErrorKind::SourceFailed) else {
-            self.put_off_asking(&asked, None, Duration::ZERO);
             return Err(error);
         };
         self.put_off_asking(&asked, Some(error.clone()), self.time_to_live.min(PAUSE_AFTER_FAILURE));

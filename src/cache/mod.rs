@@ -72,6 +72,11 @@ impl Seen {
         &self.sighting.record
     }
 
+    /// Lets go of the download, which may hold pinned memory. It can be had again.
+    pub fn without_the_file(self) -> Self {
+        Self { sighting: Sighting { file: None, ..self.sighting }, ..self }
+    }
+
     /// Whether its time is up, and its source has failed to say what it is now.
     pub fn is_stale(&self) -> bool {
         self.sighting.failure.is_some()
@@ -120,8 +125,8 @@ impl Cache {
         self.0.files.original(&seen.asked, &seen.sighting).await
     }
 
-    /// `recipe` is that of `options`.
-    pub async fn result(&self, seen: Seen, options: Options, recipe: Recipe) -> Result<Found> {
+    pub async fn result(&self, seen: Seen, options: Options) -> Result<Found> {
+        let recipe = Recipe::new(&options);
         self.0.get(seen.asked, seen.sighting, options, recipe).await
     }
 
@@ -178,4 +183,16 @@ impl Cache {
             store.finish().await;
         }
     }
+}
+
+/// For fuzzing. Random bytes hardly ever have the right checksum, so they are also tried as a label and as a body.
+#[cfg(any(test, fuzzing))]
+pub fn read_any_entry(data: &[u8]) {
+    let name = store::Name::unused();
+    name.read::<Record>(data);
+    let label = serde_json::from_slice::<serde_json::Value>(data).unwrap_or_default();
+    let entry = [data, &name.trailer(&label, data)].concat();
+    name.read::<Record>(&entry);
+    name.read::<made::Label>(&entry);
+    assert_eq!(name.read::<serde::de::IgnoredAny>(&entry).map(|(_, body_bytes)| body_bytes), Some(data.len()));
 }

@@ -45,3 +45,5 @@ pub use self::helper::use_own_program;
 pub use self::salvage::Salvage;
 pub use self::size_search::SizeSearch;
 pub use self::sniff::sniff;
+#[cfg(any(test, fuzzing))]
+pub use self::{heif::walk_any_boxes, svg::rewrite_any_styles};

@@ -66,7 +66,7 @@ fn probe(job: &Prepared, renderer: &mut Renderer<'_>, decoding: Decoding<'_>, fi
 fn blame_the_mark(error: Error) -> Error {
     match error.kind {
         ErrorKind::BrokenImage | ErrorKind::UnsupportedFormat | ErrorKind::MissingImage | ErrorKind::TooLarge => {
-            Error::invalid(format!("A watermark cannot be used. {}", error.detail))
+            error.of_a_mark()
         }
         _ => error,
     }

@@ -87,6 +87,15 @@ impl Error {
         Self::new(ErrorKind::Overloaded, format!("The server is busy: {cause}. Try again shortly."))
     }
 
+    pub fn out_of_memory() -> Self {
+        Self::overloaded("its memory is taken (setting limits.memory_bytes)")
+    }
+
+    /// The same, as a mistake in the request: it is about a watermark that the URL names, and not about the picture.
+    pub fn of_a_mark(self) -> Self {
+        Self::invalid(format!("A watermark cannot be used. {}", self.detail))
+    }
+
     pub fn internal(cause: impl Display) -> Self {
         let detail = "The server failed; its log has the cause under this request's id.";
         Self::new(ErrorKind::Internal, detail).because(cause)

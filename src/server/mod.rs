@@ -34,6 +34,8 @@ pub use self::access::Access;
 pub use self::app::App;
 use self::app::Shared;
 pub use self::cors::Origin;
+#[cfg(any(test, fuzzing))]
+pub use self::form::split_any_form;
 pub use self::listener::{Patience, serve};
 pub use self::metrics::Metrics;
 pub use self::sources::{Fallback, Served, Sources};

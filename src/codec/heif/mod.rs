@@ -15,3 +15,12 @@ pub use answer::answer;
 pub use boxes::Brands;
 pub use library::has_libheif;
 pub use read::{decode, probe, probe_bytes};
+
+/// For fuzzing.
+#[cfg(any(test, fuzzing))]
+pub fn walk_any_boxes(file: &[u8]) {
+    Brands::of(file).has_any(&[b"avif"]);
+    boxes::is_cut_off(file);
+    track::is_plain_sequence(file);
+    track::plays(file);
+}

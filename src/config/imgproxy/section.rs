@@ -37,6 +37,7 @@ pub struct ImgproxySettings {
     denied_buckets: Vec<String>,
     allowed_options: Vec<String>,
     allow_security_options: bool,
+    raw_sends_any_file: bool,
     max_src_resolution: f64,
     max_result_dimension: u32,
 
@@ -134,6 +135,7 @@ impl ImgproxySettings {
             only_presets: self.only_presets,
             allowed_options: self.allowed_options.clone(),
             allows_security_options: self.allow_security_options,
+            raw_sends_any_file: self.raw_sends_any_file,
             separator: self.argument_separator.clone(),
             has_file_names: self.base64_file_names,
             locations: self.locations()?,

@@ -53,13 +53,16 @@ impl Locations {
 
     /// The address that a URL's source stands for.
     pub(super) fn resolve(&self, mut url: String) -> Result<String> {
+        let given = url.clone();
         for (pattern, replacement) in &self.replacements {
             url = pattern.replace(&url, replacement.as_str()).into_owned();
         }
         if !url.starts_with(&self.base_url) {
             url.insert_str(0, &self.base_url);
         }
-        if !self.allows(&url) || self.denies(&url) {
+        // What the settings put before a path is meant to confine it.
+        let is_confined = url != given || !self.base_url.is_empty();
+        if (is_confined && leads_upwards(&url)) || !self.allows(&url) || self.denies(&url) {
             return Err(Error::new(ErrorKind::NotFound, "the URL is not among the allowed sources"));
         }
         Ok(url)

@@ -71,7 +71,10 @@ pub fn parse(path: &str, settings: &Settings, client: &Client<'_>) -> Result<(Re
     let Source { url, extension } = read_source(&segments[option_count..], settings)?;
     if !extension.is_empty() && !request.is_raw {
         let known = request.formats.ask_for(Arguments(&[extension.as_str()]));
-        known.ok_or_else(|| Error::invalid(format!("{} is not a format", quoted(&extension))))?;
+        // After an @ that was not escaped, it is the rest of the URL.
+        let is_a_word = extension.bytes().all(|letter| letter.is_ascii_alphanumeric());
+        let named = if is_a_word { quoted(&extension) } else { "what follows the source".to_owned() };
+        known.ok_or_else(|| Error::invalid(format!("{named} is not a format")))?;
     }
     let request = request.finish(settings, client)?;
     Ok((request, settings.locations.resolve(url)?))
@@ -102,10 +105,8 @@ fn read_source(segments: &[&str], settings: &Settings) -> Result<Source> {
         }
         _ => decode_source(&segments.concat(), '.', decode_base64),
     };
-    source.ok_or_else(|| {
-        let text = quoted(&segments.join("/"));
-        Error::invalid(format!("{text} is neither plain/URL@extension nor a URL in base64"))
-    })
+    // It may hold a password, so it is not quoted.
+    source.ok_or_else(|| Error::invalid("the source is neither plain/URL@extension nor a URL in base64"))
 }
 
 /// `separator` stands between the encoded URL and the extension.

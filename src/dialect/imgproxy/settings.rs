@@ -13,6 +13,8 @@ pub struct Settings {
     /// The names that a URL may use, as it spells them. With none, it may use all.
     pub allowed_options: Vec<String>,
     pub allows_security_options: bool,
+    /// Whether `raw` sends a file that is no picture even without a signature or a key.
+    pub raw_sends_any_file: bool,
     /// Stands between an option's name and each of its arguments.
     pub separator: String,
     /// Whether the last segment of a base64 source is only there for show.
@@ -39,6 +41,7 @@ impl Default for Settings {
             only_presets: false,
             allowed_options: Vec::new(),
             allows_security_options: false,
+            raw_sends_any_file: false,
             separator: ":".into(),
             has_file_names: false,
             locations: Locations::default(),

@@ -185,7 +185,7 @@ impl Receipt {
         };
         self.budget.began_to_wait.notify_waiters();
         let Ok(Ok(mut granted)) = tokio::time::timeout(self.budget.wait, granted).await else {
-            return Err(taken());
+            return Err(Error::out_of_memory());
         };
         self.bytes += std::mem::take(&mut granted.bytes);
         Ok(())
@@ -195,7 +195,7 @@ impl Receipt {
     pub fn grow_at_once(&mut self, bytes: u64) -> Result<()> {
         let more = bytes.saturating_sub(self.bytes);
         if !self.budget.book(&mut self.budget.ledger.lock(), self.purpose, more) {
-            return Err(taken());
+            return Err(Error::out_of_memory());
         }
         self.bytes += more;
         Ok(())
@@ -217,8 +217,4 @@ impl Drop for Receipt {
             self.budget.pay_back(self.purpose, self.bytes);
         }
     }
-}
-
-fn taken() -> Error {
-    Error::overloaded("its memory is taken (setting limits.memory_bytes)")
 }

@@ -72,7 +72,8 @@ impl Renderer<'_> {
         let began = Instant::now();
         if let Some(decoder) = self.router.source().decoder {
             let cancel = &self.account.reservation.cancel;
-            let (file, header) = (self.source.file, self.source.header());
+            let file = self.source.file;
+            let header = self.source.header();
             let task = decoder.prepare(ToPrepare { file, header, view: self.view(), pinned: &ready.pinned, cancel });
             cancel.check()?;
             self.account.times.decode += began.elapsed();

@@ -1,12 +1,13 @@
-//! Answers a request for a source's file: with its result, the file itself, or a fallback picture.
+//! Answers a request for a source's file: with its result, or the file itself.
 
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::Response;
 
-use super::{Dialect, unprocessed};
+use super::marks::Marks;
+use super::{Dialect, fallback, unprocessed};
 use crate::cache::{Fingerprint, Found, Recipe, Record, Seen, Tier};
 use crate::engine::Stay;
-use crate::model::{Edit, Error, ErrorKind, Format, MarkFile, Options, Result, Size};
+use crate::model::{Format, Options, Result, Size};
 use crate::server::caching::{Caching, etag_of, warn_of_staleness};
 use crate::server::sources::Located;
 use crate::server::{App, reply};
@@ -40,6 +41,8 @@ pub struct Fetch<'a> {
 pub enum Skips {
     Nothing,
     Formats(Vec<Format>),
+    /// Any that is a picture.
+    Pictures,
     Everything,
 }
 
@@ -59,7 +62,7 @@ pub struct Sent {
 }
 
 impl Sent {
-    fn of(Found { made, record, .. }: &Found) -> Self {
+    pub(super) fn of(Found { made, record, .. }: &Found) -> Self {
         Self {
             extension: Some(made.label.format.to_string()),
             result: Some(made.label.size),
@@ -95,15 +98,10 @@ impl<'a> Fetch<'a> {
 
     pub(super) async fn carry_out(self, app: &App, dialect: &dyn Dialect, request: &HeaderMap) -> Result<Response> {
         let mut fetch = Self { options: app.catalog.with_faces(self.options), ..self };
-        for (index, located) in &fetch.marks {
-            let file = fetch_mark(app, located).await.map_err(blame_the_mark)?;
-            if let Some(Edit::Mark(mark)) = fetch.options.edits.get_mut(*index) {
-                mark.file = file;
-            }
-        }
-        let (mut response, sent) = match fetch.serve(app, request).await {
+        let marks = Marks::look(app, &fetch.marks, &mut fetch.options).await?;
+        let (mut response, sent) = match fetch.serve(app, &marks, request).await {
             Ok(answer) => answer,
-            Err(error) => fetch.fall_back(app, dialect, &error).await.ok_or(error)?,
+            Err(error) => fallback::serve(&fetch, app, &marks, dialect, &error).await.ok_or(error)?,
         };
         if let Some((extra_headers, sent)) = fetch.extra_headers.zip(sent) {
             response.headers_mut().extend(extra_headers(&sent));
@@ -115,13 +113,13 @@ impl<'a> Fetch<'a> {
     }
 
     /// A 304 may come without a word of what the picture holds.
-    async fn serve(&self, app: &App, request: &HeaderMap) -> Result<(Response, Option<Sent>)> {
+    async fn serve(&self, app: &App, marks: &Marks, request: &HeaderMap) -> Result<(Response, Option<Sent>)> {
         let seen = app.cache.look(self.file.place(), &self.busters, Stay::for_result(&self.options)).await?;
         let is_stale = seen.is_stale();
         let (whole, sent, mut caching) = if self.is_skipped(seen.record()) {
             self.file_itself(app, &seen, request).await?
         } else {
-            self.result(app, seen, request).await?
+            self.result(app, marks, seen, request).await?
         };
         if is_stale {
             caching = caching.for_at_most(STALE_MAX_AGE);
@@ -137,6 +135,7 @@ impl<'a> Fetch<'a> {
         match &self.skips {
             Skips::Nothing => false,
             Skips::Formats(formats) => record.format.is_some_and(|format| formats.contains(&format)),
+            Skips::Pictures => record.format.is_some(),
             Skips::Everything => true,
         }
     }
@@ -144,6 +143,7 @@ impl<'a> Fetch<'a> {
     async fn result(
         &self,
         app: &App,
+        marks: &Marks,
         seen: Seen,
         request: &HeaderMap,
     ) -> Result<(Option<Response>, Option<Sent>, Caching)> {
@@ -155,7 +155,7 @@ impl<'a> Fetch<'a> {
                 if caching.is_named_in(request) {
                     return Ok((None, None, caching));
                 }
-                app.cache.result(seen, self.options.clone(), recipe).await?
+                app.cache.result(seen, marks.fetched_into(app, self.options.clone()).await?).await?
             }
         };
         let caching = self.caching(found.fingerprint, &found.record);
@@ -188,57 +188,12 @@ impl<'a> Fetch<'a> {
         caching.until(self.expires)
     }
 
-    fn cache_control(&self) -> String {
+    pub(super) fn cache_control(&self) -> String {
         self.cache_control.as_ref().unwrap_or(&self.file.served.cache_control).clone()
     }
-
-    /// `None` if there is no fallback picture for this error, or if the options do not suit that either.
-    async fn fall_back(&self, app: &App, dialect: &dyn Dialect, error: &Error) -> Option<(Response, Option<Sent>)> {
-        let fallback = self.file.served.fallback.as_ref().filter(|_| is_about_the_file(error))?;
-        if matches!(self.skips, Skips::Everything) {
-            return None;
-        }
-        // A crop and a page are about the file that is not there.
-        let options = Options { crop: None, page: 1, ..self.options.clone() };
-        let found = app.cache.result_of_resident(&fallback.picture, options).await.ok()?;
-        let sent = Sent { is_fallback: true, ..Sent::of(&found) };
-        let whole = with_tier(reply::cached_picture(found.made), found.tier);
-
-        let caching = Caching { cache_control: self.cache_control(), etag: None, last_modified: None };
-        let caching = caching.for_at_most(fallback.max_age.as_secs()).until(self.expires);
-        let mut response = caching.apply(Some(whole), &HeaderMap::new()).ok()?;
-        let status: StatusCode = fallback.status.unwrap_or_else(|| dialect.refuse(error.clone()).status());
-        *response.status_mut() = status;
-        response.headers_mut().append(reply::WARNING, HeaderValue::from_static("fallback"));
-        response.extensions_mut().insert(error.clone());
-        metrics::counter!("pantograph_fallback_pictures_total").increment(1);
-        Some((response, Some(sent)))
-    }
 }
 
-async fn fetch_mark(app: &App, mark: &Located<'_>) -> Result<MarkFile> {
-    let seen = app.cache.look(mark.place(), &[], Stay::Brief).await?;
-    let original = app.cache.original(&seen).await?;
-    // It must not hold pinned memory while the picture waits for some.
-    let file = app.engine.copy_to_keep(&original.file).unwrap_or(original.file);
-    Ok(MarkFile { bytes: file.bytes().clone(), digest: original.record.digest })
-}
-
-/// A watermark that is not there is a mistake in the URL, and must not look like a missing picture.
-fn blame_the_mark(error: Error) -> Error {
-    match error.kind {
-        ErrorKind::NotFound => Error::invalid(format!("A watermark cannot be used. {}", error.detail)),
-        _ => error,
-    }
-}
-
-fn is_about_the_file(error: &Error) -> bool {
-    use ErrorKind::{BrokenImage, NotFound, SourceFailed, TooLarge, UnsupportedFormat};
-    matches!(error.kind, NotFound | SourceFailed | UnsupportedFormat | BrokenImage | TooLarge)
-        && !error.is_about_the_result
-}
-
-fn with_tier(mut response: Response, tier: Tier) -> Response {
+pub(super) fn with_tier(mut response: Response, tier: Tier) -> Response {
     response.headers_mut().insert(reply::CACHE, HeaderValue::from_static(tier.into()));
     response
 }

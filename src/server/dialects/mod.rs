@@ -3,10 +3,12 @@
 //! A [`Dialect`] only reads requests and words refusals. One handler does the rest for all of them. To add one, write
 //! its file here and name it in the list in `config/wiring.rs`.
 
+mod fallback;
 mod fetch;
 mod handler;
 mod imaginary;
 pub mod imgproxy;
+mod marks;
 mod native;
 mod thumbor;
 mod unprocessed;

@@ -61,6 +61,9 @@ impl Dialect for Thumbor {
             let mark = self.locate(app, name, vouched).map_err(|error| Error::invalid(error.detail))?;
             marks.push((*index, mark));
         }
+        // A mark may cover the whole result.
+        let of_a_mark = marks.iter().map(|(_, mark)| &mark.served.cache_control).find(|rule| restricts_caches(rule));
+        let cache_control = of_a_mark.filter(|_| !restricts_caches(&cache_control)).cloned().unwrap_or(cache_control);
         Ok(Task::Fetch(Box::new(Fetch {
             marks,
             negotiated: asked.negotiated,
@@ -128,13 +131,16 @@ fn whole_url(name: &str) -> Option<String> {
 
 /// A URL's `max_age` replaces the source's rule, unless that keeps its pictures out of shared caches.
 fn cache_control(of_source: &str, max_age: Option<u32>) -> String {
-    let is_restricting = |directive: &str| ["private", "no-store"].iter().any(|it| directive.eq_ignore_ascii_case(it));
     match max_age {
-        Some(seconds) if !of_source.split(',').map(str::trim).any(is_restricting) => {
-            format!("max-age={seconds},public")
-        }
+        Some(seconds) if !restricts_caches(of_source) => format!("max-age={seconds},public"),
         _ => of_source.to_owned(),
     }
+}
+
+fn restricts_caches(cache_control: &str) -> bool {
+    let is_restricting =
+        |directive: &str| ["private", "no-store", "no-cache"].iter().any(|it| directive.eq_ignore_ascii_case(it));
+    cache_control.split(',').map(str::trim).any(is_restricting)
 }
 
 fn max_age_of(cache_control: &str) -> Option<u32> {

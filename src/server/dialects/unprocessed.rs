@@ -17,7 +17,7 @@ const HARMLESS_KINDS: [&str; 3] = ["video", "audio", "font"];
 pub fn reply(engine: &Engine, original: &Original) -> Result<Response> {
     // A slow reader must not hold memory that is meant for uploads.
     let copy = engine.copy_to_keep(&original.file);
-    let copy = copy.ok_or_else(|| Error::overloaded("its memory is taken (setting limits.memory_bytes)"))?;
+    let copy = copy.ok_or_else(Error::out_of_memory)?;
     let mut response = Response::new(Body::from(copy.bytes().clone()));
     let headers = response.headers_mut();
     set_text(headers, header::CONTENT_TYPE, media_type(&original.record).to_owned());

@@ -140,3 +140,21 @@ fn malformed(cause: &str) -> Error {
 pub fn no_picture(detail: impl Into<String>) -> Error {
     Error::new(ErrorKind::MissingImage, detail)
 }
+
+/// For fuzzing. The first half of the body arrives at once, and the rest a byte at a time.
+#[cfg(any(test, fuzzing))]
+pub fn split_any_form(body: &[u8]) {
+    let mut splitter = Splitter::new("b");
+    let (first, rest) = body.split_at(body.len() / 2);
+    for chunk in [first].into_iter().chain(rest.chunks(1)) {
+        splitter.push(chunk);
+        loop {
+            match splitter.next_piece() {
+                Ok(Some(Piece::Head(lines))) => drop(Head::parse(&lines)),
+                Ok(Some(Piece::Content(content))) => assert!(!content.is_empty()),
+                Ok(None) => break,
+                Ok(Some(Piece::End)) | Err(_) => return,
+            }
+        }
+    }
+}

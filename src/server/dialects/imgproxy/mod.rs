@@ -72,7 +72,7 @@ impl Imgproxy {
             return Err(Error::invalid("it has expired"));
         }
         let file = app.sources.locate(&url, vouched)?;
-        let skips = skips_of(&asked);
+        let skips = skips_of(&asked, vouched || self.settings.raw_sends_any_file);
         let source = file.path.file_name().to_owned();
         let naming = Naming { source, stem: asked.filename, is_attachment: asked.attachment };
         Ok(Task::Fetch(Box::new(Fetch {
@@ -111,10 +111,11 @@ fn is_browsers_own(path: &str) -> bool {
     path == "/favicon.ico" || path.starts_with("/.well-known/")
 }
 
-fn skips_of(asked: &imgproxy::Request) -> Skips {
+/// A source may hold files that were never meant for the public, beside its pictures.
+fn skips_of(asked: &imgproxy::Request, may_have_any_file: bool) -> Skips {
     let formats = asked.unprocessed_formats();
     if asked.is_raw {
-        Skips::Everything
+        if may_have_any_file { Skips::Everything } else { Skips::Pictures }
     } else if formats.is_empty() {
         Skips::Nothing
     } else {
