@@ -6,7 +6,7 @@ from service import ROOT
 
 README = ROOT / "README.md"
 API = ROOT / "docs/api.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

@@ -9,6 +9,8 @@ from service import run
 from .pages import API, blocks, quoted, rows, sections
 
 SECTIONS = sections(API)
+# The maximum of an option that only its type bounds.
+UNBOUNDED = 2**31 - 1
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,9 @@ def test_options(operations, path, titles):
         assert (values == "boolean") == (schema["type"] == "boolean"), name
         if "enum" in schema:
             assert quoted(values) == schema["enum"], name
-        if "maximum" in schema:
+        if schema.get("maximum") == UNBOUNDED:
+            assert values == f"from {schema['minimum']}", name
+        elif "maximum" in schema:
             assert values == f"{schema['minimum']:g} to {schema['maximum']:g}", name
 
 
