@@ -17,7 +17,9 @@ def commands(text):
     return re.findall(r"^ *(curl .*)", text.replace("\\\n", " "), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [README, API], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [README, API, API.with_name("thumbor.md")], ids=lambda page: page.name
+)
 def test_curl_examples(page, photo, tmp_path_factory):
     with_examples = [text for text in sections(page).values() if commands(text)]
     assert with_examples
