@@ -87,6 +87,7 @@ def folder(tmp_path_factory):
         "mark.png": save(flat(RED, 10, 10)),
         "moving.gif": save(MAP, "GIF", save_all=True, append_images=[Image.fromarray(flat(RED))]),
         "cut.png": samples.PNG[: len(samples.PNG) // 2],
+        "map.pdf": save(MAP, "PDF"),
         "words.txt": b"These are only words.",
     }.items():
         (folder / name).write_bytes(content)

@@ -4,7 +4,7 @@ import pytest
 
 from .origin import answer
 from .samples import JPEG, MAP, PNG, opened, save
-from .test_imgproxy import get
+from .test_imgproxy import KEY, SALT, get, signed
 
 SCRIPT = b"<script>document.title = 'ran'</script>"
 DRAWING = b'<svg xmlns="http://www.w3.org/2000/svg" width="20" height="10">%s</svg>' % SCRIPT
@@ -14,7 +14,7 @@ PAGE = b"<!doctype html><html>%s</html>" % SCRIPT
 @pytest.fixture
 def fetch(start_web, origin):
     """Asks for `content`, which the origin sends with this media type."""
-    server = start_web("[imgproxy]\nenabled = true")
+    server = start_web("[imgproxy]\nenabled = true\nraw_sends_any_file = true")
 
     def fetch_content(options, content, media_type):
         origin.routes["/base/file"] = answer(content, Content_Type=media_type)
@@ -28,16 +28,26 @@ def is_sandboxed(reply):
     return "sandbox" in directives
 
 
-def test_raw_sends_any_file_whatever_else_is_asked(site):
+def test_raw_sends_a_picture_whatever_else_is_asked(site):
     reply = get(site, "w:60/f:tiff/raw:1", "map.png@unknown")
     assert (reply.body, reply.headers["Content-Type"]) == (PNG, "image/png")
     assert reply.headers["Content-Disposition"] == 'inline; filename="map.png"'
     assert get(site, "raw:1", headers={"If-None-Match": reply.headers["ETag"]}).status == 304
-    words = get(site, "raw:1/att:1/fn:notes", "words.txt")
-    assert words.body == b"These are only words."
-    assert words.headers["Content-Disposition"] == 'attachment; filename="notes.txt"'
     assert get(site, "raw:1", "absent.png").status == 404
     assert get(site, "raw:1", "../secret.png").status == 404
+
+
+def test_other_files_need_a_signature_or_the_setting(site, start_imgproxy, folder):
+    assert get(site, "raw:1", "words.txt").status == 422
+    assert opened(get(site, "raw:1", "map.pdf")).format in ("JPEG", "PNG")
+
+    words = get(start_imgproxy("raw_sends_any_file = true"), "raw:1/att:1/fn:notes", "words.txt")
+    assert words.body == b"These are only words."
+    assert words.headers["Content-Disposition"] == 'attachment; filename="notes.txt"'
+
+    server = start_imgproxy(f'key = "{KEY}"\nsalt = "{SALT}"')
+    for name in ("words.txt", "map.pdf"):
+        assert server.get(signed(f"/raw:1/plain/local:///{name}")).body == (folder / name).read_bytes()
 
 
 def test_only_the_formats_named_skip_processing(site):

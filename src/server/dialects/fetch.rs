@@ -41,7 +41,7 @@ pub struct Fetch<'a> {
 pub enum Skips {
     Nothing,
     Formats(Vec<Format>),
-    /// Any that is a picture.
+    /// Any that is a picture. A PDF is none, since it holds more than the page that a result shows.
     Pictures,
     Everything,
 }
@@ -135,7 +135,7 @@ impl<'a> Fetch<'a> {
         match &self.skips {
             Skips::Nothing => false,
             Skips::Formats(formats) => record.format.is_some_and(|format| formats.contains(&format)),
-            Skips::Pictures => record.format.is_some(),
+            Skips::Pictures => record.format.is_some_and(|format| format != Format::Pdf),
             Skips::Everything => true,
         }
     }
