@@ -21,7 +21,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def parser() -> argparse.ArgumentParser:
-    rows = "".join(f"\n  {entry.key:<14}{entry.title}" for entry in catalogue.entries({}))
+    rows = "".join(f"\n  {entry.key:<16}{entry.title}" for entry in catalogue.entries({}))
     root = argparse.ArgumentParser(
         description="Measure Pantograph over HTTP beside libvips in-process.\nExit status: 0, "
         "even if a target is missed; 1 if a request failed; 2 if it could not run.",
@@ -38,6 +38,12 @@ def parser() -> argparse.ArgumentParser:
         help=f"JPEGs whose names contain {', '.join(photos.KINDS)}; any that are missing are made "
         "up. If none has such a name, each JPEG gets a row of its own: photo-1, photo-2 and on",
     )
+    add(
+        "--size-pictures",
+        type=Path,
+        metavar="DIR",
+        help="the pictures for the row compression (default: made-up ones)",
+    )
     add("--rows", type=lambda text: text.split(","), metavar="A,B", help="default: all")
     add("--seconds", type=duration, default=3, help="measured time for each load (default: 3)")
     add("--connections", type=count, help="default: 8 a core; 2 a core for CPU-bound rows")
@@ -46,7 +52,7 @@ def parser() -> argparse.ArgumentParser:
     add("--set", type=setting, action="append", default=[], metavar="SECTION.KEY=VALUE")
     add("--json", type=Path, metavar="FILE", help="save all results")
     add("--from-json", type=Path, metavar="FILE", help="take saved results, and measure nothing")
-    add("--write", action="store_true", help="update docs/performance.md and its chart")
+    add("--write", action="store_true", help="update docs/performance.md and its charts")
     return root
 
 

@@ -27,6 +27,7 @@ class Job:
     data: bytes
     widths: tuple[int, ...]
     file_format: str
+    progressive: bool = False
 
 
 @cache
@@ -55,12 +56,15 @@ def convert(job: Job) -> list[bytes]:
     if smaller:
         picture = picture.copy_memory()
     sizes = [picture.thumbnail_image(width, height=ANY_HEIGHT, size="down") for width in smaller]
-    return [size.write_to_buffer(_suffix(job.file_format)) for size in (*sizes, picture)]
+    return [size.write_to_buffer(_suffix(job)) for size in (*sizes, picture)]
 
 
-def _suffix(file_format: str) -> str:
-    options = {"png": "", "avif": f"Q={AVIF_QUALITY},effort={AVIF_EFFORT},"}
-    return f".{file_format}[{options.get(file_format, f'Q={QUALITY},')}keep=none]"
+def _suffix(job: Job) -> str:
+    by_format = {"png": [], "avif": [f"Q={AVIF_QUALITY}", f"effort={AVIF_EFFORT}"]}
+    options = by_format.get(job.file_format, [f"Q={QUALITY}"])
+    if job.progressive:
+        options.append("interlace")
+    return f".{job.file_format}[{','.join([*options, 'keep=none'])}]"
 
 
 class Workers:
@@ -72,25 +76,25 @@ class Workers:
         self._start_line = context.Barrier(CORES)
         self._pool = context.Pool(CORES, _prepare, (self._start_line,))
         self._pool.map_async(_meet, range(CORES), chunksize=1).get(PATIENCE_SECONDS)
-        self._measured: dict[tuple[Job, int], Libvips] = {}
+        self._measured: dict[tuple[tuple[Job, ...], int], Libvips] = {}
 
     def close(self) -> None:
         self._pool.terminate()
 
-    def measure(self, job: Job, seconds: float, alone: bool = False) -> Libvips:
+    def measure(self, jobs: tuple[Job, ...], seconds: float, alone: bool = False) -> Libvips:
         processes = 1 if alone else CORES
-        if (job, processes) not in self._measured:
-            tasks = self._pool.starmap_async(_repeat, [(job, seconds, alone)] * processes, 1)
+        if (jobs, processes) not in self._measured:
+            tasks = self._pool.starmap_async(_repeat, [(jobs, seconds, alone)] * processes, 1)
             try:
                 runs = tasks.get(seconds + PATIENCE_SECONDS)
             except multiprocessing.TimeoutError as error:
                 raise MeasurementError("libvips did not finish") from error
-            self._measured[job, processes] = Libvips(
+            self._measured[jobs, processes] = Libvips(
                 rate=sum(len(times) / sum(times) for times in runs),
                 p50_ms=median(each for times in runs for each in times) * 1e3,
                 processes=processes,
             )
-        return self._measured[job, processes]
+        return self._measured[jobs, processes]
 
 
 def _prepare(start_line: Barrier) -> None:
@@ -103,17 +107,19 @@ def _meet(_: int = 0) -> None:
     _start_line.wait(PATIENCE_SECONDS)
 
 
-def _repeat(job: Job, seconds: float, alone: bool) -> list[float]:
-    """The time of each conversion, after one to warm up."""
+def _repeat(jobs: tuple[Job, ...], seconds: float, alone: bool) -> list[float]:
+    """The time of each conversion in whole rounds of `jobs`, after one conversion to warm up."""
     try:
-        convert(job)
+        convert(jobs[0])
     except _pyvips().Error as error:
         raise MeasurementError(f"libvips: {error}") from None
     if not alone:
         _meet()
     times: list[float] = []
     deadline = time.monotonic() + seconds
-    while (began := time.monotonic()) < deadline or not times:
-        convert(job)
-        times.append(time.monotonic() - began)
+    while time.monotonic() < deadline or not times:
+        for job in jobs:
+            began = time.monotonic()
+            convert(job)
+            times.append(time.monotonic() - began)
     return times

@@ -1,9 +1,9 @@
-"""Writes the results between the markers of docs/performance.md, and the chart beside it."""
+"""Writes the results between the markers of docs/performance.md, and the charts beside it."""
 
 from pathlib import Path
 
-from benchmark import chart, tables
-from benchmark.results import Results
+from benchmark import chart, compression, mix, size_chart, tables
+from benchmark.results import Encoder, Results
 from harness.program import MeasurementError
 
 BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
@@ -34,7 +34,11 @@ def write(page: Path, results: Results) -> None:
     if svg := chart.draw(results["rows"]):
         page.with_suffix(".svg").write_text(svg, "utf-8")
         blocks.append(f"![Speed as a multiple of libvips's]({page.stem}.svg)")
-    text = "\n\n".join([BEGIN, *blocks, *_findings(results), END])
+    blocks += _findings(results)
+    for row in results["rows"]:
+        if "encoders" in row:
+            blocks += _sizes(page.with_name("sizes.svg"), row["encoders"])
+    text = "\n\n".join([BEGIN, *blocks, END])
     page.write_text(before + text + after, "utf-8")
 
 
@@ -58,14 +62,20 @@ def _findings(results: Results) -> list[str]:
     blocks = [
         _table([["Work", "Connections", *tables.COLUMNS, "Route"], *loads]),
         METHOD.format(seconds=results["seconds"]),
+        mix.ASSUMPTION if any(row["key"] == "mix" for row in rows) else "",
         _table([["Measurement", "Result"], *others]),
+        _table([["Photo", "File"], *map(list, results["photos"].items())]),
     ]
-    for row in rows:
-        if "profiles" in row:
-            blocks.append("Device time by stage, with `gpu.profile` on and one batch in flight:")
-            blocks += map(_table, tables.profile_tables(row["profiles"]))
-    blocks.append(_table([["Photo", "File"], *map(list, results["photos"].items())]))
     return [block for block in blocks if block]
+
+
+def _sizes(picture: Path, encoders: list[Encoder]) -> list[str]:
+    picture.write_text(size_chart.draw(encoders), "utf-8")
+    return [
+        f"![Each encoder's speed against the size of its files]({picture.name})",
+        _table(tables.encoder_table(encoders)),
+        compression.METHOD,
+    ]
 
 
 def _table(table: tables.Table) -> str:

@@ -1,10 +1,11 @@
 """Finds the photo for each role in a folder, or makes one of the same kind."""
 
 import io
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from benchmark import libvips
 from harness import pictures
@@ -19,7 +20,13 @@ KINDS = {
     "product-on-white": JpegKind((1500, 1000), 92, 0.17, page=(4000, 3000)),
     "progressive": JpegKind((2268, 1512), 85, 0.15, progressive=True),
 }
-RGBA = "rgba"
+# These are made from the iphone photo, as an editor would export it.
+EXPORTS: dict[str, Callable[[Image.Image], bytes]] = {
+    "png": lambda picture: pictures.encode(picture, "PNG"),
+    "cut-out": lambda picture: pictures.encode(pictures.cut_out(picture), "PNG"),
+    "webp": lambda picture: pictures.encode(picture, "WEBP", quality=85),
+}
+EXPORT_SIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,23 @@ def find(folder: Path | None) -> dict[str, Path]:
     return named or {f"photo-{n}": file for n, file in enumerate(files, 1)}
 
 
-def load(role: str, file: Path | None) -> Photo:
-    data = file.read_bytes() if file else _make(role)
-    name = file.name if file else "synthetic"
+def load(files: Mapping[str, Path], role: str) -> Photo:
+    if role in EXPORTS:
+        return _described(EXPORTS[role](reduced(load(files, "iphone").data)), "from iphone")
+    if role in files:
+        return _described(files[role].read_bytes(), files[role].name)
+    return _described(_make(role), "synthetic")
+
+
+def reduced(data: bytes, side: int = EXPORT_SIDE) -> Image.Image:
+    """The upright samples, without a profile that an encoder might convert or embed."""
+    picture = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")
+    picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    picture.info.clear()
+    return picture
+
+
+def _described(data: bytes, name: str) -> Photo:
     try:
         picture = Image.open(io.BytesIO(data))
     except OSError as error:
@@ -51,7 +72,5 @@ def load(role: str, file: Path | None) -> Photo:
 
 
 def _make(role: str) -> bytes:
-    if role == RGBA:
-        return pictures.rgba_png((2000, 1500), seed=0)
     profile = libvips.display_p3() if role == "iphone" else None
     return pictures.jpeg(KINDS[role], list(KINDS).index(role), profile)

@@ -35,6 +35,19 @@ class Profile(TypedDict):
     kernel_us: dict[str, float]
 
 
+class Encoder(TypedDict):
+    """Sizes are ratios of bytes at equal SSIMULACRA2."""
+
+    name: str
+    file_format: str
+    rate: float
+    # Over libjpeg-turbo's.
+    size: float
+    # The service's over this peer's: the mean, and the worst picture.
+    our_size: NotRequired[float]
+    our_worst_size: NotRequired[float]
+
+
 class Row(TypedDict):
     key: str
     title: str
@@ -48,6 +61,7 @@ class Row(TypedDict):
     output: NotRequired[Output]
     libvips_output: NotRequired[Output]
     profiles: NotRequired[list[Profile]]
+    encoders: NotRequired[list[Encoder]]
     # Single measurements, each under a name that gives its unit.
     figures: NotRequired[dict[str, float]]
 

@@ -9,6 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from benchmark import catalogue, libvips, nvjpeg, photos, terminal
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> Results:
     if not args.binary.is_file():
         raise MeasurementError(f"{args.binary} is missing: cargo build --release, or use --binary")
     files = photos.find(args.photos)
-    entries = _select(catalogue.entries(files), args.rows)
+    entries = _select(catalogue.entries(files, args.size_pictures), args.rows)
     with ExitStack() as stack:
         rig = _prepare(args, entries, files, stack)
         results = Results(
@@ -68,7 +69,7 @@ def _prepare(
     with ThreadPoolExecutor(CORES) as pool:
         wanted = any(entry.key == "nvjpeg" for entry in entries)
         compiled = pool.submit(nvjpeg.build, scratch) if wanted else None
-        loaded = dict(zip(roles, pool.map(photos.load, roles, map(files.get, roles)), strict=True))
+        loaded = dict(zip(roles, pool.map(partial(photos.load, files), roles), strict=True))
     rig = Rig(
         binary=args.binary,
         device=args.device,
@@ -102,6 +103,7 @@ def _command(args: argparse.Namespace) -> str:
     words += ["--threads", str(args.threads)]
     words += ["--connections", str(args.connections)] if args.connections else []
     words += ["--photos", "DIR"] if args.photos else []
+    words += ["--size-pictures", "DIR"] if args.size_pictures else []
     words += ["--rows", ",".join(args.rows)] if args.rows else []
     words += ["--no-libvips"] if args.no_libvips else []
     for name, value in args.set:

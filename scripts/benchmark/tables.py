@@ -1,9 +1,10 @@
 """Results as cells and sentences, for the terminal and for Markdown."""
 
-from benchmark.results import Profile, Row
+from benchmark.results import Encoder, Profile, Row
 
 Table = list[list[str]]
 
+NAMES = {"jpeg": "JPEG", "webp": "WebP", "avif": "AVIF", "png": "PNG"}
 COLUMNS = ["Req/s", "libvips", "Ratio", "Target", "p50 ms", "p99 ms", "CPU ms", "Cores", "MiB"]
 MAX_P99_GROWTH = 2
 MAX_VARIANTS_COST = 2
@@ -43,7 +44,7 @@ def cells(row: Row) -> list[str]:
 
 def remarks(row: Row) -> list[str]:
     """What the row measured beyond its cells."""
-    found = [f"{number(value)} {unit}" for unit, value in row.get("figures", {}).items()]
+    found = [f"{_figure(value)} {unit}" for unit, value in row.get("figures", {}).items()]
     if row["key"].startswith("latency") and "libvips" in row:
         found.append(f"libvips takes {number(row['libvips']['p50_ms'])} ms")
     if "control" in row and "service" in row and row["control"]["rate"] and row["service"]["rate"]:
@@ -70,6 +71,26 @@ def profile_tables(profiles: list[Profile]) -> list[Table]:
         table.append(["Mean batch size", *(f"{each['mean_batch']:.1f}" for each in group)])
         tables.append(table)
     return tables
+
+
+def encoder_table(encoders: list[Encoder]) -> Table:
+    table = [["Encoder", "Format", "A second", "Size", "Ours against it", "Worst picture"]]
+    for encoder in sorted(encoders, key=lambda it: list(NAMES).index(it["file_format"])):
+        ratios = (encoder.get("our_size"), encoder.get("our_worst_size"))
+        table.append(
+            [
+                encoder["name"],
+                NAMES[encoder["file_format"]],
+                number(encoder["rate"]),
+                f"{encoder['size'] * 100:.1f} %",
+                *(f"{(ratio - 1) * 100:+.1f} %" if ratio else "" for ratio in ratios),
+            ]
+        )
+    return table
+
+
+def _figure(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else number(value)
 
 
 def _verdict(row: Row, met: bool) -> str:

@@ -4,7 +4,7 @@ from benchmark import tables
 from benchmark.results import Row
 from harness.program import say
 
-KEY_WIDTH = 14
+KEY_WIDTH = 16
 WIDTHS = (8, 8, 7, 12, 8, 8, 8, 6, 6)
 
 
@@ -20,7 +20,10 @@ def show(row: Row) -> None:
         say(f"{row['key']:<{KEY_WIDTH}}{row['title']}")
     for remark in remarks:
         say(" " * KEY_WIDTH + remark)
-    for table in tables.profile_tables(row.get("profiles", [])):
+    details = tables.profile_tables(row.get("profiles", []))
+    if "encoders" in row:
+        details.append(tables.encoder_table(row["encoders"]))
+    for table in details:
         for name, *cells in table:
             say(" " * KEY_WIDTH + f"{name:<32}" + "".join(f"{cell:>17}" for cell in cells))
 

@@ -13,9 +13,12 @@ PRODUCT = "product-on-white"
 VARIANT_WIDTHS = (320, 640, 960, 1280, 1920)
 
 
-def resize_request(data: bytes, width: int, file_format: str = "jpeg") -> Request:
+def resize_request(
+    data: bytes, width: int, file_format: str = "jpeg", progressive: bool = False
+) -> Request:
     level = libvips.AVIF_QUALITY if file_format == "avif" else libvips.QUALITY
-    return Request(f"/resize?width={width}&format={file_format}&quality={level}", data)
+    path = f"/resize?width={width}&format={file_format}&quality={level}"
+    return Request(f"{path}&progressive=true" if progressive else path, data)
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,12 @@ class Resize:
     file_format: str = "jpeg"
     device: str | None = None
     alone: bool = False
+    progressive: bool = False
 
     def __call__(self, rig: Rig, row: Row) -> None:
         data, server = rig.photos[self.photo].data, rig.server(self.device)
-        job = libvips.Job(data, (self.width,), self.file_format)
-        request = resize_request(data, self.width, self.file_format)
+        job = libvips.Job(data, (self.width,), self.file_format, self.progressive)
+        request = resize_request(data, self.width, self.file_format, self.progressive)
         result = server.client.expect_ok(request).body
         quality.check_picture(job, self.width, result)
         if self.target_ratio:
@@ -40,7 +44,7 @@ class Resize:
         connections = 1 if self.alone else rig.connections(cpu_bound=self.device == "cpu")
         row["service"] = rig.drive(row, server, [request], connections)
         if rig.libvips:
-            row["libvips"] = rig.libvips.measure(job, rig.seconds, self.alone)
+            row["libvips"] = rig.libvips.measure((job,), rig.seconds, self.alone)
         if self.file_format != "jpeg" and not self.alone:
             row["output"] = quality.compare(data, result)
             if rig.libvips:
@@ -85,7 +89,7 @@ def variants(rig: Rig, row: Row) -> None:
     row["control"] = rig.drive(row, server, [largest], connections)
     row["service"] = rig.drive(row, server, [request], connections)
     if rig.libvips:
-        row["libvips"] = rig.libvips.measure(job, rig.seconds)
+        row["libvips"] = rig.libvips.measure((job,), rig.seconds)
 
 
 def bare_http(photo: str, rig: Rig, row: Row) -> None:

@@ -82,9 +82,13 @@ def jpeg(kind: JpegKind, seed: int, icc_profile: bytes | None = None) -> bytes:
 
 
 def rgba_png(size: Size, seed: int) -> bytes:
-    """A cut-out: an opaque oval with a soft edge, on transparency."""
-    picture = with_grain(scene(size, seed), 1)
+    return encode(cut_out(with_grain(scene(size, seed), 1)), "PNG")
+
+
+def cut_out(picture: Image.Image) -> Image.Image:
+    """An opaque oval with a soft edge, on transparency."""
+    picture, size = picture.copy(), picture.size
     alpha = Image.new("L", size)
     ImageDraw.Draw(alpha).ellipse([side * share for share in (0.03, 0.97) for side in size], 255)
     picture.putalpha(alpha.filter(ImageFilter.BoxBlur(size[0] / 100)))
-    return encode(picture, "PNG")
+    return picture

@@ -11,6 +11,8 @@ from harness.client import Request
 GROUP = 19
 GROUPS = 40
 PICTURES = 80
+# Of 20 pictures, these are neither JPEGs nor cut-outs.
+OTHER_SOURCES = {3: "WEBP", 13: "WEBP", 7: "PNG", 17: "GIF"}
 
 EXTRAS: list[dict[str, str | int]] = [
     {"rotate": 90},
@@ -57,6 +59,8 @@ def _picture(random: Random, n: int) -> bytes:
     low, high = (800, 1600) if n % 10 == 4 else (96, 720)
     picture = pictures.scene((random.randint(low, high), random.randint(low, high)), n)
     picture = pictures.with_grain(picture, 2)
+    if n % 20 in OTHER_SOURCES:
+        return pictures.encode(picture, OTHER_SOURCES[n % 20])
     return pictures.encode(
         picture.convert("L") if n % 20 == 1 else picture,
         "JPEG",
@@ -67,22 +71,23 @@ def _picture(random: Random, n: int) -> bytes:
     )
 
 
-# One request in so many has this format, and at most this side.
-RARE_FORMATS = ((11, "avif", 160), (12, "webp", 160), (25, "png", 160), (150, "gif", 64))
+# One request in so many has this format, and at most this side. A later entry wins.
+OTHER_RESULTS = ((3, "avif", 480), (4, "webp", 480), (25, "png", 160), (150, "gif", 64))
 
 
 def _query(random: Random, n: int) -> str:
-    """Formats that are slow to encode come rarely, and at small sizes."""
     name, largest = "jpeg", 480
-    for every, rare, side in RARE_FORMATS:
+    for every, other, side in OTHER_RESULTS:
         if n % every == 1:
-            name, largest = rare, side
+            name, largest = other, side
     options: dict[str, str | int] = {"format": name, "width": random.randint(16, largest)}
     if name != "jpeg" or random.random() < 0.5:
         options["height"] = random.randint(16, largest)
         options["fit"] = random.choice(["inside", "cover", "contain", "fill"])
     if name in ("jpeg", "webp", "avif"):
         options["quality"] = random.randint(50, 95)
+    if name == "jpeg" and random.random() < 0.2:
+        options["progressive"] = "true"
     if random.random() < 0.4:
         options |= random.choice(EXTRAS)
     return urlencode(options)

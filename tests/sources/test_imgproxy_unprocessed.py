@@ -47,7 +47,9 @@ def test_other_files_need_a_signature_or_the_setting(site, start_imgproxy, folde
 
     server = start_imgproxy(f'key = "{KEY}"\nsalt = "{SALT}"')
     for name in ("words.txt", "map.pdf"):
-        assert server.get(signed(f"/raw:1/plain/local:///{name}")).body == (folder / name).read_bytes()
+        assert (
+            server.get(signed(f"/raw:1/plain/local:///{name}")).body == (folder / name).read_bytes()
+        )
 
 
 def test_only_the_formats_named_skip_processing(site):
