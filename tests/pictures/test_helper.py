@@ -101,7 +101,7 @@ def test_a_helper_reports_what_it_uses_beyond_its_booking():
     file = heic(np.full((2000, 3000, 3), (200, 30, 30), np.uint8))
 
     def reports(booked):
-        task = {"format": "heic", "most_frames": 1}
+        task = {"format": "heic", "most_frames": 1, "part": {"Frames": "Srgb"}}
         errand = json.dumps({"task": task, "allowance": {"bytes": 1 << 30, "booked": booked}})
         command = [BINARY, "helper", "heic", errand]
         said = subprocess.run(command, input=file, capture_output=True, timeout=PATIENCE).stdout

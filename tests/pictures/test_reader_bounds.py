@@ -251,7 +251,7 @@ def test_a_jxl_helper_is_ended_when_its_client_leaves(start):
     server = start(NO_LIMITS)
 
     def decoding():
-        return [id for id, line in helpers(server).items() if b'"header_only":false' in line]
+        return [id for id, line in helpers(server).items() if b'"Frames"' in line]
 
     with closing(server.connect()) as connection:
         connection.request("POST", "/resize?width=16", jxl(flat(BLUE, 3000, 3000), effort=1))
