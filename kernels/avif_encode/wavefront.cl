@@ -138,8 +138,9 @@ void list_block(global Block *record, local const Shared *shared, local const Ta
     }
 }
 
-void clear_words(local void *words, int bytes) {
-    for (int word = lane(); word < bytes / 4; word += GROUP) ((local uint *)words)[word] = 0;
+// As bytes: through a pointer to words, rusticl 22.3 clears only the first field.
+void clear(local void *record, int bytes) {
+    for (int byte = lane(); byte < bytes; byte += GROUP) ((local uchar *)record)[byte] = 0;
 }
 
 LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, uint lookup_at, uint diagonal,
@@ -178,7 +179,7 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
     int unit_number = unit.y * units.x + unit.x, blocks = min(choice->blocks, (uint)CELLS), words = PART_WORDS;
     uint part = role == ALPHA_ROLE ? planes->color_parts + unit_number : 2 * unit_number + role, own_checksum = 0;
     global uint *slot = slot_of(work, planes, part);
-    clear_words(&moments, sizeof(moments));
+    clear(&moments, sizeof(moments));
     if (lane() == 0) checksum = 0;
     sync_group();
 
@@ -190,7 +191,7 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
         if (layer.is_chroma) {
             load_luma(&shared, &moments, pixels_at(work, planes, picture->reconstruction[0]), layer, square, side);
         }
-        clear_words(&tallies, sizeof(tallies));
+        clear(&tallies, sizeof(tallies));
         sync_group();
 
         int from_last = GROUP - 1 - lane(), luma_mean = (moments.luma + side * side / 2) >> 2 * shift_of(side);
@@ -202,7 +203,7 @@ LINE_KERNEL code_units(global const uint *params, uint first, uint first_avif, u
         // Every work-item takes a trial: PoCL 3.1 never enters a second branch on `lane() < trials` here.
         int own = min((int)lane(), trials - 1);
         atomic_max(&tallies.best_key, key_of(cost_of_candidate(&shared, layer.is_chroma, own), own));
-        clear_words(&moments, sizeof(moments));
+        clear(&moments, sizeof(moments));
         sync_group();
 
         Winners winners = winners_from(&shared, trial_of_key(tallies.best_key), layer.plane_count, side);

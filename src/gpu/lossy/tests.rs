@@ -8,7 +8,7 @@ use crate::codec::{avif, webp};
 use crate::gpu::sabotage::{Poison, Sabotage};
 use crate::gpu::tests::{Bench, left_out_with, on_white};
 use crate::gpu::{Declined, Encoded, Job, Output};
-use crate::model::{Cancel, Channels, Pixels, Size};
+use crate::model::{Cancel, Channels, Pixels, Size, Subsampling};
 use crate::testing::{harsh_noise, options, photo, setting};
 
 /// OpenCL C for a number from 0 to 1 that follows from the bits of `value`, and seems drawn by lot.
@@ -59,13 +59,15 @@ fn pictures_of_any_sizes_share_launches_and_keep_their_bytes() {
         pictures.extend([photo(size, Channels::Rgb, seed), photo(size, Channels::Rgba, seed), harsh_noise(size, seed)]);
     }
     for query in ["format=webp", "format=avif"] {
-        let alone: Vec<_> =
-            pictures.iter().map(|picture| Ok(bench.bytes(job(&bench, picture, query)).unwrap())).collect();
+        let alone: Vec<_> = pictures.iter().map(|picture| bench.bytes(job(&bench, picture, query)).unwrap()).collect();
         let launches = bench.gpu.launches.len();
         for poison in [Poison::Byte(0xFF), Poison::Noise { seed: setting("SEED", 1) }] {
             bench.poison(poison);
             let together = bench.bytes_together(pictures.iter().map(|picture| job(&bench, picture, query)).collect());
-            assert!(together == alone, "{query}, {poison:?}");
+            for ((picture, together), alone) in pictures.iter().zip(together).zip(&alone) {
+                let together = together.unwrap();
+                assert!(together == alone, "{query} of {picture:?}, {poison:?}");
+            }
             assert!(bench.gpu.launches.len() < 2 * launches, "{:?}", bench.gpu.launches);
         }
         *bench.sabotage.poison.lock() = None;
@@ -90,6 +92,20 @@ fn files_are_about_as_small_as_the_twins() {
             }
         }
     }
+}
+
+#[test]
+fn chroma_that_follows_luma_costs_an_avif_as_little_as_in_the_twin() {
+    let mut bench = Bench::new(64);
+    let mut random = fastrand::Rng::with_seed(1);
+    let shades_of_orange = Pixels::from_fn(Size::new(96, 64), Channels::Rgb, |_, _| {
+        let red = random.u8(..);
+        [red, red / 2, 0, u8::MAX]
+    });
+    let twins = avif::encode(&shades_of_orange, 60, Some(Subsampling::None), &Default::default(), &Cancel::default());
+    let ours = bench.bytes(job(&bench, &shades_of_orange, "format=avif&q=60&subsampling=444"));
+    let ratio = ours.unwrap().len() as f64 / twins.unwrap().len() as f64;
+    assert!(ratio < 1.05, "{ratio}");
 }
 
 #[test]
