@@ -21,6 +21,8 @@ pub struct Batcher {
     next_id: JobId,
     batch_jobs: usize,
     gather_until: Instant,
+    /// Of the batch that started last.
+    last_class: Class,
     /// A job that no batch has taken in this time is refused.
     patience: Duration,
 }
@@ -33,6 +35,7 @@ impl Batcher {
             next_id: 0,
             batch_jobs,
             gather_until: Instant::now(),
+            last_class: Class::Quick,
             patience,
         }
     }
@@ -75,6 +78,7 @@ impl Batcher {
                 gpu.start(draft)?;
                 let gathering = (began.elapsed() * GATHER_TIMES_THE_START).min(LONGEST_GATHERING);
                 self.gather_until = Instant::now() + gathering;
+                self.last_class = class;
             }
             return Ok(true);
         }
@@ -92,7 +96,11 @@ impl Batcher {
         classes
     }
 
+    /// A slow batch takes long to start, and quick jobs have waited for that already.
     fn is_gathering(&self, class: Class) -> bool {
+        if class == Class::Quick && self.last_class != Class::Quick {
+            return false;
+        }
         let waiting = self.waiting.iter().filter(|entry| entry.class == class).count();
         waiting < self.batch_jobs && Instant::now() < self.gather_until
     }

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::fleet::Fleet;
 use super::lanes::{Lane, Lanes};
-use crate::gpu::HostBuffer;
+use crate::gpu::{HostBuffer, Pinned};
 use crate::model::{Error, FormatChoice, Options, OutputFormat, Result};
 
 const PLENTY_OF_JOBS: usize = 8;
@@ -41,20 +41,31 @@ impl Stay {
 
 pub struct PinnedQueue {
     /// By [`Stay`].
-    fronts: [Mutex<()>; 2],
-    /// An upload that waits holds a clone.
-    waiting: Arc<()>,
+    lines: [Line; 2],
     patience: Duration,
+}
+
+#[derive(Default)]
+struct Line {
+    front: Mutex<()>,
+    /// Each upload that stands in it holds a clone.
+    members: Arc<()>,
+}
+
+impl Line {
+    fn is_empty(&self) -> bool {
+        Arc::strong_count(&self.members) == 1
+    }
 }
 
 impl PinnedQueue {
     pub fn new(patience: Duration) -> Self {
-        Self { fronts: Default::default(), waiting: Arc::new(()), patience }
+        Self { lines: Default::default(), patience }
     }
 
     /// Whether an upload is waiting now.
     pub fn is_wanted(&self) -> bool {
-        Arc::strong_count(&self.waiting) > 1
+        !self.lines.iter().all(Line::is_empty)
     }
 
     /// An empty buffer for an upload of this length.
@@ -63,23 +74,37 @@ impl PinnedQueue {
         if !pinned.could_hold(bytes) {
             return Ok(pinned.with_capacity(bytes));
         }
+        if self.lines[stay as usize].is_empty()
+            && let Some(buffer) = without_waiting(&pinned, lanes, bytes, stay)
+        {
+            return Ok(buffer);
+        }
         let full = |_| Error::overloaded("the GPU has all the uploads that it can hold (setting gpu.pinned_bytes)");
-        timeout(self.patience, self.wait(fleet, lanes, bytes, stay)).await.map_err(full)
+        let buffer = timeout(self.patience, self.wait(fleet, lanes, bytes, stay)).await.map_err(full)?;
+        // tokio runs the next in line on this thread, once this task pauses. Without a pause here, the whole line would
+        // wait until this file has been read.
+        tokio::task::yield_now().await;
+        Ok(buffer)
     }
 
     async fn wait(&self, fleet: &Fleet, lanes: &Lanes, bytes: usize, stay: Stay) -> HostBuffer {
-        let _front = self.fronts[stay as usize].lock().await;
+        let line = &self.lines[stay as usize];
+        let _member = Arc::clone(&line.members);
+        let _front = line.front.lock().await;
         loop {
             let pinned = fleet.pinned();
-            let buffer = pinned.for_upload(bytes);
-            let slow_jobs = if stay == Stay::Long { lanes.depth_of(Lane::SlowDevice) } else { 0 };
-            let jobs = lanes.depth_of(Lane::Device) + slow_jobs;
-            if buffer.is_pinned() || jobs < PLENTY_OF_JOBS {
+            if let Some(buffer) = without_waiting(&pinned, lanes, bytes, stay) {
                 return buffer;
             }
-            drop(buffer);
-            let _waiting = Arc::clone(&self.waiting);
             let _ = timeout(LOOK_AT_THE_GPU_EVERY, pinned.freed()).await;
         }
     }
+}
+
+/// Pinned memory, or ordinary memory if the GPU has too little to do for any to be freed soon.
+fn without_waiting(pinned: &Pinned, lanes: &Lanes, bytes: usize, stay: Stay) -> Option<HostBuffer> {
+    let slow_jobs = if stay == Stay::Long { lanes.depth_of(Lane::SlowDevice) } else { 0 };
+    let jobs = lanes.depth_of(Lane::Device) + slow_jobs;
+    let buffer = pinned.for_upload(bytes);
+    (buffer.is_pinned() || jobs < PLENTY_OF_JOBS).then_some(buffer)
 }
