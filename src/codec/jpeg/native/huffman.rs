@@ -95,7 +95,11 @@ impl Lookup {
     #[inline(always)]
     pub fn entry(&self, ahead: u64) -> Option<Entry> {
         let entry = self.fast(ahead);
-        if entry.step == UNFINISHED { self.finish(entry, ahead) } else { Some(entry) }
+        if entry.step == UNFINISHED {
+            std::hint::cold_path();
+            return self.finish(entry, ahead);
+        }
+        Some(entry)
     }
 
     #[inline(always)]

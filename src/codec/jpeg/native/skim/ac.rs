@@ -29,7 +29,7 @@ pub fn skim(
         }
         let mut cursor = reader.cursor;
         for (mask, start) in masks[done..][..run.mcus].iter_mut().zip(&mut starts[done..]) {
-            *start = (2 * (bits_before + cursor.at)) as u32 + u32::from(ended > 0);
+            *start = (2 * (bits_before + cursor.at())) as u32 + u32::from(ended > 0);
             *mask |= if band.high_bit == 0 {
                 first(&mut cursor, table, band, &mut ended)?
             } else {
@@ -76,23 +76,24 @@ fn refinement<const HAS_BMI2: bool>(
     let mut uncorrected = band.mask() & known;
     let mut nonzero = 0;
     while *ended == 0 && (zeros | uncorrected) != 0 {
-        let entry = cursor.symbol(table)?;
+        let entry = cursor.peek(table)?;
         if entry.step == END_OF_BLOCK {
+            cursor.skip(entry.bits.into())?;
             *ended = entry.value;
             break;
         }
         let reached = nth_bit::<HAS_BMI2>(zeros, entry.step);
-        if reached == 0 || entry.value.unsigned_abs() > 1 {
+        if reached == 0 || !(-1..=1).contains(&entry.value) {
             return None;
         }
         let passed = reached ^ (reached - 1);
-        cursor.at += (uncorrected & passed).count_ones() as usize;
+        cursor.skip(u32::from(entry.bits) + (uncorrected & passed).count_ones())?;
         zeros &= !passed;
         uncorrected &= !passed;
         nonzero |= if entry.value == 0 { 0 } else { reached };
     }
     *ended -= i16::from(*ended > 0);
-    cursor.at += uncorrected.count_ones() as usize;
+    cursor.skip(uncorrected.count_ones())?;
     Some(nonzero)
 }
 

@@ -9,30 +9,66 @@ use crate::codec::jpeg::native::huffman::{Entry, Lookup};
 /// So many MCUs are read between looks at the segment's end, and at `Cancel`.
 const LONGEST_RUN: usize = 4096;
 
+/// A word that is read at any bit has at least 57 of the stream's, and a symbol with its value takes up to 31.
+const LONGEST_SHORT_STEP: u32 = 57 - 31;
+
 /// Past its segment's end it reads rubbish, which [`Reader::end_run`] then notices.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     bytes: &'a [u8],
-    pub at: usize,
+    at: usize,
+    /// Its top bits are those from `at` on, and hold a whole symbol.
+    ahead: u64,
 }
 
 impl Cursor<'_> {
     #[inline(always)]
-    fn peek(&self) -> Option<u64> {
-        Some(u64::from_be_bytes(*self.bytes.get(self.at / 8..)?.first_chunk()?) << (self.at % 8))
+    pub fn at(&self) -> usize {
+        self.at
+    }
+
+    #[inline(always)]
+    fn word(&self) -> Option<u64> {
+        let first = self.at / 8;
+        Some(u64::from_be_bytes(self.bytes.get(first..first + 8)?.try_into().ok()?) << (self.at % 8))
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, at: usize) -> Option<()> {
+        self.at = at;
+        self.ahead = self.word()?;
+        Some(())
+    }
+
+    /// A short step reads the word from before it, which need not wait for the look-up that finds the step's length.
+    #[inline(always)]
+    pub fn skip(&mut self, bits: u32) -> Option<()> {
+        if bits > LONGEST_SHORT_STEP {
+            std::hint::cold_path();
+            return self.move_to(self.at + bits as usize);
+        }
+        self.ahead = self.word()? << bits;
+        self.at += bits as usize;
+        Some(())
+    }
+
+    /// The next symbol, which it does not pass.
+    #[inline(always)]
+    pub fn peek(&self, table: &Lookup) -> Option<Entry> {
+        table.entry(self.ahead)
     }
 
     #[inline(always)]
     pub fn symbol(&mut self, table: &Lookup) -> Option<Entry> {
-        let entry = table.entry(self.peek()?)?;
-        self.at += usize::from(entry.bits);
+        let entry = self.peek(table)?;
+        self.skip(entry.bits.into())?;
         Some(entry)
     }
 
     #[inline(always)]
     pub fn bit(&mut self) -> Option<bool> {
-        let bit = self.peek()? >> 63 == 1;
-        self.at += 1;
+        let bit = self.ahead >> 63 == 1;
+        self.skip(1)?;
         Some(bit)
     }
 }
@@ -83,7 +119,8 @@ impl<'a> Reader<'a> {
                 _ => break,
             }
         }
-        let cursor = Cursor { bytes: buffer, at };
+        let mut cursor = Cursor { bytes: buffer, at, ahead: 0 };
+        cursor.move_to(at)?;
         Some((Self { cursor, ends: ends.into_iter().peekable(), interval, until_restart: interval }, filled))
     }
 
@@ -91,7 +128,8 @@ impl<'a> Reader<'a> {
     pub fn begin_run(&mut self, left: usize) -> Option<Run> {
         let follows_restart = self.until_restart == 0;
         if follows_restart {
-            self.cursor.at = self.ends.next_if_eq(&self.cursor.at.next_multiple_of(8))?;
+            let end = self.ends.next_if_eq(&self.cursor.at.next_multiple_of(8))?;
+            self.cursor.move_to(end)?;
             self.until_restart = self.interval;
         }
         let mcus = left.min(self.until_restart).min(LONGEST_RUN);
