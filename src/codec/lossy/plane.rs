@@ -71,6 +71,7 @@ impl<T: Copy + Default> Plane<T> {
 
 /// Of a square of reconstructed samples, whose corner is at `x`, `y`. Each is weighted by its place in the square, so
 /// that squares can be summed in any order. A search states it, and a replay of the search's choices checks it.
+#[inline(always)]
 pub fn checksum(plane: &Plane<u8>, x: usize, y: usize, side: usize) -> u32 {
     let mut sum = 0;
     for row in 0..side {

@@ -52,8 +52,11 @@ pub struct PackedCdf(u64);
 impl PackedCdf {
     const EACH_CHANCE: u64 = 0x0001_0001_0001;
     const COUNT_SHIFT: u32 = 48;
+    const FIRST_RATE: u64 = 5;
+    const SETTLED_RATE: u64 = Self::FIRST_RATE + (MOST_COUNT as u64 >> 4);
 
     pub fn new(rising: [u16; 4]) -> Self {
+        assert!(rising[2] < WHOLE, "every value has a chance");
         Self(rising.into_iter().rev().fold(0, |word, chance| word << 16 | u64::from(WHOLE - chance)))
     }
 
@@ -66,13 +69,33 @@ impl PackedCdf {
 
     #[inline(always)]
     fn learn(&mut self, value: u32) {
+        const SETTLED_AIMS: [u64; 4] = PackedCdf::aims(PackedCdf::SETTLED_RATE);
         let count = self.0 >> Self::COUNT_SHIFT;
-        let rate = 5 + (count >> 4);
-        let rising = (1 << (16 * value)) - 1;
-        // What each chance lacks of the whole if it rises, and else the chance itself.
-        let distances = (self.0 ^ (rising & (0x7FFF * Self::EACH_CHANCE))) + (rising & Self::EACH_CHANCE);
-        let moves = (distances >> rate) & ((Self::EACH_CHANCE << (16 - rate)) - Self::EACH_CHANCE);
-        self.0 = self.0 + 2 * (moves & rising) - moves + (u64::from(count < MOST_COUNT.into()) << Self::COUNT_SHIFT);
+        if count >= MOST_COUNT.into() {
+            return self.approach(SETTLED_AIMS[value as usize % 4], Self::SETTLED_RATE);
+        }
+        std::hint::cold_path();
+        let rate = Self::FIRST_RATE + (count >> 4);
+        self.approach(Self::aims(rate)[value as usize % 4], rate);
+        self.0 += 1 << Self::COUNT_SHIFT;
+    }
+
+    /// For each value, where its chances move to, plus the whole so that no distance is negative. Those that rise aim at
+    /// the whole. Those that fall aim a little above 0, which rounds their moves as the standard does.
+    #[inline(always)]
+    const fn aims(rate: u64) -> [u64; 4] {
+        let falling = (1 << rate) - 1;
+        let all_fall = (WHOLE as u64 + falling) * Self::EACH_CHANCE;
+        let rise = WHOLE as u64 - falling;
+        [all_fall, all_fall + rise, all_fall + rise * 0x0001_0001, all_fall + rise * Self::EACH_CHANCE]
+    }
+
+    /// No chance may be 0, or its distance would not fit.
+    #[inline(always)]
+    fn approach(&mut self, aims: u64, rate: u64) {
+        let own_bits = (Self::EACH_CHANCE << (16 - rate)) - Self::EACH_CHANCE;
+        let moves = (aims.wrapping_sub(self.0) >> rate) & own_bits;
+        self.0 = self.0 + moves - (u64::from(WHOLE) >> rate) * Self::EACH_CHANCE;
     }
 }
 
@@ -149,5 +172,28 @@ impl<'a> RangeCoder<'a> {
         const LAST_BIT: u64 = 1 << 14;
         self.pending.low = self.pending.low.next_multiple_of(LAST_BIT) | LAST_BIT;
         self.pending.finish(1, std::mem::take(self.output))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_packed_distribution_learns_as_a_plain_one_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for rising in [[1, 2, 3, WHOLE], [8000, 16_000, 30_000, WHOLE], [32_765, 32_766, 32_767, WHOLE]] {
+            let mut plain = Cdf::new(rising);
+            let mut packed = PackedCdf::new(rising);
+            for _ in 0..200 {
+                // Long runs drive the chances to their ends.
+                let value = random.u32(0..4);
+                for _ in 0..random.choice([1, 1, 2, 1500]).unwrap() {
+                    plain.learn(value as usize);
+                    packed.learn(value);
+                    assert_eq!([0, 1, 2, 3].map(|value| packed.around(value)[1])[..3], plain.above[..3]);
+                }
+            }
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! Makes the pixels that a decoder makes of modes and levels, before its loop filter.
 
 use super::frame::{Frame, PLANES};
-use super::macroblock::{AFTER_Y2, CHROMA, FIRST_CHROMA, FIRST_LUMA, Listed, WITH_DC, Y2};
+use super::macroblock::{AFTER_Y2, CHROMA, FIRST_CHROMA, FIRST_LUMA, Levels, Listed, WITH_DC, Y2};
 use super::predict::Canvas;
 use super::tables::ZIGZAG;
 use super::transform::{add_inverse_dct, inverse_wht};
 use crate::codec::lossy::{Plane, checksum};
+use crate::model::lanes::array_of;
 
 /// By kind of block, for DC and AC.
 pub type Steps = [[i32; 2]; 4];
@@ -28,33 +29,44 @@ impl Reconstruction {
     }
 }
 
-#[inline(always)]
-fn dequantise(levels: &[i16], steps: [i32; 2]) -> [i32; 16] {
-    let mut coefficients = [0; 16];
-    for (order, (&level, place)) in levels.iter().zip(ZIGZAG).enumerate() {
-        coefficients[usize::from(place)] = i32::from(level) * steps[order.min(1)];
+/// Each place's turn among the tokens.
+const TURNS: [usize; 16] = {
+    let mut turns = [0; 16];
+    let mut turn = 0;
+    while turn < turns.len() {
+        turns[ZIGZAG[turn] as usize] = turn;
+        turn += 1;
     }
-    coefficients
+    turns
+};
+
+#[inline(always)]
+fn dequantise(levels: &Levels, steps: [i32; 2]) -> [i32; 16] {
+    array_of(|place| i32::from(levels[TURNS[place]]) * steps[place.min(1)])
 }
 
 #[inline(always)]
-pub fn add_levels(prediction: &[u8; 16], levels: &[i16], steps: [i32; 2]) -> [u8; 16] {
-    if levels.is_empty() { *prediction } else { add_inverse_dct(dequantise(levels, steps), prediction) }
+pub fn add_levels(prediction: &[u8; 16], levels: &Levels, steps: [i32; 2]) -> [u8; 16] {
+    if *levels == [0; 16] { *prediction } else { add_inverse_dct(dequantise(levels, steps), prediction) }
+}
+
+fn with_zeros(listed: &[i16]) -> Levels {
+    array_of(|turn| listed.get(turn).copied().unwrap_or(0))
 }
 
 /// `blocks` begin with Y2.
 #[inline(always)]
-pub fn paint_whole_luma(canvas: &mut Canvas<16>, mode: u8, blocks: &[&[i16]], steps: &Steps) {
+pub fn paint_whole_luma(canvas: &mut Canvas<16>, mode: u8, blocks: &[Levels], steps: &Steps) {
     let dc = canvas.dc();
-    for (block, first) in inverse_wht(dequantise(blocks[0], steps[Y2])).into_iter().enumerate() {
-        let mut coefficients = dequantise(blocks[FIRST_LUMA + block], steps[AFTER_Y2]);
+    for (block, first) in inverse_wht(dequantise(&blocks[0], steps[Y2])).into_iter().enumerate() {
+        let mut coefficients = dequantise(&blocks[FIRST_LUMA + block], steps[AFTER_Y2]);
         coefficients[0] = first;
         canvas.paint(block, &add_inverse_dct(coefficients, &canvas.predict_whole(mode, dc, block)));
     }
 }
 
 #[inline(always)]
-pub fn paint_chroma(canvas: &mut Canvas<8>, mode: u8, blocks: &[&[i16]], steps: &Steps) {
+pub fn paint_chroma(canvas: &mut Canvas<8>, mode: u8, blocks: &[Levels], steps: &Steps) {
     let dc = canvas.dc();
     for (block, levels) in blocks[..4].iter().enumerate() {
         canvas.paint(block, &add_levels(&canvas.predict_whole(mode, dc, block), levels, steps[CHROMA]));
@@ -70,14 +82,14 @@ pub fn replay(frame: &Frame, macroblocks: &[Listed<'_>]) -> (Reconstruction, boo
         let row = index / frame.columns as usize;
         let record = listed.record;
         let steps = &frame.steps[usize::from(record.segment)];
-        let blocks = listed.blocks();
+        let blocks = listed.blocks().map(with_zeros);
         let mut luma = Canvas::<16>::around(&planes.luma, column, row);
         if record.has_y2 == 1 {
             paint_whole_luma(&mut luma, record.luma_modes[0], &blocks, steps);
         } else {
             for (block, &mode) in record.luma_modes.iter().enumerate() {
                 let prediction = luma.subblock(block).predict(mode);
-                luma.paint(block, &add_levels(&prediction, blocks[FIRST_LUMA + block], steps[WITH_DC]));
+                luma.paint(block, &add_levels(&prediction, &blocks[FIRST_LUMA + block], steps[WITH_DC]));
             }
         }
         luma.store(&mut planes.luma, column, row);

@@ -102,11 +102,6 @@ impl Choice {
         self.record.ends[block] = quantised.end;
         self.cost += quantised.cost;
     }
-
-    #[inline(always)]
-    fn blocks(&self) -> [&[i16]; BLOCKS] {
-        array_of(|block| &self.levels[block][..usize::from(self.record.ends[block])])
-    }
 }
 
 /// The mode of whole luma that seems best. Its blocks are not quantised yet.
@@ -152,7 +147,7 @@ impl<S: Simd> Search<'_, S> {
             limit = whole.cost;
         };
         if choice.record.has_y2 == 1 {
-            paint_whole_luma(&mut canvas, choice.record.luma_modes[0], &choice.blocks(), self.steps);
+            paint_whole_luma(&mut canvas, choice.record.luma_modes[0], &choice.levels, self.steps);
         }
         canvas.store(plane, self.column, self.row);
         choice
@@ -251,8 +246,7 @@ impl<S: Simd> Search<'_, S> {
             if choice.cost >= limit {
                 return None;
             }
-            let levels = &quantised.levels[..usize::from(quantised.end)];
-            canvas.paint(block, &add_levels(&subblock.predict(mode), levels, self.steps[WITH_DC]));
+            canvas.paint(block, &add_levels(&subblock.predict(mode), &quantised.levels, self.steps[WITH_DC]));
         }
         Some(choice)
     }
@@ -283,9 +277,8 @@ impl<S: Simd> Search<'_, S> {
                 quantisers[lane / 4].quantise(self.simd, &one_of(&coefficients[mode], lane), context),
             );
         }
-        let blocks = choice.blocks();
         for (index, (canvas, plane)) in canvases.iter_mut().zip(planes).enumerate() {
-            paint_chroma(canvas, mode as u8, &blocks[FIRST_CHROMA + 4 * index..], self.steps);
+            paint_chroma(canvas, mode as u8, &choice.levels[FIRST_CHROMA + 4 * index..], self.steps);
             canvas.store(plane, self.column, self.row);
         }
     }
