@@ -70,7 +70,8 @@ Run next_run(global const uint *stream, Header *header) {
     return run;
 }
 
-// A block without copies may have one code for distances, or none.
+// A block without copies may have one code for distances, or none. Having none is the likeliest way for other bits to
+// pass, and an encoder does not list more than two lengths to say so.
 bool has_sound_codes(global const uint *stream, uint start) {
     Header header = open_header(stream, start);
     uint literal_sum = 0, distance_sum = 0, distances = 0;
@@ -84,7 +85,8 @@ bool has_sound_codes(global const uint *stream, uint start) {
         if (run.count == 0 || literal_sum > WHOLE_CODE || distance_sum > WHOLE_CODE) return false;
     }
     bool has_sound_distances = distance_sum == (distances > 1 ? WHOLE_CODE : distances * WHOLE_CODE / 2);
-    return literal_sum == WHOLE_CODE && has_sound_distances;
+    bool is_wasteful = distances == 0 && header.all - header.literals > 2;
+    return literal_sum == WHOLE_CODE && has_sound_distances && !is_wasteful;
 }
 
 // A work-item tries the bits of one word. The blocks are listed in no order.

@@ -108,6 +108,37 @@ fn one_long_block_and_long_chains_of_copies_settle() {
     check(&mut bench, &saved(&page, png::DeflateCompression::Level(6)), "a white page");
 }
 
+/// In the order of the stream: a last block in which literals up to 254 are their own eight bits, with no copies.
+fn header_of_plain_literals(distance_lengths: u32) -> Vec<bool> {
+    let number = |value: u32, bits: u32| (0..bits).map(move |bit| value >> bit & 1 == 1);
+    let mut bits: Vec<bool> = number(1, 1).chain(number(2, 2)).chain(number(0, 5)).collect();
+    bits.extend(number(distance_lengths - 1, 5).chain(number(3, 4)));
+    // The length 8 gets the code 0, the length 0 gets 10, and the length 9 gets 11.
+    bits.extend([0, 0, 0, 2, 1, 0, 2].into_iter().flat_map(|length| number(length, 3)));
+    bits.extend([false; 255]);
+    bits.extend([true; 4]);
+    bits.extend([true, false].repeat(distance_lengths as usize));
+    bits
+}
+
+#[test]
+fn pixels_that_spell_a_header_without_distances_are_not_taken_for_one() {
+    const END_OF_BLOCK: [bool; 9] = [true; 9];
+    let mut literals = [vec![false; 8], header_of_plain_literals(20)].concat();
+    literals.resize(literals.len().next_multiple_of(8) + 8 * 1000, false);
+    let as_byte = |bits: &[bool]| bits.iter().fold(0, |byte, &bit| 2 * byte + u8::from(bit));
+    let row: Vec<u8> = literals.chunks(8).map(as_byte).collect();
+
+    let mut block = [header_of_plain_literals(1), literals, END_OF_BLOCK.into()].concat();
+    block.resize(block.len().next_multiple_of(8), false);
+    let ordinary = deflated(&[&row], 6);
+    let mut stream = ordinary[..2].to_vec();
+    stream.extend(block.chunks(8).map(|bits| as_byte(bits).reverse_bits()));
+    stream.extend(&ordinary[ordinary.len() - 4..]);
+    let file = file_of(Size::new(row.len() as u32 - 1, 1), ColorType::Grayscale, &stream, 8192);
+    check(&mut Bench::new(256), &file, "a false header");
+}
+
 /// Three blocks, with the empty ones of a flush between.
 fn small_file(random: &mut Rng) -> (Bytes, Vec<u8>) {
     let size = Size::new(33, 24);
