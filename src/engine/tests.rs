@@ -117,6 +117,58 @@ async fn after_each_fault_the_cpu_finishes_the_job_and_the_device_comes_back() {
     }
 }
 
+/// Each source that a pass decodes, to each format that a pass encodes.
+fn jobs_for_every_pass() -> Vec<(Vec<u8>, &'static str)> {
+    let baseline = jpeg(Compression::new(90, (2, 2)));
+    let picture = photo(Size::new(120, 80), Channels::Rgb, 1);
+    let encode = |encoding| codec::encode(&picture, encoding, &Default::default(), &Cancel::default()).unwrap();
+    let png = encode(Encoding::Png { palette: crate::model::Palette::Never });
+    let webp = encode(Encoding::Webp { quality: 90 });
+    let mut jobs = Vec::new();
+    for file in [baseline, png, webp] {
+        for query in ["w=48&format=jpeg", "w=48&format=webp", "w=48&format=avif"] {
+            jobs.push((file.clone(), query));
+        }
+    }
+    jobs
+}
+
+async fn lose_no_job_to(mishap: Mishap, pass: &'static str) {
+    let (engine, sabotage) = start(Duration::from_millis(100)).await;
+    let jobs = jobs_for_every_pass();
+    let crowd = || futures_util::future::try_join_all(jobs.iter().map(|(file, query)| resize(&engine, file, query)));
+    let on_the_device = |results: &[Rendered]| results.iter().all(|result| result.route.to_string() == ON_DEVICE);
+    let before = crowd().await.unwrap();
+    assert!(on_the_device(&before), "before {mishap:?} in {pass}");
+
+    *sabotage.victim.lock() = Some(pass);
+    *sabotage.next.lock() = Some(mishap);
+    let during = crowd().await.unwrap();
+    assert!(during.iter().any(|result| result.route == Route::HOST), "{mishap:?} in {pass} had no effect");
+    for (during, before) in during.iter().zip(&before) {
+        assert_eq!((during.format, during.size), (before.format, before.size));
+        assert!(during.bytes.len().abs_diff(before.bytes.len()) < before.bytes.len() / 4, "{mishap:?} in {pass}");
+    }
+
+    sabotage.end_hangs();
+    eventually("the recovery", || failed_devices(&engine) == 0).await;
+    let after = crowd().await.unwrap();
+    assert!(on_the_device(&after), "after {mishap:?} in {pass}");
+    assert!(after.iter().zip(&before).all(|(after, before)| after.bytes == before.bytes));
+    drop((before, during, after));
+    eventually("the repayment", || engine.memory_reserved() == 0).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_job_is_lost_whichever_pass_fails_or_hangs() {
+    let (engine, _) = start(Duration::from_secs(1)).await;
+    let ready = engine.0.fleet.get().unwrap().choose().unwrap().ready().unwrap();
+    for pass in ready.passes.states().map(|(name, _)| name).chain(["render"]) {
+        lose_no_job_to(Mishap::Launch, pass).await;
+        lose_no_job_to(Mishap::Hang, pass).await;
+    }
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_hung_batch_pays_its_upload_back_at_once_and_frees_it_when_it_ends() {
     let (engine, sabotage) = start(Duration::from_millis(100)).await;
@@ -286,6 +338,7 @@ async fn an_upload_for_a_quick_result_does_not_wait_for_the_pinned_memory_of_slo
     assert!(futures_util::poll!(quick).is_ready());
     drop(held);
     assert!(slow.await.unwrap().is_pinned());
+    assert!(!pinned_queue.is_wanted());
 }
 
 #[tokio::test(flavor = "multi_thread")]

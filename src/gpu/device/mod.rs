@@ -215,6 +215,7 @@ impl Gpu {
 
     fn submit(&mut self, draft: Draft) -> Result<()> {
         let SlotState { slot, pool, watermarks, running } = &mut self.slots[draft.slot];
+        pool.begin_batch();
         #[cfg(test)]
         self.settings.sabotage.poison(slot, pool, &self.capacity)?;
         let mut memory = Memory {
@@ -232,7 +233,7 @@ impl Gpu {
         {
             assert!(recording.params_words() <= draft.needs.params, "a pass has understated its parameters");
             self.launches = recording.launches();
-            self.settings.sabotage.strike(&self.context, slot, &mut recording)?;
+            self.settings.sabotage.strike(&self.context, &mut recording)?;
         }
         slot.submit(recording)?;
         *running = Some(Running { batch, class: draft.class, since: Instant::now() });

@@ -8,6 +8,9 @@ use crate::model::Size;
 const SMALLEST_SIDE: u32 = 64;
 /// A picture may lie in an image of up to this many times its class's bytes, so that few classes are ever made.
 const LOOSEST_FIT: u64 = 4;
+/// An image that so many batches have not wanted is released. Batches come in every shape, and would otherwise fill the
+/// pool slowly up to its cap.
+const LONGEST_UNWANTED: u64 = 32;
 
 /// Part of a pooled image, at its left edge. The rest of the image holds other pictures, or whatever was there before.
 #[derive(Clone)]
@@ -32,11 +35,17 @@ pub enum Fit {
 }
 
 pub struct Pool {
-    images: Vec<Image>,
+    entries: Vec<Entry>,
     cap: u64,
     longest_side: u32,
+    batches: u64,
     /// How many images have ever been made.
     pub allocations: u64,
+}
+
+struct Entry {
+    image: Image,
+    last_batch: u64,
 }
 
 /// Sides are rounded up to 2^n or 1.5 * 2^n.
@@ -59,15 +68,24 @@ fn is_free(image: &Image) -> bool {
 
 impl Pool {
     pub fn new(cap: u64, longest_side: u32) -> Self {
-        Self { images: Vec::new(), cap, longest_side, allocations: 0 }
+        Self { entries: Vec::new(), cap, longest_side, batches: 0, allocations: 0 }
+    }
+
+    fn images(&self) -> impl Iterator<Item = &Image> {
+        self.entries.iter().map(|entry| &entry.image)
     }
 
     pub fn bytes(&self) -> u64 {
-        self.images.iter().map(Image::bytes).sum()
+        self.images().map(Image::bytes).sum()
     }
 
     pub fn bytes_in_use(&self) -> u64 {
-        self.images.iter().filter(|image| !is_free(image)).map(Image::bytes).sum()
+        self.images().filter(|image| !is_free(image)).map(Image::bytes).sum()
+    }
+
+    pub fn begin_batch(&mut self) {
+        self.batches += 1;
+        self.entries.retain(|entry| self.batches - entry.last_batch <= LONGEST_UNWANTED || !is_free(&entry.image));
     }
 
     /// A batch that takes `bytes` of images could pass the cap if they were larger than it has counted on.
@@ -78,36 +96,57 @@ impl Pool {
     /// Releases free images, largest first, until `bytes` more would stay within the cap.
     fn make_room(&mut self, bytes: u64) {
         while self.bytes() + bytes > self.cap {
-            let free = self.images.iter().enumerate().filter(|(_, image)| is_free(image));
+            let free = self.images().enumerate().filter(|(_, image)| is_free(image));
             let Some((largest, _)) = free.max_by_key(|(_, image)| image.bytes()) else { return };
-            self.images.swap_remove(largest);
+            self.entries.swap_remove(largest);
         }
     }
 
     pub fn take(&mut self, context: &Context, size: Size, texel: Texel, fit: Fit) -> Result<Image> {
         let bytes = image_bytes(size, texel);
         let most = if fit == Fit::Tight { bytes } else { bytes * LOOSEST_FIT };
-        let fits = |image: &&Image| {
+        let fits = |image: &Image| {
             is_free(image) && image.texel == texel && image.size.contains(size) && image.bytes() <= most
         };
-        if let Some(image) = self.images.iter().filter(fits).min_by_key(|image| image.bytes()) {
-            return Ok(image.clone());
+        let fitting = self.entries.iter_mut().filter(|entry| fits(&entry.image));
+        if let Some(entry) = fitting.min_by_key(|entry| entry.image.bytes()) {
+            entry.last_batch = self.batches;
+            return Ok(entry.image.clone());
         }
-        // Batches come in every size, and would each leave an image that the next larger one can stand in for.
-        let is_superseded = |image: &Image| {
-            image.texel == texel && class(size).contains(image.size) && bytes <= image.bytes() * LOOSEST_FIT
-        };
-        self.images.retain(|image| !(is_free(image) && is_superseded(image)));
         self.make_room(bytes);
         let Size { width, height } = class(size);
         let image = Image::new(context, Size::new(width.min(self.longest_side), height.min(self.longest_side)), texel)?;
         self.allocations += 1;
-        self.images.push(image.clone());
+        self.entries.push(Entry { image: image.clone(), last_batch: self.batches });
         Ok(image)
     }
 
     #[cfg(test)]
     pub(super) fn free_images(&self) -> Vec<Image> {
-        self.images.iter().filter(|image| is_free(image)).cloned().collect()
+        self.images().filter(|image| is_free(image)).cloned().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::tests::device;
+
+    #[test]
+    fn an_image_that_is_long_unwanted_is_released_unless_it_is_held() {
+        let context = Context::new(&device()).unwrap();
+        let mut pool = Pool::new(64 << 20, 4096);
+        let mut take = |side: u32| pool.take(&context, Size::new(side, side), Texel::Levels, Fit::Loose).unwrap();
+        let held = take(256);
+        let rare = take(1024).bytes();
+        let usual = take(64).bytes();
+        assert_eq!(pool.bytes(), held.bytes() + rare + usual);
+
+        for _ in 0..=LONGEST_UNWANTED {
+            pool.begin_batch();
+            pool.take(&context, Size::new(64, 64), Texel::Levels, Fit::Loose).unwrap();
+        }
+        assert_eq!(pool.bytes(), held.bytes() + usual);
+        assert_eq!(pool.allocations, 3);
     }
 }

@@ -55,6 +55,8 @@ pub(super) enum Command {
     DownloadPicture(Picture),
     #[cfg(test)]
     Fail(super::Fault),
+    #[cfg(test)]
+    WaitFor(opencl3::types::cl_event),
 }
 
 /// The parameters are copied to the device first, and the commands then run in order.

@@ -40,6 +40,8 @@ pub enum Poison {
 pub struct Sabotage {
     /// What befalls the next batch of whichever device starts one.
     pub next: Mutex<Option<Mishap>>,
+    /// If set, the mishap waits for a batch that has this pass, and comes where the pass begins.
+    pub victim: Mutex<Option<&'static str>>,
     pub poison: Mutex<Option<Poison>>,
     /// While this is set, no device gets further than the start of a batch.
     pub stalled: Mutex<bool>,
@@ -126,10 +128,16 @@ impl Sabotage {
     }
 
     /// Brings about the next mishap, if there is one, for a batch that is about to be submitted.
-    pub fn strike(&self, context: &Context, slot: &mut Slot, recording: &mut Recording) -> Result<()> {
+    pub fn strike(&self, context: &Context, recording: &mut Recording) -> Result<()> {
         while *self.stalled.lock() {
             std::thread::sleep(Duration::from_millis(5));
         }
+        let victim = *self.victim.lock();
+        let is_struck = |command: &Command| match command {
+            Command::BeginPass(name) => victim.is_none_or(|victim| victim == *name),
+            _ => false,
+        };
+        let Some(first) = recording.commands.iter().position(is_struck) else { return Ok(()) };
         let mishap = self.next.lock().take();
         match mishap {
             None => Ok(()),
@@ -138,25 +146,24 @@ impl Sabotage {
                 Ok(())
             }
             Some(Mishap::Launch) => {
-                for command in &mut recording.commands {
+                for command in &mut recording.commands[first..] {
                     if let Command::Launch { grid, .. } = command {
                         *grid = Grid { groups: [1; 3], shape: [3, 3, 1] };
                     }
                 }
                 Ok(())
             }
-            Some(Mishap::Hang) => self.hang(context, slot),
+            Some(Mishap::Hang) => {
+                let event = create_user_event(context.inner.get()).map_err(Into::into).during("hanging")?;
+                self.hangs.lock().push(Event::new(event));
+                recording.commands.insert(first + 1, Command::WaitFor(event));
+                Ok(())
+            }
             Some(Mishap::Freeze) => loop {
                 std::thread::park();
             },
             Some(Mishap::Panic) => panic!("sabotage"),
         }
-    }
-
-    fn hang(&self, context: &Context, slot: &mut Slot) -> Result<()> {
-        let event = create_user_event(context.inner.get()).map_err(Into::into).during("hanging")?;
-        self.hangs.lock().push(Event::new(event));
-        slot.queue.enqueue("hang", |driver, queue, own| driver.clEnqueueMarkerWithWaitList(queue, 1, &event, own))
     }
 
     /// Lets every batch that hangs run to its end.

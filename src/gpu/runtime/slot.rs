@@ -122,6 +122,10 @@ impl Slot {
             }
             #[cfg(test)]
             Command::Fail(fault) => return Err(fault.clone()),
+            #[cfg(test)]
+            Command::WaitFor(event) => self
+                .queue
+                .enqueue("hang", |driver, queue, own| driver.clEnqueueMarkerWithWaitList(queue, 1, event, own))?,
             Command::ClearResults(words) => self.queue.fill(&self.results, words.clone(), 0)?,
             Command::Launch { kernel, grid, arguments } => self.launch(kernel, *grid, arguments)?,
             Command::DownloadResults(words) => {

@@ -16,10 +16,7 @@ fn the_pool_allocates_nothing_in_steady_state_and_keeps_to_its_cap() {
             resize(bench, width + shift, height + shift);
         }
     };
-    // An image that a larger one has replaced may be made once more, for a picture that needs both.
-    for _ in 0..2 {
-        round(&mut bench, 0);
-    }
+    round(&mut bench, 0);
     let warm = bench.gpu.allocations();
     for shift in 0..5 {
         round(&mut bench, shift);

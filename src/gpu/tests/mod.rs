@@ -23,12 +23,17 @@ pub struct Bench {
     pub sabotage: Arc<Sabotage>,
 }
 
-pub fn open(megabytes: u64, batches: usize, sabotage: &Arc<Sabotage>) -> Result<(Gpu, Vec<LeftOut>), Fault> {
+/// The first GPU, or else the first device of any kind.
+pub fn device() -> DeviceInfo {
     let found = discover();
     let device = found.devices.iter().min_by_key(|device| device.kind != DeviceKind::Gpu);
     let device =
         device.unwrap_or_else(|| panic!("kernel tests need OpenCL (Debian: pocl-opencl-icd): {:?}", found.advice));
     println!("device: {}", device.name);
+    device.clone()
+}
+
+pub fn open(megabytes: u64, batches: usize, sabotage: &Arc<Sabotage>) -> Result<(Gpu, Vec<LeftOut>), Fault> {
     let settings = Settings {
         memory_bytes: Some(megabytes << 20),
         pinned_bytes: 1 << 20,
@@ -37,7 +42,7 @@ pub fn open(megabytes: u64, batches: usize, sabotage: &Arc<Sabotage>) -> Result<
         profile: false,
         sabotage: Arc::clone(sabotage),
     };
-    Gpu::open(device, &settings)
+    Gpu::open(&device(), &settings)
 }
 
 /// Opens a device whose kernels are compiled with one text in place of another. Returns the passes that are left out.
