@@ -51,7 +51,7 @@ def entries(files: Mapping[str, Path], size_pictures: Path | None = None) -> lis
     on_cpu = partial(Resize, width=800, target_ratio=1.2, device="cpu")
     return [
         Entry("startup", "second start, warm kernel cache", resting.startup),
-        Entry("mix", "the mix", mix.measure, mix.SOURCES),
+        Entry("mix", "the mix", partial(mix.measure, None, 12), mix.SOURCES),
         *(_resize(role, Resize(role, 800)) for role in files if role not in photos.KINDS),
         *(_resize(camera, Resize(camera, 800, 20)) for camera in CAMERAS),
         _resize("road", Resize("road", 400, 15)),
@@ -73,6 +73,7 @@ def entries(files: Mapping[str, Path], size_pictures: Path | None = None) -> lis
         _bare_http("http", "canon"),
         _bare_http("http-road", "road"),
         Entry("idle", "idle server", resting.idle),
+        Entry("cpu-mix", f"the mix{ON_CPU}", partial(mix.measure, "cpu", 1.8), mix.SOURCES),
         *(_resize(f"cpu-{camera}", on_cpu(camera), ON_CPU) for camera in CAMERAS),
         _resize("cpu-webp", on_cpu("iphone", file_format="webp", target_ratio=1.9), ON_CPU),
         _resize("cpu-avif", on_cpu("iphone", file_format="avif", target_ratio=2), ON_CPU),

@@ -20,7 +20,6 @@ SOURCES = {
 RESULTS = {"avif": 5, "webp": 4, "jpeg": 1}
 WIDTHS = (400, 800, 1200)
 ROUNDS = 2
-TARGET_RATIO = 12
 
 ASSUMPTION = """\
 The mix's shares are an assumption, not a measurement. Sources are 30 % camera photos, 30 % road,
@@ -28,13 +27,13 @@ The mix's shares are an assumption, not a measurement. Sources are 30 % camera p
 400, 800 or 1,200 px wide."""
 
 
-def measure(rig: Rig, row: Row) -> None:
-    server, jobs = rig.server(), _jobs(rig)
+def measure(device: str | None, target_ratio: float, rig: Rig, row: Row) -> None:
+    server, jobs = rig.server(device), _jobs(rig)
     requests = [resize_request(job.data, job.widths[0], job.file_format) for job in jobs]
     for job, request in zip(jobs, requests, strict=True):
         quality.check_picture(job, job.widths[0], server.client.expect_ok(request).body)
-    row["target_ratio"] = TARGET_RATIO
-    row["service"] = rig.drive(row, server, requests, rig.connections())
+    row["target_ratio"] = target_ratio
+    row["service"] = rig.drive(row, server, requests, rig.connections(cpu_bound=device == "cpu"))
     row["service"]["route"] = "various"
     if rig.libvips:
         row["libvips"] = rig.libvips.measure(jobs, rig.seconds)

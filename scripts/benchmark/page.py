@@ -16,7 +16,7 @@ It keeps no metadata, converts no colour profile, and makes several widths from
 one decode. For one request at a time it gets one process, and the ratio is of median latencies.
 Target is the ratio that the project aims for on that row.
 CPU ms (a request), Cores (busy) and MiB (peak resident, sampled) are the server's alone.
-PSNR is against Pillow's Lanczos resize of the source."""
+PSNR is against Pillow's Lanczos resize of the source, in sRGB for the service."""
 
 
 def surroundings(page: Path) -> tuple[str, str]:

@@ -6,7 +6,7 @@ import math
 from email import message_from_bytes
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from benchmark.libvips import Job
 from benchmark.results import Output
@@ -42,9 +42,12 @@ def check_variants(job: Job, reply: Reply) -> None:
         check_picture(job, width, parts[name])
 
 
-def compare(source: bytes, result: bytes) -> Output:
+def compare(source: bytes, result: bytes, in_srgb: bool) -> Output:
     """PSNR against Pillow's Lanczos; premultiplied, since colour under transparency is unseen."""
     original = ImageOps.exif_transpose(Image.open(io.BytesIO(source)))
+    if in_srgb and original.mode == "RGB" and (profile := original.info.get("icc_profile")):
+        own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        ImageCms.profileToProfile(original, own, ImageCms.createProfile("sRGB"), inPlace=True)
     picture = Image.open(io.BytesIO(result)).convert("RGBA").convert("RGBa")
     reference = original.convert("RGBA").convert("RGBa")
     reference = reference.resize(picture.size, Image.Resampling.LANCZOS)

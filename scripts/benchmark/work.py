@@ -46,9 +46,11 @@ class Resize:
         if rig.libvips:
             row["libvips"] = rig.libvips.measure((job,), rig.seconds, self.alone)
         if self.file_format != "jpeg" and not self.alone:
-            row["output"] = quality.compare(data, result)
+            row["output"] = quality.compare(data, result, in_srgb=True)
             if rig.libvips:
-                row["libvips_output"] = quality.compare(data, libvips.convert(job)[0])
+                row["libvips_output"] = quality.compare(
+                    data, libvips.convert(job)[0], in_srgb=False
+                )
 
 
 def mixed(rig: Rig, row: Row) -> None:

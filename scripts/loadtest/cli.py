@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -14,6 +15,9 @@ KEY_VARIABLE = "PANTOGRAPH_API_KEY"
 CAMERA_PHOTO = pictures.JpegKind((4032, 3024), 92, 0.25)
 # Many pixels in few bytes, so that the server's processing runs out long before the network does.
 LIGHT_UPLOAD = pictures.JpegKind((4032, 3024), 25, 0.015)
+DEFAULT_QUERY = "width=800"
+PICTURE_HELP = "file to upload; may be repeated (default: a made-up 12 MP JPEG)"
+QUERY_HELP = f"options of /resize for each file; may be repeated (default: {DEFAULT_QUERY})"
 
 
 def base_url(text: str) -> str:
@@ -40,38 +44,42 @@ def parser() -> argparse.ArgumentParser:
         if name != "overload":
             add("--connections", type=count, default=64, help="default: %(default)s")
         if name != "soak":
-            add("--picture", type=Path, help="file to upload (default: a made-up 12 MP JPEG)")
-            add("--query", default="width=800", help="options of /resize (default: %(default)s)")
+            add("--picture", type=Path, action="append", help=PICTURE_HELP)
+            add("--query", action="append", help=QUERY_HELP)
         return sub
 
     scenario("steady", steady.__doc__, 10, "measured time")
     add = scenario("overload", overload.__doc__, 10, "time under the full overload").add_argument
+    add("--times", type=count, default=4, help="the load, in peaks (default: %(default)s)")
     add("--step-seconds", type=duration, default=2, help="time for each step of the searches")
     add("--max-connections", type=count, default=4000, help="default: %(default)s")
     add = scenario("soak", soak.__doc__, 600, "time limit").add_argument
-    add("--requests", type=count, default=200_000, help="default: %(default)s")
+    add("--requests", type=count, default=300_000, help="default: %(default)s")
     add("--metrics-url", type=base_url, help="base URL of /metrics, if it has a port of its own")
     return root
 
 
-def upload(client: Client, args: argparse.Namespace, default: pictures.JpegKind) -> Request:
-    """The request to repeat, tried once."""
-    body = args.picture.read_bytes() if args.picture else pictures.jpeg(default, seed=1)
-    request = Request("/resize?" + quote(args.query.lstrip("?"), safe="=&%,:+"), body)
-    route = client.expect_ok(request).headers.get("Pantograph-Route", "no route given")
-    say(f"POST {request.path}, {len(body) / 1e3:.0f} kB: {route}")
-    return request
+def uploads(client: Client, args: argparse.Namespace, default: pictures.JpegKind) -> list[Request]:
+    """The requests to repeat, each tried once."""
+    bodies = [file.read_bytes() for file in args.picture or []] or [pictures.jpeg(default, seed=1)]
+    requests = []
+    for body, query in product(bodies, args.query or [DEFAULT_QUERY]):
+        request = Request("/resize?" + quote(query.lstrip("?"), safe="=&%,:+"), body)
+        route = client.expect_ok(request).headers.get("Pantograph-Route", "no route given")
+        say(f"POST {request.path}, {len(body) / 1e3:.0f} kB: {route}")
+        requests.append(request)
+    return requests
 
 
 def run(args: argparse.Namespace) -> list[str]:
     wrk.require()
     client = Client(args.url, args.key or os.environ.get(KEY_VARIABLE))
     if args.scenario == "steady":
-        load = wrk.Load([upload(client, args, CAMERA_PHOTO)], args.connections, args.threads)
+        load = wrk.Load(uploads(client, args, CAMERA_PHOTO), args.connections, args.threads)
         return steady.run(client, load, args.seconds)
     if args.scenario == "overload":
-        load = wrk.Load([upload(client, args, LIGHT_UPLOAD)], args.max_connections, args.threads)
-        return overload.run(client, load, args.step_seconds, args.seconds)
+        load = wrk.Load(uploads(client, args, LIGHT_UPLOAD), args.max_connections, args.threads)
+        return overload.run(client, load, args.times, args.step_seconds, args.seconds)
     metrics = Client(args.metrics_url) if args.metrics_url else client
     return soak.run(client, metrics, args.requests, args.seconds, args.connections, args.threads)
 

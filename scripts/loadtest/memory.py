@@ -10,7 +10,7 @@ from harness.program import MeasurementError, say
 AFTER_WARM_UP = (0.2, 0.3)
 AT_END = 0.9
 MIN_SAMPLES = 3
-MAX_GROWTH = 0.05
+MAX_GROWTH = 0.03
 
 
 def read(client: Client) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Find the peak throughput, then offer four times that; the excess must be shed with 503s."""
+"""Find the peak throughput, then offer several times that; the excess must be shed with 503s."""
 
 import time
 from dataclasses import dataclass, replace
@@ -8,8 +8,7 @@ from harness.client import Client, Request
 from harness.outcome import Outcome
 from harness.program import MeasurementError, say
 
-OVERLOAD = 4
-MIN_SHARE_KEPT = 0.9
+MIN_SHARE_KEPT = 0.95
 MAX_HEALTH_MS = 100
 # The search aims a little high, so that the long run does not fall just short.
 HEADROOM = 1.1
@@ -26,16 +25,18 @@ class Step:
     health_failures: int
 
 
-def run(client: Client, limit: wrk.Load, step_seconds: float, seconds: float) -> list[str]:
-    """`limit` gives the request, the threads, and the most connections to open."""
+def run(
+    client: Client, limit: wrk.Load, times: int, step_seconds: float, seconds: float
+) -> list[str]:
+    """`limit` gives the requests, the threads, and the most connections to open."""
     say("Finding the peak")
     steps = _climb_to_peak(client, limit, step_seconds)
     if not any(step.outcome.rate for step in steps):
         return steps[-1].outcome.failures()
 
-    say(f"Raising the load to {OVERLOAD} times the peak")
+    say(f"Raising the load to {times} times the peak")
     while steps[-1].connections < limit.connections:
-        shortfall = HEADROOM * OVERLOAD * _peak(steps) / max(steps[-1].outcome.offered_rate, 1)
+        shortfall = HEADROOM * times * _peak(steps) / max(steps[-1].outcome.offered_rate, 1)
         if shortfall <= 1:
             break
         connections = round(steps[-1].connections * min(max(shortfall, 2), 4))
@@ -43,7 +44,7 @@ def run(client: Client, limit: wrk.Load, step_seconds: float, seconds: float) ->
 
     say("Holding it")
     held = _step(client, limit, steps[-1].connections, seconds)
-    return _judge(_peak(steps), held, [*steps, held])
+    return _judge(_peak(steps), times, held, [*steps, held])
 
 
 def _peak(steps: list[Step]) -> float:
@@ -97,7 +98,7 @@ def _poll_health(client: Client, seconds: float) -> tuple[float, int]:
     return worst, failures
 
 
-def _judge(peak: float, held: Step, steps: list[Step]) -> list[str]:
+def _judge(peak: float, times: int, held: Step, steps: list[Step]) -> list[str]:
     offered, kept = held.outcome.offered_rate / peak, held.outcome.rate / peak
     worst_health = max(step.worst_health_ms for step in steps)
     say(
@@ -117,9 +118,9 @@ def _judge(peak: float, held: Step, steps: list[Step]) -> list[str]:
         failures.append(f"/healthz took {worst_health:.1f} ms, over {MAX_HEALTH_MS} ms")
     if unhealthy := sum(step.health_failures for step in steps):
         failures.append(f"/healthz failed {unhealthy} times")
-    if offered < OVERLOAD:
+    if offered < times:
         failures.append(
-            f"offered only {offered:.1f}x the peak, not {OVERLOAD}x: raise --max-connections or "
+            f"offered only {offered:.1f}x the peak, not {times}x: raise --max-connections or "
             "--threads, or choose a --picture or --query that costs more for its bytes"
         )
     return failures
