@@ -8,9 +8,9 @@ use crate::model::Size;
 const SMALLEST_SIDE: u32 = 64;
 /// A picture may lie in an image of up to this many times its class's bytes, so that few classes are ever made.
 const LOOSEST_FIT: u64 = 4;
-/// An image that so many batches have not wanted is released. Batches come in every shape, and would otherwise fill the
-/// pool slowly up to its cap.
-const LONGEST_UNWANTED: u64 = 32;
+/// An image is released once so many batches have not wanted one of its size, even if smaller pictures still lie in it.
+/// Batches come in every shape, and would otherwise fill the pool slowly up to its cap.
+const LONGEST_UNWANTED: u64 = 64;
 
 /// Part of a pooled image, at its left edge. The rest of the image holds other pictures, or whatever was there before.
 #[derive(Clone)]
@@ -110,7 +110,9 @@ impl Pool {
         };
         let fitting = self.entries.iter_mut().filter(|entry| fits(&entry.image));
         if let Some(entry) = fitting.min_by_key(|entry| entry.image.bytes()) {
-            entry.last_batch = self.batches;
+            if entry.image.bytes() <= bytes {
+                entry.last_batch = self.batches;
+            }
             return Ok(entry.image.clone());
         }
         self.make_room(bytes);
@@ -133,20 +135,20 @@ mod tests {
     use crate::gpu::tests::device;
 
     #[test]
-    fn an_image_that_is_long_unwanted_is_released_unless_it_is_held() {
+    fn an_image_of_a_size_that_is_long_unwanted_is_released_unless_it_is_held() {
         let context = Context::new(&device()).unwrap();
         let mut pool = Pool::new(64 << 20, 4096);
         let mut take = |side: u32| pool.take(&context, Size::new(side, side), Texel::Levels, Fit::Loose).unwrap();
         let held = take(256);
         let rare = take(1024).bytes();
-        let usual = take(64).bytes();
-        assert_eq!(pool.bytes(), held.bytes() + rare + usual);
+        assert_eq!(take(700).bytes(), rare);
+        assert_eq!(pool.bytes(), held.bytes() + rare);
 
         for _ in 0..=LONGEST_UNWANTED {
             pool.begin_batch();
-            pool.take(&context, Size::new(64, 64), Texel::Levels, Fit::Loose).unwrap();
+            pool.take(&context, Size::new(700, 700), Texel::Levels, Fit::Loose).unwrap();
         }
-        assert_eq!(pool.bytes(), held.bytes() + usual);
+        assert_eq!(pool.bytes(), held.bytes() + image_bytes(Size::new(700, 700), Texel::Levels));
         assert_eq!(pool.allocations, 3);
     }
 }
