@@ -15,11 +15,13 @@ RUN cargo build --release --locked
 FROM ${RUNTIME_IMAGE}
 # libavif is for animated AVIF. NVIDIA's container toolkit mounts the OpenCL driver, but older versions leave
 # out the file that names it. Under the name imgproxy, the program behaves as with --as imgproxy.
+# The fonts that are removed are other styles of scripts that Noto Sans has.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
       ca-certificates fonts-dejavu-core fonts-noto-core libavif16 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 \
       ocl-icd-libopencl1 \
  && rm -rf /var/lib/apt/lists/* \
+ && rm -f /usr/share/fonts/truetype/noto/Noto*Display-* /usr/share/fonts/truetype/noto/NotoLooped* \
  && mkdir -p /etc/OpenCL/vendors \
  && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd \
  && ln -s pantograph /usr/local/bin/imgproxy \
