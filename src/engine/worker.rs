@@ -73,13 +73,19 @@ struct Worker {
 #[derive(PartialEq)]
 struct State {
     capacity: Capacity,
+    pooled_bytes: u64,
     allocations: u64,
     watermark_uploads: u64,
 }
 
 impl State {
     fn of(gpu: &Gpu) -> Self {
-        Self { capacity: gpu.capacity(), allocations: gpu.allocations(), watermark_uploads: gpu.watermark_uploads() }
+        Self {
+            capacity: gpu.capacity(),
+            pooled_bytes: gpu.pooled_bytes(),
+            allocations: gpu.allocations(),
+            watermark_uploads: gpu.watermark_uploads(),
+        }
     }
 }
 
