@@ -17,7 +17,7 @@ def draw(rows: list[Row]) -> str | None:
     shapes = []
     for n, (row, ratio) in enumerate(bars):
         y, target = TOP + n * PITCH, row.get("target_ratio", 0)
-        label = f"{tables.number(ratio)}x" + (" (failed)" if row["failures"] else "")
+        label = tables.multiple(ratio) + (" (failed)" if row["failures"] else "")
         shapes.append(svg.text(LABELS - 10, y + 15, row["title"], 'text-anchor="end"'))
         shapes.append(svg.box(LABELS, y + 2, ratio * scale, 18, BAR))
         if target:

@@ -55,7 +55,11 @@ def measure(folder: Path | None, rig: Rig, row: Row) -> None:
         service = rig.drive(row, rig.server(), requests, rig.connections())
         rates[OURS, file_format] = service["rate"]
 
-    row["figures"] = {"pictures" if folder else "made-up pictures": len(sources)}
+    row["figures"] = {
+        "pictures in the size table" if folder else "made-up pictures in the size table": len(
+            sources
+        )
+    }
     row["encoders"] = []
     for (name, file_format), theirs in found.items():
         ours = list(map(curves.size_ratio, found[OURS, file_format], theirs))

@@ -1,5 +1,7 @@
 """Results as cells and sentences, for the terminal and for Markdown."""
 
+import math
+
 from benchmark.results import Encoder, Profile, Row
 
 Table = list[list[str]]
@@ -24,6 +26,12 @@ def ratio(row: Row) -> float | None:
     return row["service"]["rate"] / row["libvips"]["rate"]
 
 
+def multiple(times: float) -> str:
+    """Rounded down, so that a missed target never looks reached."""
+    steps = 1 if times >= 100 else 10 if times >= 10 else 100
+    return f"{number(math.floor(times * steps) / steps)}x"
+
+
 def cells(row: Row) -> list[str]:
     """One cell for each of COLUMNS, then the route."""
     service, times, target = row["service"], ratio(row), row.get("target_ratio")
@@ -31,7 +39,7 @@ def cells(row: Row) -> list[str]:
     return [
         number(service["rate"]),
         number(row["libvips"]["rate"]) if "libvips" in row else "",
-        f"{number(times)}x" if times else "",
+        multiple(times) if times else "",
         verdict,
         number(service["p50_ms"]),
         number(service["p99_ms"]),
