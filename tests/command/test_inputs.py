@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -61,6 +62,38 @@ def test_what_may_not_be_read_or_written(resize, photos, web):
     assert named(done) == ["photos/b.jpg", "photos/full/e.jpg", "photos/shut"]
     assert done.errors.count("Permission denied") == 3
     assert names(web) == ["a.jpg"]
+
+
+# As NFS does when a quota is used up: each write succeeds, and the close fails.
+OVER_QUOTA = r"""
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int close(int descriptor) {
+    char link[64], path[4096] = {0};
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    int is_lost = readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/web/full/");
+    int status = syscall(SYS_close, descriptor);
+    if (is_lost) errno = EDQUOT;
+    return is_lost ? -1 : status;
+}
+"""
+
+
+def test_a_write_that_fails_only_on_closing_is_no_result(resize, tmp_path, photos, web):
+    put(photos, {"a.jpg": JPEG, "full/b.jpg": JPEG})
+    library = tmp_path / "over-quota.so"
+    build = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
+    subprocess.run(build, input=OVER_QUOTA, text=True, check=True)
+    done = resize("photos --out web", status=1, env={"LD_PRELOAD": str(library)})
+    assert named(done) == ["photos/full/b.jpg"]
+    assert "quota exceeded" in done.errors
+    assert names(web) == ["a.jpg"]
+    assert resize("photos --out web").counts == {"resized": 1, "up to date": 1}
 
 
 def test_links_are_followed_but_not_in_circles(resize, tmp_path, photos, web):

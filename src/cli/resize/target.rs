@@ -14,6 +14,7 @@ use super::survey::Survey;
 use super::walk::Input;
 use super::{names, temporary};
 use crate::model::{Error, ErrorKind, Result};
+use crate::process;
 
 pub struct Target {
     pub path: PathBuf,
@@ -87,8 +88,9 @@ impl Target {
     /// Adds a temporary file of this folder to a draft.
     pub fn attach(&self, draft: &mut Draft, name: &OsStr, file: NamedTempFile, picture: Option<Picture>) -> Result<()> {
         self.check_name(name)?;
+        let (file, temporary) = file.into_parts();
         // A network's file system may set the time when the file is closed.
-        let temporary = file.into_temp_path();
+        process::close(file).map_err(|error| self.unwritable(name, &error))?;
         let metadata = temporary.metadata().map_err(|error| self.unwritable(name, &error))?;
         draft.record.files.push(Written { name: names::escape(name), stamp: Stamp::of(&metadata), picture });
         draft.temporaries.push((temporary, self.path.join(name)));
