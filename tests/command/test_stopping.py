@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -59,6 +60,10 @@ def test_a_signal_leaves_only_whole_results(resize_on_each, library, web, how):
 def test_what_a_killed_run_leaves_is_cleared_away(resize_on_each, library, web):
     interrupt(resize_on_each, web, signal.SIGKILL)
     assert any(name.endswith(".tmp") for name in names(web))
+    # On FUSE, a file whose renaming was interrupted is whole, but fails its next close.
+    for name in names(web):
+        with suppress(OSError):
+            (web / name).open("rb").close()
     put(web, {"19/.pantograph-Ab12Cd.tmp": JPEG[:99]})
     assert_it_goes_on(resize_on_each, web)
 
