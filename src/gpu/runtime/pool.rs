@@ -8,9 +8,12 @@ use crate::model::Size;
 const SMALLEST_SIDE: u32 = 64;
 /// A picture may lie in an image of up to this many times its class's bytes, so that few classes are ever made.
 const LOOSEST_FIT: u64 = 4;
-/// An image is released once so many batches have not wanted one of its size, even if smaller pictures still lie in it.
-/// Batches come in every shape, and would otherwise fill the pool slowly up to its cap.
+/// An image may be released once so many batches have not wanted one of its size, even if smaller pictures still lie in
+/// it. Batches come in every shape, and would otherwise fill the pool slowly up to its cap.
 const LONGEST_UNWANTED: u64 = 64;
+/// One part in so many of the cap is kept however long it is unwanted. Light traffic then settles at that size, instead
+/// of releasing and remaking the images for its rarer batches.
+const ALWAYS_KEPT: u64 = 4;
 
 /// Part of a pooled image, at its left edge. The rest of the image holds other pictures, or whatever was there before.
 #[derive(Clone)]
@@ -85,7 +88,18 @@ impl Pool {
 
     pub fn begin_batch(&mut self) {
         self.batches += 1;
-        self.entries.retain(|entry| self.batches - entry.last_batch <= LONGEST_UNWANTED || !is_free(&entry.image));
+        while self.bytes() > self.cap / ALWAYS_KEPT
+            && let Some(index) = self.longest_unwanted()
+        {
+            self.entries.swap_remove(index);
+        }
+    }
+
+    /// The first of the images that may be released.
+    fn longest_unwanted(&self) -> Option<usize> {
+        let free = self.entries.iter().enumerate().filter(|(_, entry)| is_free(&entry.image));
+        let (index, oldest) = free.min_by_key(|(_, entry)| entry.last_batch)?;
+        (self.batches - oldest.last_batch > LONGEST_UNWANTED).then_some(index)
     }
 
     /// A batch that takes `bytes` of images could pass the cap if they were larger than it has counted on.
@@ -137,7 +151,7 @@ mod tests {
     #[test]
     fn an_image_of_a_size_that_is_long_unwanted_is_released_unless_it_is_held() {
         let context = Context::new(&device()).unwrap();
-        let mut pool = Pool::new(64 << 20, 4096);
+        let mut pool = Pool::new(8 << 20, 4096);
         let mut take = |side: u32| pool.take(&context, Size::new(side, side), Texel::Levels, Fit::Loose).unwrap();
         let held = take(256);
         let rare = take(1024).bytes();
@@ -150,5 +164,24 @@ mod tests {
         }
         assert_eq!(pool.bytes(), held.bytes() + image_bytes(Size::new(700, 700), Texel::Levels));
         assert_eq!(pool.allocations, 3);
+    }
+
+    #[test]
+    fn a_part_of_the_cap_stays_filled_with_the_images_that_were_wanted_last() {
+        let context = Context::new(&device()).unwrap();
+        let sizes = [Size::new(256, 1024), Size::new(512, 512), Size::new(1024, 256)];
+        let each = image_bytes(sizes[0], Texel::Levels);
+        let mut pool = Pool::new(2 * each * ALWAYS_KEPT, 4096);
+        for size in sizes {
+            pool.begin_batch();
+            pool.take(&context, size, Texel::Levels, Fit::Loose).unwrap();
+        }
+        assert_eq!(pool.bytes(), 3 * each);
+
+        for _ in 0..2 * LONGEST_UNWANTED {
+            pool.begin_batch();
+        }
+        assert_eq!(pool.bytes(), 2 * each);
+        assert!(pool.images().all(|image| image.size != sizes[0]));
     }
 }
